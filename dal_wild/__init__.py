@@ -1,0 +1,54 @@
+"""Deep active learning for regression, benchmarked in the wild."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Each public name loads its module on first use, so that `import dal_wild` pulls in neither torch nor Dask.
+_HOMES = {
+    "Categorical": "space",
+    "Integer": "space",
+    "Real": "space",
+    "Space": "space",
+    "Problem": "problems.core",
+    "PROBLEMS": "problems.registry",
+    "get_problem": "problems.registry",
+    "Ensemble": "learner.ensemble",
+    "Context": "methods.core",
+    "Method": "methods.core",
+    "METHODS": "methods.registry",
+    "select": "selection",
+    "run_al": "loop",
+    "load_results": "store",
+    "run_sweep": "sweep",
+    "summarize": "analysis.metrics",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from .analysis.metrics import summarize as summarize
+    from .learner.ensemble import Ensemble as Ensemble
+    from .loop import run_al as run_al
+    from .methods.core import Context as Context
+    from .methods.core import Method as Method
+    from .methods.registry import METHODS as METHODS
+    from .problems.core import Problem as Problem
+    from .problems.registry import PROBLEMS as PROBLEMS
+    from .problems.registry import get_problem as get_problem
+    from .selection import select as select
+    from .space import Categorical as Categorical
+    from .space import Integer as Integer
+    from .space import Real as Real
+    from .space import Space as Space
+    from .store import load_results as load_results
+    from .sweep import run_sweep as run_sweep
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'dal_wild' has no attribute {name!r}")
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})
