@@ -23,10 +23,13 @@ class Real:
     low: float
     high: float
     log: bool = False
+    width = 1
 
     def __post_init__(self) -> None:
         if not -np.inf < self.low < self.high < np.inf:
             raise ValueError(f"A range needs finite bounds with low < high, not ({self.low}, {self.high}).")
+        object.__setattr__(self, "low", float(self.low))
+        object.__setattr__(self, "high", float(self.high))
         if self.log and self.low <= 0:
             raise ValueError(f"A log-scale range must be positive, not ({self.low}, {self.high}).")
 
@@ -41,6 +44,9 @@ class Real:
             raise ValueError(f"{values.min():g} is not positive, but the input is on a log scale.")
         return (2 * np.log(values / self.low) / np.log(self.high / self.low) - 1)[:, None]
 
+    def decode(self, columns: Array) -> Array:
+        return self.from_unit((columns[:, 0] + 1) / 2)
+
 # %% ../nbs/space.ipynb #07911c2c
 @dataclass(frozen=True)
 class Integer:
@@ -48,6 +54,7 @@ class Integer:
 
     low: int
     high: int
+    width = 1
 
     def __post_init__(self) -> None:
         if not (float(self.low).is_integer() and float(self.high).is_integer() and self.low < self.high):
@@ -58,6 +65,9 @@ class Integer:
 
     def encode(self, values: Array) -> Array:
         return Real(self.low, self.high).encode(values)
+
+    def decode(self, columns: Array) -> Array:
+        return Real(self.low, self.high).decode(columns).round()
 
 # %% ../nbs/space.ipynb #bb15e540
 @dataclass(frozen=True)
@@ -70,6 +80,10 @@ class Categorical:
         if isinstance(self.levels, str | set) or not 2 <= len(set(self.levels)) == len(self.levels):
             raise ValueError(f"A categorical input needs a list of two or more distinct levels, not {self.levels!r}.")
         object.__setattr__(self, "levels", tuple(self.levels))
+
+    @property
+    def width(self) -> int:
+        return len(self.levels)
 
     @property
     def codes(self) -> Array:
@@ -85,6 +99,9 @@ class Categorical:
         if not hot.any(axis=1).all():
             raise ValueError(f"{values[~hot.any(axis=1)][0]:g} is none of the codes {self.codes.tolist()}.")
         return np.where(hot, 1.0, -1.0) / np.sqrt(2)
+
+    def decode(self, columns: Array) -> Array:
+        return self.codes[columns.argmax(axis=1)]
 
 # %% ../nbs/space.ipynb #b6221689
 Input = Real | Integer | Categorical
@@ -133,3 +150,9 @@ class Space:
             except ValueError as error:
                 raise ValueError(f"Input {name!r}: {error}") from None
         return np.hstack(columns)
+
+    def decode(self, encoded: Array) -> Array:
+        "The points of the space that are nearest to `encoded` ones."
+        kinds = self.inputs.values()
+        parts = np.split(encoded, np.cumsum([kind.width for kind in kinds])[:-1], axis=1)
+        return np.column_stack([kind.decode(part) for kind, part in zip(kinds, parts, strict=True)])

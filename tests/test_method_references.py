@@ -1,0 +1,206 @@
+"""Each method beside something independent: a peer library, torch.func, or its formula by brute force."""
+
+from itertools import combinations
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from scipy.stats import spearmanr
+from skactiveml.base import SkactivemlRegressor
+from skactiveml.pool import CoreSet, GreedySamplingTarget, QueryByCommittee
+from torch.func import jacrev, vmap
+from torch.nn import functional
+
+import dal_wild as dw
+from dal_wild.methods.bald import dropout_network, dropout_variance
+from dal_wild.methods.emoc import output_change
+from dal_wild.methods.learning_loss import predicted_loss, ranking_gradient
+
+CUBE = dw.Space(dict.fromkeys("abc", (-1, 1)))
+
+
+def make_round(seed=0, outputs=1, n_pool=150):
+    x, pool = np.split(CUBE.sample(40 + n_pool, seed), [40])
+    y = 5 + 3 * np.sin((x @ [1, 2, -1])[:, None] * np.linspace(1, 3, outputs) + x[:, :1] ** 2)
+    model = dw.Ensemble(hidden=(10, 6), members=4, steps=60, space=CUBE, random_state=seed).fit(x, y)
+    return SimpleNamespace(x=x, y=y, pool=pool, model=model)
+
+
+def picks(method, r, k=12, **options):
+    return dw.select(method, r.pool, k, x=r.x, y=r.y, model=r.model, space=CUBE, seed=0, **options).tolist()
+
+
+class Fitted(SkactivemlRegressor):
+    def __init__(self, function=None):
+        super().__init__()
+        self.function = function
+
+    def fit(self, X, y, sample_weight=None):
+        return self
+
+    def __sklearn_is_fitted__(self):
+        return True
+
+    def predict(self, X):
+        return self.function(X)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_picks_are_scikit_activemls(seed):
+    r = make_round(seed)
+    y, query = r.y[:, 0], {"candidates": r.pool, "batch_size": 12}
+    mean = Fitted(lambda x: r.model.predict(x)[:, 0])
+    members = [Fitted(lambda x, i=i: r.model.predict_members(x)[i, :, 0]) for i in range(4)]
+    expected = {
+        "gsx": CoreSet().query(r.x, y, **query),
+        "gsy": GreedySamplingTarget(method="GSy").query(r.x, y, mean, fit_reg=False, **query),
+        "gsxy": GreedySamplingTarget(method="GSi").query(r.x, y, mean, fit_reg=False, **query),
+        "qbc": QueryByCommittee().query(r.x, y, members, fit_ensemble=False, **query),
+    }
+    assert {name: picks(name, r) for name in expected} == {name: order.tolist() for name, order in expected.items()}
+
+
+def brute_force(method, r, k):
+    def unit(term):
+        return (term - term.min()) / (term.max() - term.min())
+
+    members = r.model.predict_members(r.pool)
+    mean, variance = members.mean(axis=0), members.var(axis=0).mean(axis=1)
+    nearest = cdist(r.pool, r.pool).argsort(axis=1)[:, 1:11]
+    density = np.take_along_axis(1 - cdist(r.pool, r.pool, "cosine"), nearest, axis=1).mean(axis=1)
+    chosen = []
+    for _ in range(k):
+        dx, dy = cdist(r.pool, np.vstack([r.x, r.pool[chosen]])), cdist(mean, np.vstack([r.y, mean[chosen]]))
+        gap = dx.min(axis=1)
+        score = {
+            "gsx": gap,
+            "gsy": dy.min(axis=1),
+            "gsxy": (dx * dy).min(axis=1),
+            "qbc": variance,
+            "qbc_div": unit(variance) / 2 + unit(gap) / 2,
+            "qbc_div_den": (unit(variance) + unit(gap) + unit(density)) / 3,
+            "dacs": unit(gap) / 2 + unit(density) / 2,
+        }[method]
+        chosen.append(max((i for i in range(len(r.pool)) if i not in chosen), key=lambda i: score[i]))
+    return chosen
+
+
+@given(seed=st.integers(0, 10_000), outputs=st.sampled_from([1, 3, 25]), k=st.integers(1, 15))
+def test_picks_follow_the_formulas(seed, outputs, k):
+    """With 25 outputs the ensemble works in 6 coordinates, and the brute force in all 25."""
+    r = make_round(seed, outputs, n_pool=60)
+    for method in ("gsx", "gsy", "gsxy", "qbc", "qbc_div", "qbc_div_den", "dacs"):
+        assert picks(method, r, k) == brute_force(method, r, k), method
+
+
+@pytest.mark.parametrize("method", ["gsy", "gsxy", "qbc", "qbc_div", "qbc_div_den"])
+def test_any_committee_will_do(method):
+    r = make_round(outputs=25)
+    expected = picks(method, r)
+    r.model = SimpleNamespace(predict_members=r.model.predict_members)
+    assert picks(method, r) == expected
+
+
+def member_function(model):
+    """One member's outputs in the units of y, written out afresh as a function of its dense layers' weights."""
+    outputs = model.outputs_
+    basis = torch.eye(len(outputs.centre)).double() if outputs.basis is None else torch.tensor(outputs.basis)
+
+    def function(weights, x):
+        a = x * 3**0.5
+        for weight in weights[:-1]:
+            a = functional.silu(a @ weight[:-1] + weight[-1])
+        return outputs.scale * basis @ (a @ weights[-1][:-1] + weights[-1][-1]) + torch.tensor(outputs.centre)
+
+    return function
+
+
+def emoc_by_jacobians(r, references):
+    """(pool, references, outputs): the members' mean absolute output change."""
+    function, members = member_function(r.model), torch.tensor(r.model.predict_members(r.pool))
+    changes = []
+    for member, errors in enumerate(members - members.mean(dim=0)):
+        weights = [layer.weight[member].double() for layer in r.model.network_.layers[::2]]
+        at_pool, at_references = (
+            torch.cat([part.flatten(2) for part in vmap(jacrev(function), (None, 0))(weights, torch.tensor(points))], 2)
+            for points in (r.pool, references)
+        )
+        changes.append(torch.einsum("mcp,nop,no->nmc", at_references, at_pool, errors).abs())
+    return torch.stack(changes).mean(dim=0).numpy()
+
+
+@pytest.mark.parametrize("outputs", [1, 3, 9])
+def test_emoc_scores_are_those_of_full_jacobians(outputs):
+    r = make_round(outputs=outputs, n_pool=300)
+    expected = emoc_by_jacobians(r, r.pool[:7])
+    every = np.tile(np.arange(outputs), (7, 1))
+    np.testing.assert_allclose(output_change(r.model, r.pool, r.pool[:7], every), expected.sum(2).mean(1), rtol=2e-3)
+    some = np.arange(7)[:, None] % outputs
+    estimate = outputs * expected[:, np.arange(7), some[:, 0]].mean(axis=1)
+    np.testing.assert_allclose(output_change(r.model, r.pool, r.pool[:7], some), estimate, rtol=2e-3)
+
+
+def test_emoc_picks_the_largest_changes():
+    r = make_round(outputs=2, n_pool=50)
+    assert picks("emoc", r) == np.argsort(-emoc_by_jacobians(r, r.pool).sum(2).mean(1))[:12].tolist()
+
+
+def test_cluster_var_by_brute_force():
+    r, k = make_round(n_pool=80), 5
+    variance = r.model.predict_members(r.pool).var(axis=0).mean(axis=1)
+    shortlist = np.argsort(-variance)[: 10 * k]
+    features = r.model.network_.hidden(r.model.inputs(r.pool))[-1].flatten(0, 1).T.numpy()
+    distances, clusters = cdist(features, features), [[i] for i in shortlist]
+    while len(clusters) > len(shortlist) / 10:
+        a, b = min(combinations(clusters, 2), key=lambda pair: distances[np.ix_(*pair)].mean())
+        clusters = [c for c in clusters if c not in (a, b)] + [a + b]
+    clusters.sort(key=lambda c: (len(c), -variance[c].max()))
+    assert picks("cluster_var", r, k) == [max(c, key=lambda i: variance[i]) for c in clusters]
+
+
+def test_dropout_variance_by_enumerating_every_mask():
+    r = make_round(outputs=2)
+    model = dropout_network(dw.Ensemble(hidden=(2, 2), steps=60, space=CUBE), seed=0).fit(r.x, r.y)
+    first, second, last = (layer.weight[0].numpy() for layer in model.network_.layers[::3])
+    masks = 2.0 * (np.arange(256)[:, None] >> np.arange(8) & 1)
+
+    def silu(z):
+        return z / (1 + np.exp(-z))
+
+    h = silu(r.pool[0] * 3**0.5 @ first[:-1] + first[-1]) * masks[:, :4]
+    y = model.outputs_.scale * (silu(h @ second[:-1] + second[-1]) * masks[:, 4:]) @ last[:-1]
+    measured = dropout_variance(model, r.pool[:1].repeat(5000, axis=0)).mean()
+    assert measured == pytest.approx(y.var(axis=0).mean() * 24 / 25, rel=0.03)
+
+
+def test_bald_picks_by_its_own_network_and_keeps_it():
+    r, memory = make_round(), {}
+    chosen = picks("bald", r, memory=memory)
+    network = memory["bald"]
+    variance = dropout_variance(network, r.pool.repeat(40, axis=0)).reshape(-1, 40).mean(axis=1)
+    assert (network.dropout, network.members) == (0.5, 1)
+    assert variance[chosen].mean() > np.quantile(variance, 0.75)
+    picks("bald", r, memory=memory)
+    assert memory["bald"] is network
+    assert network.fits_ == 2
+
+
+def test_ranking_gradient_is_that_of_torchs_margin_loss():
+    generator = torch.Generator().manual_seed(0)
+    predicted, losses = torch.randn(40, generator=generator).requires_grad_(), torch.rand(40, generator=generator)
+    functional.margin_ranking_loss(*predicted.view(2, -1), torch.sign(losses[:20] - losses[20:]), margin=1).backward()
+    torch.testing.assert_close(ranking_gradient(predicted.detach(), losses), predicted.grad)
+
+
+@pytest.mark.parametrize("problem", ["robo", "damp", "hydr"])
+def test_learning_loss_ranks_unseen_losses_better_than_chance(problem):
+    run = dw.run_al(problem, "random", steps=0, n_start=600, n_test=1, seed=100)
+    new = dw.get_problem(problem).space.sample(1000, seed=1)
+    losses = ((run.model.predict(new) - dw.get_problem(problem)(new)) ** 2).sum(axis=1)
+    result = spearmanr(predicted_loss(run.model, run.x, run.y, new, np.random.default_rng(0)), losses)
+    assert result.statistic > 0.1
+    assert result.pvalue < 1e-3
