@@ -23,11 +23,13 @@ _HOMES = {
     "load_results": "store",
     "run_sweep": "sweep",
     "summarize": "analysis.metrics",
+    "rank": "analysis.ranking",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from .analysis.metrics import summarize as summarize
+    from .analysis.ranking import rank as rank
     from .learner.ensemble import Ensemble as Ensemble
     from .loop import run_al as run_al
     from .methods.core import Context as Context

@@ -56,6 +56,8 @@ def read_file(path: Path) -> dict[str, Any]:
     found: dict[str, Any] = dict(parser[sections[0]])
     for key in found.keys() - DEFAULTS.keys():
         raise unknown_name(f"key in {path}:", key, DEFAULTS)
+    if found.get("results") == "":
+        raise ValueError(f"results is empty in {path}.")
     if "results" in found:
         found["results"] = path.parent / Path(found["results"].strip("'\"")).expanduser()
     return found
@@ -73,4 +75,6 @@ def read_settings(path: str | Path | None = None, **overrides: Any) -> dict[str,
             study[key], *more = as_list(key, study[key], parse)
             if more:
                 raise ValueError(f"{key} takes one value, not {len(more) + 1}.")
+    if Path(study["results"]).is_file():
+        raise ValueError(f"The results need a folder, but {study['results']} is a file.")
     return study | {"results": Path(study["results"])}

@@ -53,15 +53,14 @@ class Sweep:
         wanted = pd.DataFrame([job.plan.key for job in self.jobs], columns=RUN).astype({"gamma": float})
         return wanted.merge(rows[rows["step"] <= self.jobs[0].plan.steps], on=RUN).drop(columns=DETAILS)
 
-    def missing(self) -> list[Job]:
-        rows = self.stored()
+    def missing(self, rows: pd.DataFrame) -> list[Job]:
+        "The jobs that the stored `rows` do not complete."
         last = rows.loc[rows["step"] == self.jobs[0].plan.steps, RUN].astype(object)
         done = set(last.where(last.notna(), None).itertuples(index=False, name=None))
         return [job for job in self.jobs if job.plan.key not in done]
 
-    def estimate(self, workers: int) -> str:
+    def estimate(self, missing: list[Job], workers: int) -> str:
         "The size of the sweep, in words."
-        missing = self.missing()
         seconds = {
             name: training_seconds(plan) for name, plan in {j.plan.problem.name: j.plan for j in missing}.items()
         }
@@ -108,7 +107,8 @@ def carry_out(client: Client, jobs: list[Job], folder: Path, bar: tqdm) -> list[
             rows = future.result()
         except Exception as error:
             failures.append(f"{job.plan}: {type(error).__name__}: {error}")
-            bar.write(f"Failed: {failures[-1]}", file=bar.fp)
+            if not bar.disable:
+                bar.write(f"Failed: {failures[-1]}", file=bar.fp)
         else:
             try:
                 write_table(rows, job.path(folder))
@@ -145,9 +145,10 @@ def run_sweep(
     sweep = Sweep(*plan_jobs(study, k=k, n_start=n_start, n_test=n_test, device=device), study["results"])
     on_gpu = scheduler is None and get_device(device).type == "cuda"
     workers = (1 if on_gpu else CPU_COUNT) if workers is None else as_count("workers", workers)
+    missing = sweep.missing(results := sweep.stored())
     if dry_run:
-        print(sweep.estimate(workers))
-    elif missing := sweep.missing():
+        print(sweep.estimate(missing, workers))
+    elif missing:
         (sweep.folder / "runs").mkdir(parents=True, exist_ok=True)
         stream, total = sys.stderr if isinstance(progress, bool) else progress, len(sweep.jobs)
         with (
@@ -161,4 +162,5 @@ def run_sweep(
         if failures:
             shown = "\n".join(failures if len(failures) <= 10 else [*failures[:5], "…", *failures[-5:]])
             raise SweepError(f"{len(failures)} of {total} runs failed. Finished runs are in {sweep.folder}.\n{shown}")
-    return sweep.stored()
+        results = sweep.stored()
+    return results

@@ -102,7 +102,9 @@ def test_soap_is_torch_adam_on_turned_weights():
     moments = inputs.T @ inputs
     torch.testing.assert_close(moments, moments.diag().diag(), atol=1e-4, rtol=0)
 
-    turned = [(u.T @ layer.weight[1] @ v).requires_grad_() for (u, v), layer in zip(axes, network.layers[::2], strict=True)]
+    turned = [
+        (u.T @ layer.weight[1] @ v).requires_grad_() for (u, v), layer in zip(axes, network.layers[::2], strict=True)
+    ]
     optimiser = torch.optim.Adam(turned, 1e-3, BETAS)
     for batch in rows[:, 1]:
         a = x[batch]

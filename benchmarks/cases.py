@@ -1,0 +1,108 @@
+"""The benchmark cases. Each runs on one thread in a process of its own, and returns what it measured."""
+
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from peers import TenNetworks, bmdal_maxdist, skactiveml_core_set, skactiveml_gsxy_run
+
+import dal_wild as dw
+from dal_wild.learner.layers import Dense
+from dal_wild.learner.presets import get_learner
+from dal_wild.loop import plan_run
+
+Measured = dict[str, Any]
+
+
+def race(rounds: int, **entrants: Callable[[], Any]) -> tuple[dict[str, float], dict[str, list[Any]]]:
+    """Each entrant's median seconds, and its results. They take turns, so a slow spell hits them alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in entrants}
+    results: dict[str, list[Any]] = {name: [] for name in entrants}
+    for _ in range(rounds):
+        for name, entrant in entrants.items():
+            began = time.perf_counter()
+            results[name].append(entrant())
+            seconds[name].append(time.perf_counter() - began)
+    return {name: statistics.median(times) for name, times in seconds.items()}, results
+
+
+def step_rates(model: dw.Ensemble, rows: int, steps: int, rounds: int, **rivals: Callable[[], Any]) -> Measured:
+    """Time a warm `fit` on robo, checks and set-up included, beside a 1024² float32 matrix product."""
+    robo = dw.get_problem("robo")
+    x = robo.space.sample(1000, seed=0)
+    y, square = robo(x), torch.randn(1024, 1024)
+    model.set_params(steps=1, warm_start=True, warm_steps=steps, device="cpu", random_state=0).fit(x, y)
+    seconds, _ = race(
+        rounds, ours=lambda: model.fit(x, y), matmul=lambda: [square @ square for _ in range(8)], **rivals
+    )
+    weights = [layer.inputs * layer.outputs for layer in model.network_.layers if isinstance(layer, Dense)]
+    flop = 2 * model.members * rows * (3 * sum(weights) - weights[0])  # the input needs no gradient
+    matmul = 8 * 2 * 1024**3 / seconds.pop("matmul")
+    rates = {"gflops": flop * steps / seconds["ours"] / 1e9, "matmul_gflops": matmul / 1e9}
+    return rates | {f"{name}_ms": 1e3 * value / steps for name, value in seconds.items()}
+
+
+def small_step() -> Measured:
+    robo, peer = dw.get_problem("robo"), TenNetworks(4, 2)
+    x = robo.space.sample(1000, seed=0)
+    return step_rates(dw.Ensemble(), rows=64, steps=300, rounds=9, peer=lambda: peer.fit(x, robo(x), 300))
+
+
+def paper_step() -> Measured:
+    return step_rates(get_learner("paper", "robo"), rows=1000, steps=25, rounds=3)
+
+
+def whole_run() -> Measured:
+    """The peer runs at two lengths of training, so that it is charged only for what it needs to match our error."""
+    ours, short, long = iter(seeds := (100, 101, 102)), iter(seeds), iter(seeds)
+
+    def peer(seed: int, warm_steps: int) -> float:
+        return skactiveml_gsxy_run(plan_run("foil", "gsxy", 64, seed, 50, "laptop"), warm_steps)
+
+    seconds, errors = race(
+        len(seeds),
+        ours=lambda: dw.run_al("foil", "gsxy", 64, next(ours), device="cpu").curve["mse"].iloc[-1],
+        peer_75=lambda: peer(next(short), 75),
+        peer_150=lambda: peer(next(long), 150),
+    )
+    return {name: {"seconds": seconds[name], "mse": statistics.mean(errors[name])} for name in seconds}
+
+
+def gsx() -> Measured:
+    x, pool = np.split(np.random.default_rng(0).uniform(-1, 1, (102_000, 5)), [2000])
+    space = dw.Space(dict.fromkeys("abcde", (-1, 1)))
+    seconds, picks = race(
+        3,
+        ours=lambda: dw.select("gsx", pool, 40, x=x, space=space, device="cpu").tolist(),
+        core_set=lambda: skactiveml_core_set(pool, x, 40),
+        maxdist=lambda: bmdal_maxdist(pool, x, 40),
+    )
+    return {"seconds": seconds, "same_picks": picks["ours"] == picks["core_set"] == picks["maxdist"]}
+
+
+def scaling(method: str) -> Measured:
+    """One selection on stack: 5 inputs, 201 outputs and 2,000 labelled points."""
+    stack = dw.get_problem("stack")
+    x, pool = stack.space.sample(2000, seed=0), stack.space.sample(100_000, seed=1)
+    model = get_learner("laptop", "stack").set_params(device="cpu", random_state=0).fit(x, y := stack(x))
+    pick = partial(dw.select, method, k=40, x=x, y=y, model=model, space=stack.space, seed=0, device="cpu")
+    return race(3, small=lambda: pick(pool[:10_000]), large=lambda: pick(pool))[0]
+
+
+def labels() -> Measured:
+    """Labels a second, for each problem."""
+    calls = {name: partial(problem, problem.space.sample(2000, seed=0)) for name, problem in dw.PROBLEMS.items()}
+    return {name: 2000 / seconds for name, seconds in race(3, **calls)[0].items()}
+
+
+CASES: dict[str, Callable[[], Measured]] = {
+    "small_step": small_step,
+    "paper_step": paper_step,
+    "whole_run": whole_run,
+    "gsx": gsx,
+    "labels": labels,
+} | {f"scaling/{name}": partial(scaling, name) for name in dw.METHODS}

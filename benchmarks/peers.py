@@ -1,0 +1,92 @@
+"""What dal_wild is timed against: plain PyTorch, scikit-activeml and bmdal_reg, used as their docs show."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from dal_wild.checks import Array
+from dal_wild.loop import Plan
+
+
+class TenNetworks:
+    """An ensemble as it is usually written: ten `nn.Sequential`s of 3×48, each with its own Adam."""
+
+    def __init__(self, dim_x: int, dim_y: int) -> None:
+        def network() -> nn.Sequential:
+            hidden = [part for inputs in (dim_x, 48, 48) for part in (nn.Linear(inputs, 48), nn.SiLU())]
+            return nn.Sequential(*hidden, nn.Linear(48, dim_y))
+
+        torch.manual_seed(0)
+        self.networks = [network() for _ in range(10)]
+        self.optimisers = [torch.optim.Adam(network.parameters(), betas=(0.9, 0.99)) for network in self.networks]
+
+    def fit(self, x: Array, y: Array, steps: int) -> None:
+        self.centre, self.scale = getattr(self, "centre", y.mean()), getattr(self, "scale", y.std())
+        inputs, targets = torch.tensor(x).float(), torch.tensor((y - self.centre) / self.scale).float()
+        for network, optimiser in zip(self.networks, self.optimisers, strict=True):
+            for step, rows in enumerate(torch.randint(len(x), (steps, 64))):
+                optimiser.param_groups[0]["lr"] = 1e-2 * min((step + 1) / (0.1 * steps), (steps - step) / (0.9 * steps))
+                optimiser.zero_grad()
+                nn.functional.mse_loss(network(inputs[rows]), targets[rows]).backward()
+                optimiser.step()
+
+    @torch.no_grad()
+    def predict(self, x: Array) -> Array:
+        mean = torch.stack([network(torch.tensor(x).float()) for network in self.networks]).mean(dim=0)
+        return mean.double().numpy() * self.scale + self.centre
+
+
+def skactiveml_gsxy_run(plan: Plan, warm_steps: int) -> float:
+    """The final MSE of scikit-activeml's GSi driving `TenNetworks`, on the plan's start, pools and test set."""
+    from skactiveml.base import SkactivemlRegressor
+    from skactiveml.pool import GreedySamplingTarget
+
+    problem, space = plan.problem, plan.problem.space
+    model = TenNetworks(problem.dim_x, 1)
+
+    class Fitted(SkactivemlRegressor):
+        def fit(self, X: Array, y: Array, sample_weight: None = None) -> "Fitted":
+            return self
+
+        def predict(self, X: Array) -> Array:
+            return model.predict(X)[:, 0]
+
+    start, test = space.sample(plan.n_start, plan.stream("start")), space.sample(plan.n_test, plan.stream("test"))
+    x, y, x_test, y_test = space.encode(start), problem(start), space.encode(test), problem(test)
+    strategy = GreedySamplingTarget(method="GSi", random_state=0)
+    for step in range(plan.steps + 1):
+        if step:
+            pool = space.sample(round(plan.k * (plan.gamma or 1)), plan.stream("pool", step))
+            picks = strategy.query(
+                x, y[:, 0], Fitted(), fit_reg=False, candidates=space.encode(pool), batch_size=plan.k
+            )
+            x, y = np.vstack([x, space.encode(pool[picks])]), np.vstack([y, problem(pool[picks])])
+        model.fit(x, y, warm_steps if step else 4 * warm_steps)
+        error = float(np.mean((model.predict(x_test) - y_test) ** 2))
+    return error
+
+
+def skactiveml_core_set(pool: Array, x: Array, k: int) -> list[int]:
+    from skactiveml.pool import CoreSet
+
+    return CoreSet(random_state=0).query(x, np.zeros(len(x)), candidates=pool, batch_size=k).tolist()
+
+
+def bmdal_maxdist(pool: Array, x: Array, k: int) -> list[int]:
+    vars(np)["Inf"] = np.inf  # bmdal_reg predates NumPy 2
+    from bmdal_reg.bmdal.algorithms import select_batch
+    from bmdal_reg.bmdal.feature_data import TensorFeatureData
+
+    data = {"train": TensorFeatureData(torch.tensor(x)), "pool": TensorFeatureData(torch.tensor(pool))}
+    picks, _ = select_batch(
+        batch_size=k,
+        models=[nn.Linear(x.shape[1], 1).double()],
+        data=data,
+        y_train=torch.zeros(len(x), 1),
+        selection_method="maxdist",
+        sel_with_train=True,
+        base_kernel="linear",
+        kernel_transforms=[],
+        verbosity=0,
+    )
+    return picks.tolist()

@@ -1,0 +1,47 @@
+"""Run the benchmarks on a quiet machine and store the figures that the performance page shows.
+
+python benchmarks/run.py            # every case
+python benchmarks/run.py gsx scal   # the cases whose names start so
+"""
+
+import json
+import os
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from cases import CASES
+from commands import JOBS
+from cpuinfo import get_cpu_info
+
+from dal_wild.jobs import environment
+
+RESULTS = Path(__file__).with_name("results.json")
+
+
+def measure(name: str) -> dict[str, Any]:
+    """One case, with the peak memory of its whole process, peers included."""
+    measured = CASES[name]()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return measured | {"peak_gb": peak / 1e9}
+
+
+def main(prefixes: list[str]) -> None:
+    names = [name for name in (*CASES, *JOBS) if name.startswith(tuple(prefixes or [""]))]
+    if not names:
+        sys.exit(f"No such case. Choose from: {', '.join([*CASES, *JOBS])}.")
+    os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    results["machine"] = environment("cpu") | {"cpu": get_cpu_info()["brand_raw"], "cores": os.cpu_count()}
+    for name in names:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            results[name] = process.submit(measure, name).result() if name in CASES else JOBS[name]()
+        print(name, json.dumps(results[name]), flush=True)
+        RESULTS.write_text(json.dumps(results, indent=1, sort_keys=True) + "\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,144 @@
+from copy import deepcopy
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import dal_wild as dw
+from dal_wild.learner.ensemble import DivergenceError
+from dal_wild.learner.outputs import fit_outputs
+from dal_wild.learner.presets import PRESETS, get_learner
+
+X = np.random.default_rng(0).uniform(-1, 1, (120, 2))
+Y = np.sin(2 * X[:, 0]) * X[:, 1]
+
+
+def small(**settings):
+    return dw.Ensemble(**{"hidden": (16, 16), "members": 3, "steps": 150, "random_state": 0} | settings)
+
+
+ROUNDING = "networks compute in float32, and a row's rounding depends on its place in the block"
+
+
+@parametrize_with_checks(
+    [small(members=2, steps=60, learning_rate=0.03)],
+    expected_failed_checks=lambda _: dict.fromkeys(
+        ["check_methods_subset_invariance", "check_methods_sample_order_invariance"], ROUNDING
+    ),
+    xfail_strict=False,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_members_differ_and_average_to_the_prediction():
+    model, x = small().fit(X, Y), np.tile(X, (5, 1))
+    members = model.predict_members(x)
+    assert members.shape == (3, 600, 1)
+    assert members.std(axis=0).min() > 0
+    np.testing.assert_allclose(members.mean(axis=0)[:, 0], model.predict(x), atol=1e-12)
+    np.testing.assert_allclose(model.predict(x), np.tile(model.predict(X), 5), atol=1e-6)
+    assert model.score(X, Y) > 0.95
+
+
+def test_units_make_no_difference():
+    plain = small().fit(X, Y).predict(X)
+    odd = X * [1e-8, 1e6] + [0, 1e7]
+    np.testing.assert_allclose((small().fit(odd, 1e9 + 1e5 * Y).predict(odd) - 1e9) / 1e5, plain, atol=1e-3)
+
+
+def test_a_warm_start_goes_on_and_a_cold_one_does_not():
+    cold, warm = small(steps=30).fit(X, Y), small(steps=30, warm_start=True, warm_steps=60).fit(X, Y)
+    first = cold.predict(X)
+    assert np.array_equal(cold.fit(X, Y).predict(X), first)
+    copy = deepcopy(warm)
+    assert np.mean((warm.fit(X, Y).predict(X) - Y) ** 2) < np.mean((first - Y) ** 2) / 2
+    assert np.array_equal(copy.fit(X, Y).predict(X), warm.predict(X))
+
+
+@pytest.mark.parametrize("outputs", [2, 40])
+def test_new_output_coordinates_keep_the_predictions(outputs):
+    """The second fit sees other labels but barely trains."""
+    y = np.column_stack([Y, X]) @ np.random.default_rng(1).normal(size=(3, outputs))
+    model = small(hidden=(16, 3), warm_start=True).fit(X, y)
+    before = model.predict(X)
+    model.set_params(learning_rate=1e-12, warm_steps=1).fit(X[:30], 5 * y[:30] + y[40])
+    np.testing.assert_allclose(model.predict(X), before, atol=1e-4)
+
+
+def test_labels_that_start_constant_and_then_vary():
+    model = small(warm_start=True, warm_steps=300).fit(X, np.full(len(X), 7.0))
+    assert (model.predict_members(X) == 7).all()
+    assert model.fit(X, 1e6 * Y).score(X, 1e6 * Y) > 0.9
+
+
+@given(seed=st.integers(0, 1000), rank=st.integers(1, 8), rows=st.integers(2, 40))
+def test_the_basis_is_orthonormal_and_as_good_as_an_svd(seed, rank, rows):
+    rng = np.random.default_rng(seed)
+    y = 3 + rng.normal(size=(rows, 20)) * 0.5 ** np.arange(20)
+    outputs = fit_outputs(y, rank, rng)
+    np.testing.assert_allclose(outputs.basis.T @ outputs.basis, np.eye(rank), atol=1e-10)
+    best = (np.linalg.svd(y - y.mean(axis=0), compute_uv=False)[rank:] ** 2).sum()
+    assert ((outputs.decode(outputs.encode(y)) - y) ** 2).sum() <= 1.3 * best + 1e-12
+
+
+@pytest.mark.parametrize("rate", [1e3, 1e30])
+@pytest.mark.parametrize("optimiser", ["adam", "soap"])
+def test_divergence_is_an_error_and_leaves_no_model(rate, optimiser):
+    model = small(warm_start=True, optimiser=optimiser).fit(X, Y)
+    with pytest.raises(DivergenceError, match="diverged"):
+        model.set_params(learning_rate=rate).fit(X, Y)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"hidden": 48}, "hidden must list"),
+        ({"hidden": (8, 0)}, "width in hidden"),
+        ({"members": 0}, "members"),
+        ({"steps": 2.5}, "steps"),
+        ({"learning_rate": -1}, "learning_rate"),
+        ({"dropout": 1}, "dropout"),
+        ({"optimiser": "sopa"}, "Did you mean 'soap'"),
+        ({"device": "gpu"}, "auto, cpu, cuda"),
+        ({"head": "convolutional"}, "even number"),
+    ],
+)
+def test_bad_settings_are_named(settings, cause):
+    with pytest.raises(ValueError, match=cause):
+        small(**settings).fit(X, Y)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_cuda_without_a_gpu():
+    with pytest.raises(ValueError, match="sees no GPU"):
+        small(device="cuda").fit(X, Y)
+
+
+def test_a_warm_start_refuses_another_shape_and_keeps_the_model():
+    model = small(warm_start=True).fit(X, Y)
+    before = model.predict(X)
+    with pytest.raises(ValueError, match="same number of outputs"):
+        model.fit(X, X)
+    assert np.array_equal(model.predict(X), before)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_adm_and_its_stand_in_share_a_learner(preset):
+    assert get_learner(preset, "adm").get_params() == get_learner(preset, "adm_lite").get_params()
+    assert get_learner(preset, "adm").members == (3 if preset == "tiny" else 5)
+
+
+@pytest.mark.parametrize("method", dw.METHODS)
+def test_every_method_runs_on_the_papers_convolutional_network(method):
+    """The `paper` preset for ADM, with narrower layers and fewer steps."""
+    learner = get_learner("paper", "adm_lite").set_params(hidden=(8, 8), members=2, steps=3, warm_steps=2)
+    run = dw.run_al("adm_lite", method, 2, steps=1, preset=learner, k=5, n_start=10, n_test=10)
+    assert type(run.model.network_.layers[-1]).__name__ == "Upsample"
+    assert run.model.predict_members(run.x).shape == (2, 15, 2000)

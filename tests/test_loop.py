@@ -1,0 +1,141 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+
+import dal_wild as dw
+from dal_wild.learner.ensemble import DivergenceError
+
+SMALL = {"steps": 3, "preset": "tiny", "n_test": 200}
+
+
+def recorded():
+    """A problem, and the list of everything that its oracle is asked."""
+    asked = []
+
+    def oracle(x):
+        asked.append(x)
+        return np.sin(x[:, 0]) * x[:, 1]
+
+    return dw.Problem("mine", oracle, bounds={"a": (0, 3), "b": (5, 50)}), asked
+
+
+def spy(name, pools):
+    def method(context):
+        pools.append(context.pool)
+        return dw.METHODS[name](context)
+
+    return method
+
+
+def test_methods_share_the_start_the_pools_and_the_test_set():
+    (first, first_asked), (second, second_asked), small, large = recorded(), recorded(), [], []
+    a, b = dw.run_al(first, spy("bald", small), 2, **SMALL), dw.run_al(second, spy("gsxy", large), 8, **SMALL)
+    assert np.array_equal(a.x[:80], b.x[:80])
+    assert np.array_equal(first_asked[1], second_asked[1])
+    assert a.curve["mse"][0] == b.curve["mse"][0]
+    assert a.curve["mse"][1] != b.curve["mse"][1]
+    assert [len(pool) for pool in small + large] == [80] * 3 + [320] * 3
+    assert all(np.array_equal(part, whole[:80]) for part, whole in zip(small, large, strict=True))
+    assert not np.array_equal(small[0], small[1])
+    random = dw.run_al(first, "random", 64, **SMALL)
+    assert np.array_equal(first.space.encode(random.x[80:]), np.vstack([pool[:40] for pool in large]))
+    assert not np.array_equal(dw.run_al(first, "random", seed=1, **SMALL).x[:80], random.x[:80])
+
+
+@pytest.mark.parametrize("method", dw.METHODS)
+def test_the_oracle_labels_exactly_the_start_the_test_set_and_the_picks(method):
+    problem, asked = recorded()
+    run = dw.run_al(problem, method, 4, **SMALL)
+    start, test, *batches = asked
+    assert [len(x) for x in asked] == [80, 200, 40, 40, 40]
+    assert np.array_equal(np.vstack([start, *batches]), run.x)
+    assert cdist(test, run.x).min() > 0
+
+
+def test_a_method_cannot_change_the_regressor():
+    """Replaying a method's picks without its auxiliary models gives the same curve."""
+    for name in ("bald", "learning_loss", "emoc"):
+        picks = []
+
+        def record(context, name=name, picks=picks):
+            picks.append(dw.METHODS[name](context))
+            return picks[-1]
+
+        curve = dw.run_al("robo", record, 4, **SMALL).curve
+        pd.testing.assert_frame_equal(dw.run_al("robo", lambda _, picks=picks: picks.pop(0), 4, **SMALL).curve, curve)
+
+
+def test_the_curve_holds_the_true_error_and_spacing():
+    asked, stack = [], dw.get_problem("stack")
+    problem = dw.Problem("stack", lambda x: asked.append(x) or stack(x), stack.space)
+    run = dw.run_al(problem, "gsx", 4, steps=2, preset="tiny")
+    assert run.curve[["step", "n_labeled"]].to_numpy().tolist() == [[0, 80], [1, 120], [2, 160]]
+    assert run.curve["mse"][2] == pytest.approx(np.mean((run.model.predict(asked[1]) - stack(asked[1])) ** 2))
+    batch = (run.x[-40:] - 27.5) / 22.5
+    assert run.curve["div"][2] == pytest.approx(np.sort(cdist(batch, batch))[:, 1].mean())
+    assert np.isnan(run.curve["div"][0])
+
+
+def test_a_kept_start_changes_nothing_and_a_short_run_starts_a_long_one():
+    sine = dw.get_problem("sine")
+    fresh = dw.run_al(dw.Problem("sine", sine.fn, sine.space), "qbc", 4, **SMALL).curve
+    dw.run_al("sine", "gsx", 4, **SMALL | {"steps": 0}).x[:] = 0
+    pd.testing.assert_frame_equal(dw.run_al("sine", "qbc", 4, **SMALL).curve, fresh, check_exact=True)
+    pd.testing.assert_frame_equal(
+        dw.run_al("sine", "qbc", 4, **SMALL | {"steps": 2}).curve, fresh[:3], check_exact=True
+    )
+
+
+def test_mixed_inputs_reach_the_oracle_in_their_own_units():
+    bounds = {"p": dw.Real(1, 1e6, log=True), "n": dw.Integer(1, 4), "alloy": dw.Categorical(["steel", "brass"])}
+    problem = dw.Problem("mixed", lambda x: np.log10(x[:, 0]) * x[:, 1] + 10 * x[:, 2], bounds)
+    run = dw.run_al(problem, "gsxy", 8, steps=2, n_test=300)
+    assert set(run.x[:, 1]) == {1, 2, 3, 4}
+    assert run.curve["mse"].iloc[-1] < 1e-3 * run.y.var()
+
+
+def test_the_papers_effect_on_sine():
+    cells = [("random", np.nan, None), ("qbc", 64, 64), ("gsx", 64, 64)]
+    curves = [
+        dw.run_al("sine", method, given, seed, steps=8).curve.assign(
+            problem="sine", method=method, gamma=gamma, seed=seed
+        )
+        for seed in (0, 1)
+        for method, gamma, given in cells
+    ]
+    summary = dw.summarize(pd.concat(curves)).set_index("method")
+    assert summary.loc["qbc", "nauc"] > 1.3
+    assert summary.loc["qbc", "ndiv"] < 0.5
+    assert summary.loc["gsx", "nauc"] < 0.9
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"problem": "robot"}, "Did you mean 'robo'"),
+        ({"method": "qbcdiv"}, "Did you mean 'qbc_div'"),
+        ({"preset": "lapton"}, "Did you mean 'laptop'"),
+        ({"gamma": 0.5}, "gamma must be a number of at least 1"),
+        ({"gamma": 0, "method": "random"}, "gamma must be a number of at least 1"),
+        ({"gamma": np.nan}, "gamma must be a number"),
+        ({"gamma": "32"}, "gamma must be a number"),
+        ({"gamma": None}, "needs gamma"),
+        ({"gamma": np.inf}, "the limit is"),
+        ({"seed": -1}, "seed must be"),
+        ({"steps": 1.5}, "steps must be"),
+        ({"k": 0}, "k must be"),
+        ({"device": "gpu"}, "Unknown device"),
+        ({"preset": dw.Ensemble(members=0)}, "members must be"),
+    ],
+)
+def test_bad_input_fails_before_any_label(change, cause):
+    problem, asked = recorded()
+    with pytest.raises(ValueError, match=cause):
+        dw.run_al(**{"problem": problem, "method": "gsx", "gamma": 2} | change)
+    assert not asked
+
+
+def test_divergence_is_never_a_point_on_a_curve():
+    with pytest.raises(DivergenceError):
+        dw.run_al("robo", "random", preset=dw.Ensemble(hidden=(8, 8), steps=20, learning_rate=1e8))
