@@ -12,7 +12,9 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
+from accuracy import CHECKS
 from cases import CASES
 from commands import JOBS
 from cpuinfo import get_cpu_info
@@ -20,6 +22,7 @@ from cpuinfo import get_cpu_info
 from dal_wild.jobs import environment
 
 RESULTS = Path(__file__).with_name("results.json")
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def measure(name: str) -> dict[str, Any]:
@@ -30,15 +33,17 @@ def measure(name: str) -> dict[str, Any]:
 
 
 def main(prefixes: list[str]) -> None:
-    names = [name for name in (*CASES, *JOBS) if name.startswith(tuple(prefixes or [""]))]
+    names = [name for name in (*CASES, *JOBS, *CHECKS) if name.startswith(tuple(prefixes or [""]))]
     if not names:
-        sys.exit(f"No such case. Choose from: {', '.join([*CASES, *JOBS])}.")
-    os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+        sys.exit(f"No such case. Choose from: {', '.join([*CASES, *JOBS, *CHECKS])}.")
     results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     results["machine"] = environment("cpu") | {"cpu": get_cpu_info()["brand_raw"], "cores": os.cpu_count()}
     for name in names:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            results[name] = process.submit(measure, name).result() if name in CASES else JOBS[name]()
+        if name in CASES:
+            with patch.dict(os.environ, ONE_THREAD), ProcessPoolExecutor(1, get_context("spawn")) as process:
+                results[name] = process.submit(measure, name).result()
+        else:
+            results[name] = (JOBS | CHECKS)[name]()
         print(name, json.dumps(results[name]), flush=True)
         RESULTS.write_text(json.dumps(results, indent=1, sort_keys=True) + "\n")
 

@@ -99,10 +99,10 @@ def plan_run(
 
 # %% ../nbs/loop.ipynb #98f32e70
 def mean_squared_error(model: Ensemble, x: Array, y: Array) -> float:
-    "Over all points and outputs, a block of rows at a time."
-    rows, total = max(1, 2**19 // y.shape[1]), 0.0
+    "Over all points and outputs, in blocks that stay in the cache."
+    z, rows, total = model.mean_coordinates(x), max(1, 2**18 // y.shape[1]), 0.0
     for start in range(0, len(x), rows):
-        errors = model.predict(x[start : start + rows])
+        errors = model.outputs_.decode(z[start : start + rows])
         errors -= y[start : start + rows]
         total += np.vecdot(errors, errors).sum()
     return float(total / y.size)

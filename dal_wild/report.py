@@ -75,8 +75,9 @@ def write_report(
     folder, steps = study.pop("results"), as_count("steps", study["steps"])
     if set(study["methods"]) == {"random"}:
         raise ValueError("A report compares methods with 'random', so it needs at least one other method.")
-    options = {"out": folder, "workers": workers, "scheduler": scheduler, "device": device}
-    save_overview(run_sweep(**study | options | {"methods": with_baseline(study["methods"])}), folder / "report")
+    whole: dict[str, Any] = study | {"methods": with_baseline(study["methods"])}
+    results = run_sweep(**whole, out=folder, workers=workers, scheduler=scheduler, device=device)
+    save_overview(results, folder / "report")
     common = {name: study[name] for name in ("methods", "seeds", "preset")} | {"steps": steps, "results": str(folder)}
     for problem, gamma in tqdm(list(product(study["problems"], study["gammas"])), unit="notebook"):
         notebook = experiment_folder(folder, problem, gamma) / "run_al.ipynb"

@@ -29,8 +29,8 @@ SOURCES = {
     "instance": "class C:\n def __init__(s, a): s.a = a\n def __call__(s, x): return x * s.a\nf = C({})",
     "method body": "class C:\n def g(s): return {}\n def f(s, x): return x * s.g()\nf = C().f",
     "static method": "class C:\n @staticmethod\n def g(): return {}\ndef f(x): return x * C.g()",
-    "dataclass": "import dataclasses\n@dataclasses.dataclass\nclass C:\n a: int = {}\nc = C()\ndef f(x): return x * c.a",
-    "torch module": "import torch\nn = torch.nn.Linear(1, 1, bias=False)\nn.weight.data.fill_({})\ndef f(x): return n(x)",
+    "dataclass": "import dataclasses as d\n@d.dataclass\nclass C:\n a: int = {}\nc = C()\nf = lambda x: x * c.a",
+    "torch module": "import torch\nn = torch.nn.Linear(1, 1, bias=False)\nn.weight.data.fill_({})\nf = n",
     "logging": "import logging\nlog = logging.getLogger('a')\ndef f(x):\n log.info('x')\n return x * {}",
 }
 
@@ -57,7 +57,7 @@ def test_a_fitted_model_counts_by_what_it_learned():
 
 
 def test_a_module_is_followed_and_the_hash_is_the_same_in_every_process(tmp_path):
-    script = "import physics\nfrom dal_wild.fingerprint import Fingerprint\nprint(Fingerprint(lambda x: physics.drag(x)).digest)"
+    script = "import physics, dal_wild.fingerprint as f\nprint(f.Fingerprint(lambda x: physics.drag(x)).digest)"
 
     def in_new_process(factor):
         (tmp_path / "physics.py").write_text(f"def drag(x):\n    return {factor} * x if x in {{'a', 'b', 'c'}} else 0")

@@ -7,13 +7,14 @@ __all__ = ['learning_curves', 'scores', 'mode_collapse']
 
 # %% ../../nbs/analysis/curves.ipynb #47b38592
 from collections.abc import Mapping
+from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
 from .pairing import comparable
-from .style import BLACK, GREY, RED, gamma_colour, in_order, random_line, ratio_axis
+from .style import BLACK, GREY, RED, gamma_colour, in_order, random_line, ratio_axis, tooltips
 from ..loop import Run
 from ..problems.core import Problem
 
@@ -28,8 +29,12 @@ def learning_curves(results: pd.DataFrame, problem: str) -> alt.FacetChart:
     base = base.encode(
         alt.X("n_labeled:Q", title="labels", scale={"nice": False, "zero": False}, axis={"tickCount": 2})
     )
-    y = {"title": "test MSE", "scale": {"type": "log", "nice": False}, "axis": {"format": "~e", "tickCount": 4}}
-    tips = ["gamma:O", "n_labeled:Q", alt.Tooltip("mse:Q", format=".2e"), alt.Tooltip("random:Q", format=".2e")]
+    y: dict[str, Any] = {
+        "title": "test MSE",
+        "scale": {"type": "log", "nice": False},
+        "axis": {"format": "~e", "tickCount": 4},
+    }
+    tips = tooltips(["gamma", "n_labeled"], ["mse", "random"], ".2e")
     lines = base.mark_line(strokeWidth=1.5).encode(alt.Y("mse:Q", **y), gamma_colour(shown), tooltip=tips)
     dashes = base.mark_line(color=BLACK, strokeDash=[4, 3], strokeWidth=1.2).encode(alt.Y("mean(random):Q", **y))
     panels = alt.Facet("method:N", title=None, sort=in_order(shown["method"]), header={"labelPadding": 2})
@@ -42,12 +47,12 @@ def learning_curves(results: pd.DataFrame, problem: str) -> alt.FacetChart:
 def scores(summary: pd.DataFrame) -> alt.HConcatChart:
     "nAUC and nDiv with their intervals, for one problem at one γ."
 
-    def panel(metric: str, title: str, names: bool) -> alt.LayerChart:
+    def panel(metric: str, title: str, names: bool) -> alt.LayerChart | alt.FacetChart:
         x = ratio_axis(title, summary[metric])
         method = alt.Y("method:N", sort=list(summary.sort_values("nauc")["method"]), title=None)
         base = alt.Chart(summary, width=270).encode(method.axis(labels=names, ticks=False, domain=False, grid=True))
         ends = alt.X(f"{metric}_low:Q", **x), alt.X2(f"{metric}_high:Q")
-        tips = ["method:N", *(alt.Tooltip(f"{metric}{end}:Q", format=".2f") for end in ("", "_low", "_high"))]
+        tips = tooltips(["method"], [metric, f"{metric}_low", f"{metric}_high"])
         dots = base.mark_circle(size=70, opacity=1).encode(alt.X(f"{metric}:Q", **x), tooltip=tips)
         return alt.layer(random_line("x"), base.mark_rule(strokeWidth=1.5, clip=True).encode(*ends), dots)
 

@@ -10,18 +10,14 @@ import altair as alt
 import pandas as pd
 
 from .gamma import over_gamma
-from .style import BLACK, BLUE, RED, SKY, gamma_colour, in_order, random_line, ratio_axis
+from .style import BLACK, BLUE, RED, SKY, gamma_colour, in_order, random_line, ratio_axis, tooltips
 
 # %% ../../nbs/analysis/figures.ipynb #c7afd7b5
 def gamma_ranges(summary: pd.DataFrame) -> alt.FacetChart:
     "The range of nAUC over γ for each method and problem, with its mean and its value at γ_prior."
     ranges = over_gamma(summary)
     x = ratio_axis("nAUC", pd.concat([ranges["best"], ranges["worst"]]))
-    tips = [
-        "problem:N",
-        "best_gamma:Q",
-        *(alt.Tooltip(f"{n}:Q", format=".2f") for n in ("best", "mean", "prior", "worst")),
-    ]
+    tips = tooltips(["problem", "best_gamma"], ["best", "mean", "prior", "worst"])
     base = alt.Chart(ranges, width=200, height=alt.Step(15))
     base = base.encode(alt.Y("problem:N", title=None, sort=in_order(ranges["problem"])), tooltip=tips)
     bars = base.mark_bar(color=SKY, height=10).encode(alt.X("best:Q", **x), alt.X2("worst:Q"))
@@ -42,7 +38,7 @@ def best_gammas(summary: pd.DataFrame) -> alt.FacetChart:
             labelAngle=0
         ),
         alt.Y("share:Q", title="problems", scale={"domain": [0, 1]}, axis={"format": "%", "tickCount": 2}),
-        tooltip=["best_gamma:O", alt.Tooltip("share:Q", format=".0%")],
+        tooltip=tooltips(["best_gamma"], ["share"], ".0%"),
     )
     panels = alt.Facet("method:N", title=None, sort=in_order(wins["method"]), header={"labelPadding": 2})
     return bars.facet(panels, columns=4, spacing=12, title="The best γ")
@@ -52,11 +48,11 @@ def error_and_diversity(summary: pd.DataFrame, problem: str) -> alt.VConcatChart
     "nDiv above nAUC for every method and γ on one problem, with intervals."
     rows = summary[(summary["problem"] == problem) & summary["gamma"].notna()]
 
-    def panel(metric: str, title: str, names: bool) -> alt.LayerChart:
+    def panel(metric: str, title: str, names: bool) -> alt.LayerChart | alt.FacetChart:
         y = ratio_axis(title, rows[metric])
         method = alt.X("method:N", title=None, sort=in_order(rows["method"])).axis(labels=names, labelAngle=-30)
         base = alt.Chart(rows).encode(method, alt.XOffset("gamma:O"))
-        tips = ["method:N", "gamma:O", *(alt.Tooltip(f"{metric}{e}:Q", format=".2f") for e in ("", "_low", "_high"))]
+        tips = tooltips(["method", "gamma"], [metric, f"{metric}_low", f"{metric}_high"])
         bars = base.mark_bar().encode(alt.Y(f"{metric}:Q", **y), alt.Y2(datum=1), gamma_colour(rows), tooltip=tips)
         whiskers = base.mark_rule(color=BLACK, strokeWidth=0.6, clip=True)
         whiskers = whiskers.encode(alt.Y(f"{metric}_low:Q", **y), alt.Y2(f"{metric}_high:Q"))
@@ -73,7 +69,7 @@ def worst_cases(summary: pd.DataFrame) -> alt.LayerChart:
     base = alt.Chart(ranges, width=alt.Step(66), height=alt.Step(26)).encode(
         alt.X("problem:N", title=None, sort=in_order(ranges["problem"])).axis(orient="top", labelAngle=0),
         alt.Y("method:N", title=None, sort=safest),
-        tooltip=["method:N", "problem:N", "worst_gamma:Q", alt.Tooltip("worst:Q", format=".2f")],
+        tooltip=tooltips(["method", "problem", "worst_gamma"], ["worst"]),
     )
     colours = {
         "type": "log",

@@ -29,6 +29,8 @@ def check_results(results: pd.DataFrame) -> None:
         )
     if results.empty:
         raise ValueError("There are no results to compare.")
+    if not (finite := np.isfinite(results["mse"])).all():
+        raise ValueError(f"A run has an MSE that is not finite: {results.loc[~finite, CELL].iloc[0].to_dict()}.")
     for owner, column, what in (
         ("problem", "setup", "oracle, learner or protocol"),
         ("method", "method_id", "definition"),

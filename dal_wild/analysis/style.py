@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'YELLOW', 'BLACK', 'PALETTE', 'GREY', 'theme', 'in_order',
-           'gamma_colour', 'ratio_axis', 'random_line', 'static_charts']
+           'gamma_colour', 'ratio_axis', 'tooltips', 'random_line', 'static_charts']
 
 # %% ../../nbs/analysis/style.ipynb #7281b468
 from collections.abc import Iterable
@@ -60,6 +60,10 @@ def ratio_axis(title: str, values: pd.Series) -> dict[str, Any]:
     ticks = [step * 10.0**power for power in range(-4, 4) for step in steps]
     scale = {"type": "log", "domain": ends, "nice": False}
     return {"title": title, "scale": scale, "axis": {"values": ticks, "format": "~g", "labelOverlap": False}}
+
+
+def tooltips(labels: list[str], numbers: list[str], style: str = ".2f") -> list[alt.Tooltip]:
+    return [alt.Tooltip(f"{name}:N") for name in labels] + [alt.Tooltip(f"{name}:Q", format=style) for name in numbers]
 
 
 def random_line(axis: Literal["x", "y"]) -> alt.Chart:

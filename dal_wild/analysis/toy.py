@@ -53,11 +53,11 @@ def show_picks(method: MethodLike) -> alt.FacetChart:
         for role, points in (("pool", pool), ("labelled", toy.x), ("picked", pool[picks])):
             frames.append(pd.DataFrame(points, columns=["a", "b"]).assign(role=role, panel=f"γ = {gamma}"))
     static_charts()
-    roles, square = ["pool", "labelled", "picked"], {"scale": {"domain": [-1, 1]}, "axis": None}
+    roles, square = ["pool", "labelled", "picked"], alt.Scale(domain=[-1.05, 1.05], nice=False)
     dots = alt.Chart(pd.concat(frames), width=260, height=260).mark_circle(opacity=0.9)
     dots = dots.encode(
-        alt.X("a", **square),
-        alt.Y("b", **square),
+        alt.X("a", scale=square, axis=None),
+        alt.Y("b", scale=square, axis=None),
         alt.Color("role", scale={"domain": roles, "range": [GREY, BLACK, RED]}, title=None),
         alt.Size("role", scale={"domain": roles, "range": [9, 28, 110]}, title=None),
     )

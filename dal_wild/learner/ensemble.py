@@ -82,7 +82,7 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         done, self.fits_ = self.fits_ if warm else 0, 0  # a fit that fails leaves no model to predict with
         self.shape_, self.flat_ = shape, labels.ndim == 1
         if not warm:
-            self.seed_ = np.random.default_rng(self.random_state).integers(2**63)
+            self.seed_ = int(np.random.default_rng(self.random_state).integers(2**63))
         start_rng, basis_rng, batch_rng = np.random.default_rng([self.seed_, done]).spawn(3)
         with threads_for(self._size()), torch.no_grad():
             if warm:
@@ -97,8 +97,8 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> Array:
         "The members' mean: (n,) if `y` was flat, otherwise (n, dim_y)."
-        mean = self.apply(lambda block: self.coordinates(block).mean(dim=0), X)
-        y = self.outputs_.decode(mean.T)
+        z = self.mean_coordinates(X)
+        y = self.outputs_.decode(z)
         return y[:, 0] if self.flat_ else y
 
     def predict_members(self, X: ArrayLike) -> Array:
@@ -115,6 +115,10 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def coordinates(self, inputs: Tensor) -> Tensor:
         "The members' predictions in the coordinates of `outputs_`: (members, rank, rows)."
         return self.network_.trace(inputs)[-1].double()
+
+    def mean_coordinates(self, X: ArrayLike) -> Array:
+        "The members' mean in those coordinates: (n, rank)."
+        return self.apply(lambda block: self.coordinates(block).mean(dim=0), X).T
 
     def apply(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> Array:
         "`function` of the `inputs` of `X`, a block of rows at a time. Rows are the last axis of its result."

@@ -23,11 +23,10 @@ class Adam:
 
     def update(self, values: Tensor, gradients: Tensor, rate: float) -> None:
         "Adam's step on `values`, in one pass over memory."
-        state = [self.mean], [self.square], [], [self.count.add_(1)]
         first, second = self.betas
         torch._fused_adam_(
-            [values], [gradients], *state, lr=rate, beta1=first, beta2=second, eps=1e-8,
-            weight_decay=0.0, amsgrad=False, maximize=False,
+            [values], [gradients], [self.mean], [self.square], [], [self.count.add_(1)],
+            lr=rate, beta1=first, beta2=second, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
         )  # fmt: skip
 
     def descend(self, values: Tensor, rate: float) -> None:

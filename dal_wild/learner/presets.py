@@ -55,12 +55,12 @@ def paper(problem: str) -> Ensemble:
     model.set_params(weight_decay=1e-4, activation="relu", batch_norm=True, head="dense")
     return model.set_params(**PAPER.get(problem, {}))
 
-# %% ../../nbs/learner/presets.ipynb #c22cea4b
+# %% ../../nbs/learner/presets.ipynb #e54a5d80
 def tiny(problem: str) -> Ensemble:
     "For tests: quick, and too small to say anything about a method."
     return laptop(problem).set_params(hidden=(16, 16), members=3, steps=40, warm_steps=10)
 
-
+# %% ../../nbs/learner/presets.ipynb #59577d74
 PRESETS: dict[str, Callable[[str], Ensemble]] = {"laptop": laptop, "paper": paper, "tiny": tiny}
 
 

@@ -57,7 +57,7 @@ def output_points(model: ModelView, points: Array, y: Array) -> tuple[Array, Arr
     if not isinstance(ensemble := model.estimator, Ensemble) or ensemble.outputs_.basis is None:
         return model.predict(points), y
     outputs = ensemble.outputs_
-    mean = ensemble.apply(lambda block: ensemble.coordinates(block).mean(dim=0), model.unscale(points)).T
+    mean = ensemble.mean_coordinates(model.unscale(points))
     centred = y - outputs.centre
     inside = outputs.project(centred)
     outside = np.sqrt((np.vecdot(centred, centred) - np.vecdot(inside, inside)).clip(0))

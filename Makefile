@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: run test lint export study bench docs
+
+run: .venv/installed  ## The main job: eleven methods and random on robo
+	$(BIN)/papermill run_al.ipynb out.ipynb -p gamma 32 --no-progress-bar
+	@echo "The result notebook is out.ipynb."
+
+test: .venv/installed-dev  ## The tests, which also execute the notebooks
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+export: .venv/installed-dev  ## Write dal_wild/ from the notebooks
+	$(BIN)/nbdev-clean
+	$(BIN)/nbdev-export
+
+study: .venv/installed  ## The whole grid of settings.ini, and its report
+	$(BIN)/dal-wild report
+
+bench: .venv/installed-dev  ## Speed beside peers; run it on a quiet machine
+	$(BIN)/python benchmarks/run.py
+
+docs: .venv/installed-dev  ## The site, in _docs/
+	@command -v quarto >/dev/null || { echo "The site needs Quarto on PATH: https://quarto.org/docs/get-started/"; exit 1; }
+	$(BIN)/nbdev-docs
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,105 @@
+"""`run_al.ipynb` and `dal-wild report`, as users call them."""
+
+import json
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import dal_wild as dw
+from dal_wild.experiment import PARAMETERS
+
+pytestmark = pytest.mark.xdist_group("papermill")
+ROOT = Path(__file__).parents[1]
+PAPERMILL = [sys.executable, "-m", "papermill", str(ROOT / "run_al.ipynb")]
+QUICK = ["-p", "preset", "tiny", "-p", "steps", "2", "-p", "seeds", "0,1"]
+
+
+def shown(notebook, kind):
+    outputs = [output for cell in json.loads(notebook)["cells"] for output in cell.get("outputs", [])]
+    return ["".join(output["data"][kind]) for output in outputs if kind in output.get("data", {})]
+
+
+@pytest.fixture(scope="module")
+def in_terminal(tmp_path_factory):
+    """The folder after the README's command ran in a terminal, and what the terminal showed."""
+    folder, (screen, terminal) = tmp_path_factory.mktemp("terminal"), pty.openpty()
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+    process = subprocess.Popen([*PAPERMILL, "out.ipynb", "-p", "gamma", "8", *QUICK], cwd=folder, **streams)
+    os.close(terminal)
+    text = b""
+    with suppress(OSError):  # Linux ends a terminal's output with an error
+        while chunk := os.read(screen, 4096):
+            text += chunk
+    os.close(screen)
+    assert process.wait() == 0, text.decode()
+    return folder, text.decode()
+
+
+def test_in_a_terminal(in_terminal):
+    folder, text = in_terminal
+    assert "24/24" in text
+    assert "of 11 methods beat random" in text
+    assert "results/report/robo-gamma8" in text
+    notebook = (folder / "out.ipynb").read_text(encoding="utf-8")
+    assert len(shown(notebook, "image/png")) == 2
+    assert "On `robo` at γ = 8" in shown(notebook, "text/markdown")[0]
+    assert all(word in shown(notebook, "text/html")[0] for word in ("nAUC", "nDiv", *dw.METHODS))
+    saved = folder / "results" / "report" / "robo-gamma8"
+    charts = {f"{chart}.{kind}" for chart in ("curves", "scores") for kind in ("png", "svg", "html")}
+    assert {path.name for path in saved.iterdir()} == {"table.csv", "verdict.md", *charts}
+    expected = dw.summarize(dw.load_results(folder / "results"))
+    pd.testing.assert_series_equal(pd.read_csv(saved / "table.csv")["nauc"], expected["nauc"])
+    assert set(expected["gamma"].dropna()) == {8}
+
+
+def test_redirected(in_terminal):
+    command = [*PAPERMILL, "-p", "gamma", "8", "-p", "methods", "gsx,qbc", *QUICK]
+    done = subprocess.run(command, cwd=in_terminal[0], stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    assert "of 2 methods beat random" in shown(done.stdout, "text/markdown")[0]
+
+
+def test_a_misspelt_parameter_fails_before_any_run(tmp_path):
+    command = [*PAPERMILL, "out.ipynb", "-p", "gama", "8"]
+    done = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.returncode != 0
+    assert "Unknown parameter 'gama'. Did you mean 'gamma'?" in done.stderr
+    assert not (tmp_path / "results").exists()
+
+
+def test_the_defaults_are_the_main_job():
+    cells = json.loads((ROOT / "run_al.ipynb").read_text(encoding="utf-8"))["cells"]
+    (source,) = ("".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", []))
+    exec(source, {}, defaults := {})
+    assert tuple(defaults) == PARAMETERS
+    assert [defaults[name] for name in ("problem", "methods", "steps", "preset")] == ["robo", "all", 50, "laptop"]
+
+
+def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(
+        ROOT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "_docs", "_proc", "results", "nbs")
+    )
+    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--no-index", f"--target={site}", source]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    shutil.rmtree(source)
+    assert not (site / "dal_wild" / "data" / "run_al.ipynb").is_symlink()
+
+    runs = shutil.copytree(in_terminal[0] / "results" / "runs", tmp_path / "results" / "runs")
+    before = {path: path.stat().st_mtime_ns for path in runs.rglob("*.parquet")}
+    (tmp_path / "settings.ini").write_text(
+        "[study]\nproblems = robo\ngammas = 8\nseeds = 0 1\nsteps = 2\npreset = tiny"
+    )
+    script = "import sys, dal_wild.cli as cli; assert 'site' in cli.__file__.split('/'); sys.exit(cli.main(['report']))"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+    assert {path: path.stat().st_mtime_ns for path in runs.rglob("*.parquet")} == before
+    report = tmp_path / "results" / "report"
+    assert len(shown((report / "robo-gamma8" / "run_al.ipynb").read_bytes(), "image/png")) == 2
+    assert len(list(report.glob("*.csv"))) == 6
+    assert [len(list(report.glob(f"figures/*.{kind}"))) for kind in ("png", "svg", "html")] == [6] * 3

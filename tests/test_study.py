@@ -1,0 +1,95 @@
+"""The study that ships in the package, and the format it is stored in."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+import dal_wild as dw
+from dal_wild import store
+from dal_wild.jobs import environment, plan_jobs, run_job
+from dal_wild.settings import DEFAULTS
+
+
+@pytest.fixture(scope="module")
+def study():
+    return dw.load_results(details=True)
+
+
+def test_it_is_the_whole_grid_with_todays_settings(study):
+    jobs, _ = plan_jobs(DEFAULTS)
+    runs = study[study["step"] == 50].astype({"gamma": object})
+    runs["gamma"] = runs["gamma"].where(runs["gamma"].notna(), None)
+    settings = {tuple(row[:4]): json.loads(row[4]) for row in runs[[*store.RUN, "settings"]].to_numpy()}
+    assert settings == {job.plan.key: job.settings for job in jobs}
+    assert len(study) == 2680 * 51
+    assert store.STUDY.stat().st_size < 5e6
+
+
+@pytest.mark.parametrize(("problem", "method"), list(zip([*dw.PROBLEMS] * 2, dw.METHODS, strict=False)))
+def test_the_start_of_a_stored_run_comes_out_again(study, problem, method):
+    """Training magnifies rounding, so another processor or library build only gets the same curve roughly."""
+    grid = {"problems": [problem], "methods": [method], "gammas": [8], "seeds": [0], "steps": 2}
+    again = run_job(plan_jobs(DEFAULTS | grid, device="cpu")[0][0])
+    kept = study.query(
+        "problem == @problem and method == @method and (gamma == 8 or gamma.isna()) and seed == 0 and step <= 2"
+    )
+    assert again["setup"][0] == kept["setup"].iloc[0]
+    same_arithmetic = json.loads(kept["environment"].iloc[0]) | {"dal_wild": dw.__version__} == environment("cpu")
+    ratios = np.abs(np.log(again["mse"] / kept["mse"].to_numpy()))
+    assert ratios.max() < (1e-4 if same_arithmetic else 1)
+    if same_arithmetic or not dw.METHODS[method].needs:
+        np.testing.assert_allclose(again["div"], kept["div"], rtol=1e-9)
+
+
+# Final MSE over the outputs' variance with 3×48 networks and 150 Adam steps a round.
+PLAIN_RECIPE = {"sine": 5e-6, "robo": 7e-6, "stack": 8e-5, "foil": 4e-2, "hydr": 3e-2, "bess": 2e-5, "damp": 4e-4}
+
+
+@pytest.mark.parametrize("name", PLAIN_RECIPE)
+def test_speed_is_not_bought_with_accuracy(study, name):
+    problem = dw.get_problem(name)
+    variance = problem(problem.space.sample(10_000, seed=0)).var(axis=0).mean()
+    final = study.query("problem == @name and method == 'random' and step == 50")["mse"].mean()
+    assert final / variance < 1.5 * PLAIN_RECIPE[name]
+
+
+def test_a_new_method_is_ranked_among_the_stored_ones():
+    def mine(context):
+        return dw.METHODS["gsx"](context)
+
+    grid = {"problems": ["robo"], "methods": [mine], "gammas": [16], "seeds": [0], "steps": 3}
+    results = run_job(plan_jobs(DEFAULTS | grid)[0][0])
+    table = dw.rank(results).set_index("method")
+    assert set(table.index) == {"mine", *dw.METHODS}
+    assert table["nauc"].is_monotonic_increasing
+    assert table.loc["mine", "nauc"] == pytest.approx(table.loc["gsx", "nauc"], rel=0.3)
+    with pytest.raises(ValueError, match="differ in their oracle, learner or protocol"):
+        dw.rank(run_job(plan_jobs(DEFAULTS | grid | {"preset": "tiny"})[0][0]))
+
+
+def test_format_1_keeps_its_columns():
+    schema = pq.read_schema(store.STUDY)
+    assert schema.metadata == {b"dal_wild_format": b"1"}
+    curve = ["problem", "method", "gamma", "seed", "step", "n_labeled", "mse", "div"]
+    assert schema.names == [*curve, "preset", "setup", "method_id", "settings", "environment", "timings"]
+
+
+def test_files_that_are_not_results_are_named(study, tmp_path):
+    path = tmp_path / "runs" / "one.parquet"
+    with pytest.raises(FileNotFoundError, match="no stored runs"):
+        dw.load_results(tmp_path)
+    store.write_table(study[:51], path)
+    (path.parent / ".left-by-a-crash.tmp").write_bytes(b"PAR1")
+    pd.testing.assert_frame_equal(dw.load_results(tmp_path), study[:51].drop(columns=store.DETAILS))
+    pq.write_table(pq.read_table(path).replace_schema_metadata({"dal_wild_format": "99"}), path)
+    with pytest.raises(ValueError, match=r"one\.parquet has format 99"):
+        dw.load_results(tmp_path)
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(ValueError, match=r"one\.parquet cannot be read"):
+        dw.load_results(tmp_path)
+    study[["seed"]].to_parquet(path)
+    with pytest.raises(ValueError, match="not a dal_wild result file"):
+        dw.load_results(tmp_path)
