@@ -53,7 +53,7 @@ def small_step() -> Measured:
 
 
 def paper_step() -> Measured:
-    return step_rates(get_learner("paper", "robo"), rows=1000, steps=25, rounds=3)
+    return step_rates(get_learner("paper", "robo"), rows=1000, steps=16, rounds=3)
 
 
 def whole_run() -> Measured:

@@ -7,24 +7,32 @@ __all__ = ['Fingerprint']
 
 # %% ../nbs/fingerprint.ipynb #101da24a
 import copyreg
+import dis
 import hashlib
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import cache, cached_property
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
-import torch
+
+import dal_wild
 
 # %% ../nbs/fingerprint.ipynb #d47b81e3
 @cache
 def _library_folders() -> list[Path]:
-    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), *dal_wild.__path__]
     return [Path(folder).resolve() for folder in folders]
+
+
+def _is_users_file(file: str | None) -> bool:
+    return file is not None and not any(Path(file).resolve().is_relative_to(folder) for folder in _library_folders())
 
 
 def _is_users(module_name: str | None) -> bool:
@@ -32,10 +40,7 @@ def _is_users(module_name: str | None) -> bool:
     module = sys.modules.get(module_name or "")
     if module is None or module_name == "__main__":
         return True
-    file = getattr(module, "__file__", None)
-    if file is None or module.__name__.partition(".")[0] == "dal_wild":
-        return False
-    return not any(Path(file).resolve().is_relative_to(folder) for folder in _library_folders())
+    return _is_users_file(getattr(module, "__file__", None))
 
 
 def _is_definition(name: str, part: object) -> bool:
@@ -44,11 +49,23 @@ def _is_definition(name: str, part: object) -> bool:
     return not bookkeeping and not isinstance(part, MemberDescriptorType)
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _nested(constant)
+
+
+def _imported_inside(code: CodeType) -> list[ModuleType]:
+    "The user's modules that a function imports in its body."
+    steps = (step for part in _nested(code) for step in dis.get_instructions(part))
+    names = [step.argval for step in steps if step.opname == "IMPORT_NAME" and step.argval]
+    specs = {name: find_spec(name.partition(".")[0]) for name in names}
+    return [
+        import_module(name)
+        for name, spec in specs.items()
+        if spec and spec.has_location and _is_users_file(spec.origin)
+    ]
 
 # %% ../nbs/fingerprint.ipynb #85fea8d1
 class Fingerprint:
@@ -69,7 +86,8 @@ class Fingerprint:
             self._add(self._open.index(id(value)), names)
         else:
             self._open.append(id(value))
-            names = tuple(_names(value.__code__)) if isinstance(value, FunctionType) else names
+            if isinstance(value, FunctionType):
+                names = tuple(name for code in _nested(value.__code__) for name in code.co_names)
             for part in (f"{type(value).__name__}(", *self._parts(value, names), ")"):
                 self._add(part, names)
             self._open.pop()
@@ -84,10 +102,11 @@ class Fingerprint:
         match value:
             case FunctionType() if self._own(value.__globals__.get("__name__")):
                 used = {name: value.__globals__[name] for name in names if name in value.__globals__}
+                imported = _imported_inside(value.__code__)
                 cells = [cell.cell_contents for cell in value.__closure__ or ()]
-                return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
+                return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used, imported]
             case FunctionType():  # a library's function may wrap the user's
-                return [value.__module__, value.__qualname__, getattr(value, "__wrapped__", None)]
+                return [value.__module__, value.__qualname__, value.__code__, getattr(value, "__wrapped__", None)]
             case CodeType():
                 return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
             case ModuleType() if self._own(value.__name__):
@@ -111,7 +130,7 @@ class Fingerprint:
                 return sorted(Fingerprint(item).digest for item in value)
             case _ if type(value) in (list, tuple, dict):
                 return list(value.items() if isinstance(value, dict) else value)
-            case torch.Tensor():
+            case _ if hasattr(value, "__torch_function__"):  # a tensor
                 return [value.detach().cpu().double().numpy()]
             case np.ndarray() if value.dtype.names:  # the padding between fields is arbitrary
                 return [value[field] for field in value.dtype.names]

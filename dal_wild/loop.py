@@ -130,7 +130,7 @@ def _start(plan: Plan) -> Start:
         if problem.identity is not None:
             _latest_start[key] = start
     x, y, x_test, y_test, model = start
-    return x.copy(), y.copy(), x_test, y_test, deepcopy(model)
+    return x, y, x_test, y_test, deepcopy(model)
 
 # %% ../nbs/loop.ipynb #55d164a2
 @dataclass(frozen=True)
@@ -152,6 +152,7 @@ def execute(plan: Plan) -> Run:
     timed, memory = _stopwatch(seconds), dict[str, object]()
     with timed("start"):
         x, y, x_test, y_test, model = _start(plan)
+        all_x, all_y = (np.pad(start, ((0, k * plan.steps), (0, 0))) for start in (x, y))  # room for every label
         curve = [(0, len(x), mean_squared_error(model, x_test, y_test), np.nan)]
     for step in range(1, plan.steps + 1):
         with timed("select"):
@@ -161,12 +162,14 @@ def execute(plan: Plan) -> Run:
                 plan.method, pool, k, x=x, y=y, model=model, space=space, seed=rng, device=device, memory=memory
             )
         with timed("label"):
-            x, y = np.vstack([x, pool[picks]]), np.vstack([y, problem(pool[picks])])
+            n = len(x) + k
+            all_x[n - k : n], all_y[n - k : n] = pool[picks], problem(pool[picks])
+            x, y = all_x[:n], all_y[:n]
         with timed("train"):
             model.fit(x, y)
         with timed("test"):
             curve.append((step, len(x), mean_squared_error(model, x_test, y_test), diversity(space.encode(x[-k:]))))
-    return Run(pd.DataFrame(curve, columns=["step", "n_labeled", "mse", "div"]), x, y, model, seconds)
+    return Run(pd.DataFrame(curve, columns=["step", "n_labeled", "mse", "div"]), all_x, all_y, model, seconds)
 
 # %% ../nbs/loop.ipynb #2435f8fa
 def _stopwatch(seconds: dict[str, float]) -> Callable[[str], AbstractContextManager[None]]:

@@ -56,8 +56,12 @@ def test_a_fitted_model_counts_by_what_it_learned():
     assert fitted(x**2) == fitted(x**2) != fitted(x**3)
 
 
-def test_a_module_is_followed_and_the_hash_is_the_same_in_every_process(tmp_path):
-    script = "import physics, dal_wild.fingerprint as f\nprint(f.Fingerprint(lambda x: physics.drag(x)).digest)"
+@pytest.mark.parametrize(
+    "source",
+    ["import physics\ndef f(x): return physics.drag(x)", "def f(x):\n from physics import drag\n return drag(x)"],
+)
+def test_a_module_is_followed_and_the_hash_is_the_same_in_every_process(source, tmp_path):
+    script = f"{source}\nfrom dal_wild.fingerprint import Fingerprint\nprint(Fingerprint(f).digest)"
 
     def in_new_process(factor):
         (tmp_path / "physics.py").write_text(f"def drag(x):\n    return {factor} * x if x in {{'a', 'b', 'c'}} else 0")

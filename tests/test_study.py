@@ -1,15 +1,18 @@
 """The study that ships in the package, and the format it is stored in."""
 
+import hashlib
 import json
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+import scipy
+import torch
 
 import dal_wild as dw
 from dal_wild import store
-from dal_wild.jobs import environment, plan_jobs, run_job
+from dal_wild.jobs import plan_jobs, run_job
 from dal_wild.settings import DEFAULTS
 
 
@@ -28,6 +31,28 @@ def test_it_is_the_whole_grid_with_todays_settings(study):
     assert store.STUDY.stat().st_size < 5e6
 
 
+STUDY_ARITHMETIC = "?"
+
+
+def arithmetic():
+    """A hash of how this processor and these libraries round. No code of the project goes into it."""
+    a = np.random.default_rng(0).normal(size=(10, 33, 128))
+    t = torch.tensor(a).float()
+    eigenvectors = torch.linalg.eigh(t.double() @ t.double().mT).eigenvectors
+    parts = [
+        a @ a.mT,
+        np.exp(a),
+        np.tanh(a),
+        t @ t.mT,
+        t.sin(),
+        torch.nn.functional.silu(t),
+        t.sum(dim=2),
+        eigenvectors,
+    ]
+    versions = f"{torch.__version__} {np.__version__} {scipy.__version__}".encode()
+    return hashlib.sha256(versions + b"".join(np.asarray(part).tobytes() for part in parts)).hexdigest()[:16]
+
+
 @pytest.mark.parametrize(("problem", "method"), list(zip([*dw.PROBLEMS] * 2, dw.METHODS, strict=False)))
 def test_the_start_of_a_stored_run_comes_out_again(study, problem, method):
     """Training magnifies rounding, so another processor or library build only gets the same curve roughly."""
@@ -37,7 +62,7 @@ def test_the_start_of_a_stored_run_comes_out_again(study, problem, method):
         "problem == @problem and method == @method and (gamma == 8 or gamma.isna()) and seed == 0 and step <= 2"
     )
     assert again["setup"][0] == kept["setup"].iloc[0]
-    same_arithmetic = json.loads(kept["environment"].iloc[0]) | {"dal_wild": dw.__version__} == environment("cpu")
+    same_arithmetic = arithmetic() == STUDY_ARITHMETIC
     ratios = np.abs(np.log(again["mse"] / kept["mse"].to_numpy()))
     assert ratios.max() < (1e-4 if same_arithmetic else 1)
     if same_arithmetic or not dw.METHODS[method].needs:

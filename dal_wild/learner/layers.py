@@ -125,11 +125,18 @@ class BatchNorm(Layer):
         return np.tile([1.0, 0.0], (members, self.width, 1))
 
     def forward(self, a: Tensor, mode: Mode) -> Tensor:
-        scale, shift = self.weight.reshape(-1, 2).T.contiguous()
-        self.running = self.running or (a.new_zeros(len(scale)), a.new_ones(len(scale)))
-        channels = a.view(1, len(scale), -1)
-        out, *self.batch = torch.native_batch_norm(channels, scale, shift, *self.running, mode == "train", 0.1, 1e-5)
-        return out.view_as(a)
+        scale, shift = self.weight.split(1, dim=2)
+        mean, variance = self.running = self.running or (torch.zeros_like(scale), torch.ones_like(scale))
+        if mode != "train":
+            return (a - mean) * (scale * (variance + 1e-5).rsqrt()) + shift
+        n, batch_mean = a.shape[2], a.mean(dim=2, keepdim=True)
+        centred = a - batch_mean
+        squares = torch.linalg.vector_norm(centred, dim=2, keepdim=True).square_()
+        mean.lerp_(batch_mean, 0.1)
+        variance.lerp_(squares / max(n - 1, 1), 0.1)
+        inverse = (squares / n + 1e-5).rsqrt_()
+        self.batch = batch_mean.flatten(), inverse.flatten()
+        return centred.mul_(scale * inverse).add_(shift)
 
     def backward(self, a: Tensor, d: Tensor) -> Tensor:
         scale = self.weight[:, :, 0].flatten().contiguous()

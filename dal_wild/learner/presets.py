@@ -18,7 +18,7 @@ from .ensemble import Ensemble
 LAPTOP: dict[str, dict[str, Any]] = {
     "sine": {"frequency": 40},
     "foil": {"frequency": 0.3},
-    "hydr": {"frequency": 0.3},
+    "hydr": {"frequency": 0.3, "batch_size": 64, "weight_decay": 4e-4},
     "bess": {"frequency": 3.5},
     "damp": {"frequency": 1.5, "learning_rate": 0.05, "hidden": (32, 32, 32, 32)},
     "adm": {"members": 5, "hidden": (48, 48, 48), "frequency": 0.3, "learning_rate": 0.05, "weight_decay": 4e-4},
