@@ -15,6 +15,7 @@ from typing import Any
 from unittest.mock import patch
 
 from accuracy import CHECKS
+from campaigns import CAMPAIGNS
 from cases import CASES
 from commands import JOBS
 from cpuinfo import get_cpu_info
@@ -22,6 +23,7 @@ from cpuinfo import get_cpu_info
 from dal_wild.jobs import environment
 
 RESULTS = Path(__file__).with_name("results.json")
+IN_THIS_PROCESS = JOBS | CHECKS | CAMPAIGNS
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -33,19 +35,20 @@ def measure(name: str) -> dict[str, Any]:
 
 
 def main(prefixes: list[str]) -> None:
-    names = [name for name in (*CASES, *JOBS, *CHECKS) if name.startswith(tuple(prefixes or [""]))]
+    names = [name for name in (*CASES, *IN_THIS_PROCESS) if name.startswith(tuple(prefixes or [""]))]
     if not names:
-        sys.exit(f"No such case. Choose from: {', '.join([*CASES, *JOBS, *CHECKS])}.")
-    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-    results["machine"] = environment("cpu") | {"cpu": get_cpu_info()["brand_raw"], "cores": os.cpu_count()}
+        sys.exit(f"No such case. Choose from: {', '.join([*CASES, *IN_THIS_PROCESS])}.")
+    machine = environment("cpu") | {"cpu": get_cpu_info()["brand_raw"], "cores": os.cpu_count()}
+    results: dict[str, Any] = {"machine": machine}
     for name in names:
         if name in CASES:
             with patch.dict(os.environ, ONE_THREAD), ProcessPoolExecutor(1, get_context("spawn")) as process:
                 results[name] = process.submit(measure, name).result()
         else:
-            results[name] = (JOBS | CHECKS)[name]()
+            results[name] = IN_THIS_PROCESS[name]()
         print(name, json.dumps(results[name]), flush=True)
-        RESULTS.write_text(json.dumps(results, indent=1, sort_keys=True) + "\n")
+        stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+        RESULTS.write_text(json.dumps(stored | results, indent=1, sort_keys=True) + "\n")
 
 
 if __name__ == "__main__":

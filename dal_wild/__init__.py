@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Categorical": "space",
     "Integer": "space",
+    "Levels": "space",
     "Real": "space",
     "Space": "space",
     "Problem": "problems.core",
@@ -24,12 +25,18 @@ _HOMES = {
     "run_sweep": "sweep",
     "summarize": "analysis.metrics",
     "rank": "analysis.ranking",
+    "Campaign": "campaign.core",
+    "replay_table": "campaign.replay",
+    "benchmark_table": "campaign.replay",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from .analysis.metrics import summarize as summarize
     from .analysis.ranking import rank as rank
+    from .campaign.core import Campaign as Campaign
+    from .campaign.replay import benchmark_table as benchmark_table
+    from .campaign.replay import replay_table as replay_table
     from .learner.ensemble import Ensemble as Ensemble
     from .loop import run_al as run_al
     from .methods.core import Context as Context
@@ -41,6 +48,7 @@ if TYPE_CHECKING:
     from .selection import select as select
     from .space import Categorical as Categorical
     from .space import Integer as Integer
+    from .space import Levels as Levels
     from .space import Real as Real
     from .space import Space as Space
     from .store import load_results as load_results

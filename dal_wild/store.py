@@ -9,9 +9,7 @@ __all__ = ['FORMAT', 'RUN', 'DETAILS', 'STUDY', 'SCHEMA', 'Settings', 'digest', 
 # %% ../nbs/store.ipynb #054d9ac0
 import hashlib
 import json
-import os
 import re
-import uuid
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -20,6 +18,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from .atomic import atomic
 
 # %% ../nbs/store.ipynb #e962c79e
 FORMAT = 1
@@ -47,16 +47,8 @@ def digest(value: Any) -> str:
 def write_table(rows: pd.DataFrame, path: Path) -> None:
     "Store result rows atomically."
     table = pa.Table.from_pandas(rows, SCHEMA, preserve_index=False).replace_schema_metadata(SCHEMA.metadata)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with partial.open("wb") as file:
-            pq.write_table(table, file, compression="zstd")
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic(path) as file:
+        pq.write_table(table, file, compression="zstd")
 
 
 def slug(name: str) -> str:

@@ -7,6 +7,7 @@ __all__ = ['save_chart', 'save_table']
 
 # %% ../../nbs/analysis/export.ipynb #160e2e42
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import altair as alt
@@ -21,15 +22,18 @@ class _ScriptSafe(json.JSONEncoder):
         return super().encode(o).replace("<", "\\u003c")
 
 # %% ../../nbs/analysis/export.ipynb #3d2bdda2
-def save_chart(chart: alt.TopLevelMixin, stem: Path) -> None:
-    "Write `stem` with the endings .png, .svg and .html."
+def save_chart(chart: alt.TopLevelMixin, stem: Path, endings: Sequence[str] = (".png", ".svg", ".html")) -> None:
+    "Write `stem` with each of the `endings`."
     stem.parent.mkdir(parents=True, exist_ok=True)
     with alt.theme.enable("dal_wild"), alt.data_transformers.disable_max_rows():
         svg = vl_convert.vegalite_to_svg(chart.to_dict())
-        page = chart.to_html(inline=True, json_kwds={"cls": _ScriptSafe}, embed_options={"actions": False})
-    Path(f"{stem}.svg").write_text(svg, encoding="utf-8")
-    Path(f"{stem}.png").write_bytes(vl_convert.svg_to_png(svg, scale=2))
-    Path(f"{stem}.html").write_text(page, encoding="utf-8")
+        for ending in endings:
+            if ending.lower() == ".html":
+                page = chart.to_html(inline=True, json_kwds={"cls": _ScriptSafe}, embed_options={"actions": False})
+                content = page.encode()
+            else:
+                content = svg.encode() if ending.lower() == ".svg" else vl_convert.svg_to_png(svg, scale=2)
+            Path(f"{stem}{ending}").write_bytes(content)
 
 # %% ../../nbs/analysis/export.ipynb #abfe8181
 def save_table(table: pd.DataFrame, path: Path) -> None:

@@ -33,10 +33,13 @@ class Adam:
         "Move `values`, which are laid out like the weights, against the network's gradients."
         self.update(values, self.network.gradients, rate)
 
+    def decay(self) -> None:
+        self.network.gradients.add_(self.network.weights, alpha=self.weight_decay)
+
     def step(self, rate: float | Tensor) -> None:
         "Update the weights from the network's gradients."
         if self.weight_decay:
-            self.network.gradients.add_(self.network.weights, alpha=self.weight_decay)
+            self.decay()
         if isinstance(rate, Tensor):
             self.descend(self.move.zero_(), 1.0)
             for layer, move in zip(self.network.layers, self.moves, strict=True):

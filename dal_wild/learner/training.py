@@ -62,6 +62,7 @@ def train(
     x: Tensor,  # (n, inputs)
     y: Tensor,  # (n, outputs)
     rows: Tensor,  # (steps, members, batch)
+    weights: Tensor | None = None,  # of each value of `y` in the loss
 ) -> None:
     "Take one step for each entry of `rows`."
     network = optimiser.network
@@ -69,5 +70,7 @@ def train(
         values = network.trace(gather(x, batch), "train")
         errors = values[-1] - gather(y, batch)
         rate = schedule(step, errors)
+        if weights is not None:
+            errors.mul_(gather(weights, batch))
         network.backward(values, errors.mul_(2 / (errors.shape[1] * errors.shape[2])))
         optimiser.step(rate)

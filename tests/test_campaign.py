@@ -1,0 +1,266 @@
+"""`Campaign`, in Python. Where the learner is not the point, a quick scikit-learn model stands in for it."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy import stats
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import Ridge
+
+import dal_wild as dw
+from dal_wild.campaign.domain import Domain
+
+SQUARE = {"a": (0, 1), "b": (10, 20)}
+
+
+def truth(runs):
+    return np.sin(4 * runs["a"]) * runs["b"]
+
+
+def table(n=30, seed=0):
+    runs = pd.DataFrame(dw.Space(SQUARE).sample(n, seed), columns=list(SQUARE))
+    return runs.assign(y=truth(runs))
+
+
+def quick(space=SQUARE, **options):
+    return dw.Campaign("y", space, **{"model": Ridge(), "data": table()} | options)
+
+
+def test_units_and_the_order_of_columns_and_rows_change_no_pick():
+    rng = np.random.default_rng(0)
+    runs = table(40).assign(count=rng.integers(1, 30, 40), size=10 ** rng.uniform(-8, 6, 40), fixed=3.0)
+    runs = runs.assign(alloy=rng.choice(["steel", "brass"], 40), z=lambda r: 1e6 * r["a"] ** 2)
+    other = runs.assign(
+        b=runs["b"] * 1.8 + 32, count=runs["count"] / 1000, size=runs["size"] * 25.4, y=runs["y"] * 1e-7
+    )
+    first = dw.Campaign(["y", "z"], data=runs).ask(12)
+    second = dw.Campaign(["z", "y"], data=other.iloc[::-1, ::-1]).ask(12)
+    back = second.assign(b=(second["b"] - 32) / 1.8, count=second["count"] * 1000, size=second["size"] / 25.4)
+    pd.testing.assert_frame_equal(back[list(first)], first, check_dtype=False, rtol=1e-8)
+    assert list(first) == [*runs, "picked_by"]
+    assert (first["count"] % 1 == 0).all()
+    assert (first["fixed"] == 3).all()
+
+
+@pytest.mark.parametrize("told", [False, True])
+def test_a_grid_is_used_up_without_repeats(told):
+    campaign = dw.Campaign("y", {"a": dw.Integer(1, 3), "b": dw.Categorical(["x", "y", "z"])})
+    for _ in range(3):
+        batch = campaign.ask(3)
+        if told:
+            campaign.tell(batch.assign(y=[1.0, 2.0, "failed"]))
+    assert len(campaign.data.drop_duplicates(["a", "b"])) == 9
+    with pytest.raises(ValueError, match="space is used up"):
+        campaign.ask(3)
+
+
+def test_the_start_fills_the_space():
+    start = dw.Campaign("y", SQUARE).ask(32)
+    assert sorted((start["a"] * 32).astype(int)) == list(range(32))
+
+
+def test_pending_runs_are_kept_clear_of_and_a_tenth_is_random():
+    campaign = quick(method="gsx")
+    first, second = (dw.Space(SQUARE).encode(campaign.ask(20)[["a", "b"]][:18]) for _ in range(2))
+    assert cdist(first, second).min() > 0.1
+    assert campaign.data["picked_by"].value_counts().to_dict() == {"dal_wild:gsx": 36, "dal_wild:random": 4}
+
+
+def test_results_may_come_in_any_order_and_in_part():
+    runs = table().assign(z=1.0)
+    whole, pieces = (dw.Campaign(["y", "z"], SQUARE, data=runs, model=Ridge()) for _ in range(2))
+    batch = whole.ask(6).assign(y=truth, z=2.0)
+    pieces.ask(6)
+    whole.tell(batch)
+    pieces.tell(batch[::-1][:2].rename(columns=str.upper))
+    assert (pieces.status().done, pieces.status().pending) == (32, 4)
+    pieces.tell(batch[:4].drop(columns="z"))
+    pieces.tell(batch[:4].drop(columns="y"))
+    pd.testing.assert_frame_equal(pieces.data, whole.data)
+    pd.testing.assert_frame_equal(pieces.ask(5), whole.ask(5))
+
+
+def test_replicates_are_kept_and_a_bad_tell_changes_nothing():
+    campaign = quick()
+    campaign.tell(table()[:2].assign(y=[5, np.nan]))
+    before = campaign.data
+    assert list(before["y"][-2:]) == [5, "failed"]
+    with pytest.raises(ValueError, match="results, row 1, column 'y': 'broken' is not a number"):
+        campaign.tell(table()[:2].assign(y=[1, "broken"]))
+    pd.testing.assert_frame_equal(campaign.data, before)
+
+
+def test_rows_with_some_targets_teach_those_and_no_target_drowns_another():
+    runs, new = table(80), table(300, seed=1)
+    runs = runs.assign(tiny=1e-8 * runs["a"] ** 2, noise=1e6 * np.random.default_rng(0).normal(size=80), same=4.0)
+    runs.loc[runs["a"] > 0.5, ["noise", "same"]] = np.nan
+    runs.loc[::2, "y"] = np.nan
+    predicted = dw.Campaign(["y", "tiny", "noise", "same"], data=runs).predict(new[["a", "b"]])
+    assert np.std(predicted["y"] - new["y"]) < 0.05 * new["y"].std()
+    assert np.std(predicted["tiny"] - 1e-8 * new["a"] ** 2) < 0.05 * runs["tiny"].std()
+    assert predicted["noise"][new["a"] < 0.5].std() < 0.6e6
+    assert (predicted[["same", "same_low", "same_high"]] == 4).all(axis=None)
+
+
+def test_a_spectrum_with_gaps():
+    runs, new = table(60), table(100, seed=1)
+
+    def spectra(points):
+        return pd.DataFrame({f"R_{i}": np.sin(points["a"] * i / 20) * points["b"] for i in range(1, 61)})
+
+    measured = spectra(runs).mask(np.random.default_rng(0).random((60, 60)) < 0.02)
+    campaign = dw.Campaign("r_*", data=runs[["a", "b"]].join(measured))
+    assert (campaign.predict(new[["a", "b"]])[list(measured)] - spectra(new)).std().mean() < 0.1 * measured.std().mean()
+    assert campaign.ask(3).shape == (3, 63)
+
+
+def test_intervals_cover_a_noisy_target():
+    rng = np.random.default_rng(0)
+    runs, new = (part.assign(y=part["y"] + rng.normal(size=len(part))) for part in (table(300), table(2000, seed=1)))
+    predicted = dw.Campaign("y", data=runs).predict(new)
+    assert 0.85 < new["y"].between(predicted["y_low"], predicted["y_high"]).mean() < 0.95
+    assert predicted["y"].equals(new["y"].astype(object))
+    assert np.std(predicted["y_predicted"] - truth(new)) < 0.4
+
+
+def test_status_ignores_the_errors_of_a_methods_picks():
+    rng, runs = np.random.default_rng(0), table(400)
+    picked = np.arange(400) % 4 == 0
+    runs = runs.assign(y=runs["b"] + rng.normal(size=400) * np.where(picked, 3, 1))
+    errors = quick(data=runs.assign(picked_by=np.where(picked, "dal_wild:gsx", "dal_wild:random"))).status().errors
+    assert errors[["results", "tested_on"]].to_numpy().tolist() == [[100, 75], [200, 150], [400, 300]]
+    assert errors["low"].iloc[-1] < 1.03 < errors["high"].iloc[-1] < 1.2
+
+
+def test_a_failing_region_is_learned(tmp_path):
+    def simulator(run):
+        if run["a"] > 0.8:
+            raise RuntimeError("no convergence")
+        return truth(run)
+
+    runs = quick(data=None, path=tmp_path / "c.json").run(simulator, budget=100, k=20)
+    failed = runs["y"] == "failed"
+    assert failed.equals(runs["a"] > 0.8)
+    assert set(runs["error"][failed]) == {"RuntimeError: no convergence"}
+    assert failed[:20].sum() >= 3
+    assert failed[60:].mean() < 0.1
+
+
+def test_an_interrupted_run_resumes_exactly(tmp_path):
+    calls = []
+
+    def simulator(run):
+        calls.append(tuple(run))
+        if len(calls) == 13:
+            raise KeyboardInterrupt
+        return {"Y": truth(run), "unused": 0}
+
+    with pytest.raises(KeyboardInterrupt):
+        dw.Campaign("y", SQUARE, seed=3).run(simulator, 25, path=tmp_path / "c.json")
+    resumed = dw.Campaign.load(tmp_path / "c.json").run(simulator, 25)
+    assert len(calls) == 26
+    straight = dw.Campaign("y", SQUARE, seed=3).run(truth, 25, path=tmp_path / "d.json")
+    pd.testing.assert_frame_equal(resumed, straight, check_exact=True)
+
+
+def test_format_1_opens_and_others_are_named(tmp_path):
+    path = tmp_path / "c.json"
+    saved = {
+        "dal_wild_campaign": 1,
+        "settings": {"seed": 0, "method": "gsx", "own": []},
+        "targets": ["y"],
+        "space": {"inputs": {"a": {"low": 0, "high": 9, "integer": True}}},
+        "left_out": {"id": "ids"},
+        "runs": {
+            "columns": ["id", "a", "y"],
+            "rows": [["007", 0, 1.5], ["008", 4, "failed"], [None, 3, None]],
+            "marks": "",
+        },
+        "pool": {"columns": ["id", "a"], "rows": [["p1", 4], ["p2", 9]], "marks": ""},
+    }
+    path.write_text(json.dumps(saved))
+    campaign = dw.Campaign.load(path)
+    campaign.save()
+    assert json.loads(path.read_text()) == saved
+    assert campaign.ask(1)[["id", "a"]].to_numpy().tolist() == [["p2", 9]]
+    for text, cause in ((json.dumps(saved | {"dal_wild_campaign": 2}), "format 2"), ("{", "not a saved campaign")):
+        path.write_text(text)
+        with pytest.raises(ValueError, match=cause):
+            dw.Campaign.load(path)
+    quick().save(path)
+    with pytest.raises(ValueError, match="model of your own"):
+        dw.Campaign.load(path)
+
+
+def test_a_pytorch_module_stands_in_and_is_left_untrained():
+    torch.manual_seed(0)
+    module = torch.nn.Sequential(torch.nn.Linear(2, 16), torch.nn.Tanh(), torch.nn.Linear(16, 1))
+    before, campaign, new = module[0].weight.clone(), quick(model=module), table(50, seed=1)
+    assert len(campaign.ask(5)) == 5
+    assert np.std(campaign.predict(new[["a", "b"]])["y"] - new["y"]) < 0.2 * new["y"].std()
+    assert torch.equal(module[0].weight, before)
+    with pytest.raises(ValueError, match="predict_members"):
+        quick(model=module, method="qbc").ask(5)
+
+
+@pytest.mark.parametrize("method", dw.METHODS)
+def test_every_method_works_with_an_ensemble(method):
+    campaign = quick(model=dw.Ensemble(hidden=(8, 8), members=3, steps=20), method=method)
+    assert len(pd.concat([campaign.ask(5), campaign.ask(5)]).drop_duplicates(["a", "b"])) == 10
+
+
+def test_mixtures_are_uniform_and_exact():
+    names = [f"part{i}" for i in range(10)]
+    spec = {"inputs": {name: [0, 100] for name in names}, "constraints": [{"sum": names, "equals": 100}]}
+    x = Domain(spec).sample(2000, np.random.default_rng(0))
+    assert len(x) == 2000
+    np.testing.assert_allclose(x.sum(axis=1), 100)
+    assert stats.kstest(x[:, 3] / 100, stats.beta(1, 9).cdf).pvalue > 0.001
+
+
+def test_constraints_hold_with_whole_numbers_and_limits():
+    inputs = {"n": {"low": 0, "high": 10, "integer": True}, "a": [0, 10], "b": [0, 10], "c": {"categories": ["u", "v"]}}
+    rules = [{"sum": ["N", "a", "b"], "equals": 12}, {"sum": {"a": 1, "b": -2}, "at_least": 0, "at_most": 3}]
+    batch = dw.Campaign("y", {"inputs": inputs, "constraints": rules}).ask(30)
+    np.testing.assert_allclose(batch["n"] + batch["a"] + batch["b"], 12)
+    assert (batch["a"] - 2 * batch["b"]).between(-1e-8, 3 + 1e-8).all()
+    assert batch["n"].nunique() > 5
+
+
+def space_of(a, **more):
+    return lambda: dw.Campaign("y", {"inputs": {"a": a}} | more).ask(1)
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (lambda: dw.Campaign("y"), "needs targets, and a space"),
+        (lambda: dw.Campaign("yy", data=table()), "Did you mean 'y'"),
+        (lambda: dw.Campaign("a", SQUARE, data=table()), "both inputs and targets"),
+        (lambda: dw.Campaign("y", data=table(20_001)), "limit of 20,000 rows"),
+        (lambda: quick().ask(1001), "limit of 1,000"),
+        (lambda: quick(data=table(5)).predict(table()), "needs 10 results"),
+        (lambda: quick().predict(table(), level=90), "between 0 and 1"),
+        (lambda: quick().predict(table().drop(columns="b")), "no column 'b'"),
+        (space_of({"low": 0, "hihg": 1}), "Did you mean 'high'"),
+        (space_of({"low": 0}), "needs low and high"),
+        (space_of({"low": 0, "high": 1, "log": True}), "'a'.*positive"),
+        (space_of([0, 1], constraints=[{"sum": ["a"], "equals": 2}]), "No point"),
+        (space_of([0, 1], constraints=[{"sum": ["b"], "equals": 2}]), "Unknown numeric input 'b'"),
+        (space_of([0, 1], constraints=[{"sum": ["a"]}]), "either equals"),
+    ],
+)
+def test_bad_input_names_the_cause(bad, cause):
+    with pytest.raises(ValueError, match=cause):
+        bad()
+
+
+def test_a_replay_is_paired_with_random():
+    results = dw.replay_table(table(60), "y", "gsx", seeds=[0], steps=1, k=10)
+    curves = results.pivot(index="n_labeled", columns="method", values="mse")
+    assert list(curves.index) == [10, 20]
+    assert curves.loc[10, "gsx"] == curves.loc[10, "random"] > curves.loc[20, "gsx"]
+    assert len(dw.summarize(results)) == 2
