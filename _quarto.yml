@@ -17,6 +17,7 @@ website:
     collapse-level: 1
     contents:
       - index.ipynb
+      - guides/spreadsheet.ipynb
       - section: The study
         contents:
           - analysis/replication.ipynb
@@ -33,6 +34,19 @@ website:
           - settings.ipynb
           - cluster.ipynb
           - cli.ipynb
+      - section: Your experiment
+        contents:
+          - campaign/core.ipynb
+          - campaign/domain.ipynb
+          - campaign/columns.ipynb
+          - campaign/files.ipynb
+          - campaign/table.ipynb
+          - campaign/picking.ipynb
+          - campaign/surrogate.ipynb
+          - campaign/crossfit.ipynb
+          - campaign/status.ipynb
+          - campaign/replay.ipynb
+          - campaign/saved.ipynb
       - section: Problems
         contents:
           - problems/registry.ipynb
@@ -95,4 +109,9 @@ website:
           - problems/adm_lite_fit.ipynb
           - analysis/toy.ipynb
           - analysis/style.ipynb
+          - campaign/commands.ipynb
+          - campaign/runs.ipynb
+          - campaign/sheet.ipynb
+          - campaign/constraints.ipynb
+          - atomic.ipynb
           - checks.ipynb

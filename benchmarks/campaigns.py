@@ -56,30 +56,30 @@ def learner() -> dict[str, Any]:
     return {"rows": pd.DataFrame(rows).groupby(["table", "target", "rows"]).mean().reset_index().to_dict("records")}
 
 
-def coverage(seeds: tuple[int, ...] = (0, 1, 2)) -> dict[str, Any]:
-    """After a start of 80 and three batches of 40: the 90% intervals, and the status, on 1,000 uniform points."""
+def coverage() -> dict[str, Any]:
+    """After a start of 80 and two batches of 60: the 90% intervals, and the status, on 1,000 uniform points."""
     rows = []
     for name, problem in dw.PROBLEMS.items():
-        for seed in seeds:
+        for seed in range(3):
             targets, inputs = [f"y{i}" for i in range(problem.dim_y)], list(problem.space.names)
             campaign = dw.Campaign(targets, problem.space, seed=seed)
-            for k in (80, 40, 40, 40):
+            for k in (80, 60, 60):
                 batch = campaign.ask(k)[inputs]
                 campaign.tell(batch.join(pd.DataFrame(problem(batch), batch.index, targets)))
             y = problem(x := problem.space.sample(1000, seed))
             predicted = campaign.predict(pd.DataFrame(x, columns=inputs))
             mean, low, high = (predicted[[t + end for t in targets]].to_numpy() for end in ("", "_low", "_high"))
-            stated = campaign.status().errors.query("results == 200")["error"]
+            stated = campaign._surrogate().errors()  # what `status` reports, without the fits for its trend
             ratio = np.sqrt(np.mean(stated**2) / np.mean((mean - y) ** 2))
             rows.append({"problem": name, "covered": np.mean((low <= y) & (y <= high)), "stated_over_true": ratio})
     return {"rows": rows}
 
 
 def replay() -> dict[str, Any]:
-    """The default method against `random`, on 10 seeds: a start of 40 rows and four batches of 40."""
+    """The default method against `random`, on 10 seeds: a start of 40 rows and three batches of 40."""
     rows = []
     for name in ("airfoil", "building energy"):
-        summary = dw.summarize(dw.replay_table(*real_tables()[name], steps=4, k=40)).query("method != 'random'")
+        summary = dw.summarize(dw.replay_table(*real_tables()[name], steps=3, k=40)).query("method != 'random'")
         rows += summary.filter(regex="method|nauc|error_ratio").assign(table=name).to_dict("records")
     return {"rows": rows}
 

@@ -125,6 +125,11 @@ def test_bookkeeping_columns_are_left_out_and_said_to_be():
     assert "counter" in dw.Campaign(["drag", "lift"], data=lab_table().assign(**extras), inputs="counter").table.inputs
 
 
+def test_a_category_is_the_same_however_it_is_typed():
+    runs = lab_table(8).assign(alloy=["steel", "Steel.", " STEEL", "brass"] * 2)
+    assert dw.Campaign(["drag", "lift"], data=runs).table.domain.kinds[0].levels == ("brass", "steel")
+
+
 def test_a_week_of_suggest_append_predict_and_status(capsys):
     lab_table().to_csv("runs.csv", sep=";", decimal=",", index_label="No")
     suggest = ["suggest", "runs.csv", "--target", " DRAG", "--target", "li*", "-k", "6", "-o", "next.csv"]

@@ -31,7 +31,7 @@ def _open(args: Namespace, endings: tuple[str, ...], second: Path | None = None)
             if given is not None and given.exists() and args.output.exists() and given.samefile(args.output):
                 raise ValueError(f"The output would overwrite the input {given}. Choose another name.")
     runs = args.table and read_sheet(args.table, args.target, MAX_RUNS, args.decimal, args.sheet)
-    other = second and read_sheet(second, list(runs.cells) if runs else [], MAX_POOL, args.decimal)
+    other = read_sheet(second, list(runs.cells) if runs else [], MAX_POOL, args.decimal) if second else None
     pool = other if "pool" in args else None
     table = RunTable.start(args.target, args.space, runs, pool, args.ignore, args.input, other)
     print(table.describe(), file=sys.stderr)

@@ -92,6 +92,8 @@ class Campaign:
             raise ValueError(f"k = {k} is above the limit of {MAX_BATCH:,} runs in a batch.")
         x, pool_rows, evenly = table.candidates(min(max(64 * k, 2048), 16_384), rng)
         candidates, visited = table.domain.encode(x), table.domain.encode(table.x)
+        if not len(x):
+            raise ValueError("No point of the space or the pool is within the ranges and meets all the constraints.")
         if not len(left := unvisited(candidates, visited)):
             what = "space" if pool_rows is None else "pool"
             raise ValueError(f"The {what} is used up: every point that it allows has been run or is pending.")
@@ -139,8 +141,8 @@ class Campaign:
         "Counts of the runs, and the model's error as they came in."
         table = self.table
         counts = table.measured.sum(), (~table.measured & ~table.failed).sum(), table.failed.sum()
-        x, y, how = (part[table.measured] for part in (table.domain.encode(table.x), table.y, table.picked_by))
-        return Status(*map(int, counts), error_trend(x, y, how, table.targets, self.seed, self.model))
+        done, pending, failed = map(int, counts)
+        return Status(done, pending, failed, error_trend(table.y[table.measured], table.targets, self._surrogate))
 
     def run(
         self,
@@ -156,7 +158,7 @@ class Campaign:
         budget, k = as_count("budget", budget), as_count("k", k)
         while True:
             try:
-                for row in np.flatnonzero((table.picked_by != "") & ~table.measured & ~table.failed):
+                for row in np.flatnonzero((table.picked_by != "") & ~table.measured & ~table.failed).tolist():
                     _simulate(fn, table, row)
             finally:
                 self.save()
@@ -184,12 +186,17 @@ class Campaign:
         options = {"method": method or settings["method"], "model": model, "seed": settings["seed"], "path": path}
         return cls(table.targets, data=table, **options)
 
-    def _surrogate(self) -> Surrogate:
+    def _surrogate(self, first: int | None = None) -> Surrogate:
+        "The model of the `first` results, or of all."
         table = self.table
         if table.counts.min() < FEWEST:
             target = table.targets[table.counts.argmin()]
             raise ValueError(f"A model needs {FEWEST} results of each target; {target!r} has {table.counts.min()}.")
-        x, y = table.domain.encode(table.x[table.measured]), table.y[table.measured]
+        x, y, marks = (
+            part[table.measured][:first] for part in (table.domain.encode(table.x), table.y, table.picked_by)
+        )
         if self._fitted is None or self._fitted[0] != x.tobytes() + y.tobytes():
-            self._fitted = x.tobytes() + y.tobytes(), Surrogate(x, y, self.seed, self.model)
+            probes = table.domain.encode(table.candidates(512, np.random.default_rng(0))[0][:512])
+            probes = probes if len(probes) else x
+            self._fitted = x.tobytes() + y.tobytes(), Surrogate(x, y, marks, probes, self.seed, self.model)
         return self._fitted[1]

@@ -8,6 +8,7 @@ __all__ = ['FOLDS', 'WIDTH', 'STAGES', 'PenalisedSoap', 'folds_of', 'CrossFitted
 # %% ../../nbs/campaign/crossfit.ipynb #b3f38ed4
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from sklearn.impute import KNNImputer
 from torch import Tensor
 
@@ -32,7 +33,7 @@ class PenalisedSoap(Soap):
             layer.gradient[:, :-1].add_(layer.matrix, alpha=self.weight_decay)
 
 
-def folds_of(n: int) -> Array:
+def folds_of(n: int) -> NDArray[np.int64]:
     "Each row's fold. It depends on the number of rows alone."
     return np.random.default_rng(0).permutation(n) % FOLDS
 

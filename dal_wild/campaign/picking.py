@@ -45,14 +45,12 @@ def pick_batch(
     rng: np.random.Generator,
 ) -> Indices:
     "Rows of `candidates`: the method's picks, and then the random ones."
+    if k == random:
+        return np.arange(k)
     x, y, model = np.vstack([visited, candidates[:random]]), None, None
     if surrogate is not None:
         model, y = surrogate.model, surrogate.model.predict(x)
         y[: len(surrogate.z)] = np.where(np.isnan(surrogate.z), y[: len(surrogate.z)], surrogate.z)
     cube = Space({str(i): (-1, 1) for i in range(x.shape[1])})
-    picks = (
-        select(method, candidates[random:], k - random, x=x, y=y, model=model, space=cube, seed=rng)
-        if k > random
-        else []
-    )
-    return np.concatenate([random + np.array(picks, dtype=np.intp), np.arange(random)])
+    picks = select(method, candidates[random:], k - random, x=x, y=y, model=model, space=cube, seed=rng)
+    return np.concatenate([random + picks, np.arange(random)])

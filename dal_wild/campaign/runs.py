@@ -39,6 +39,9 @@ from ..methods.core import Indices
 class RunTable:
     "Runs that are finished, failed or pending, with the space or pool that new ones come from."
 
+    pool: Sheet | None
+    pool_x: Array | None
+
     def __init__(
         self, sheet: Sheet, targets: list[str], spec: Spec, pool: Sheet | None, left_out: dict[str, str]
     ) -> None:
@@ -96,9 +99,9 @@ class RunTable:
         if not present:
             raise ValueError(f"{sheet.name} has none of the targets {self.targets[:10]}.")
         y, failed = read_results(sheet, present)
-        results = pd.DataFrame(
-            np.where(failed[:, None], "failed", np.where(np.isnan(y), None, y)), cells.index, present, object
-        )
+        values = y.astype(object)
+        values[np.isnan(y)], values[failed] = None, "failed"
+        results = pd.DataFrame(values, cells.index, present, object)
         return pd.concat([cells.drop(columns=present), results], axis=1)[list(cells)]
 
     def _joined(self, *frames: pd.DataFrame) -> pd.DataFrame:
@@ -141,9 +144,7 @@ class RunTable:
         "Allowed points in random order, their rows in the pool, and whether the first of them are evenly spread."
         x = self.domain.every_point() if self.pool_x is None else self.pool_x
         if x is None:
-            if not len(x := self.domain.sample(n, rng)):
-                raise ValueError("No point was found that meets all the constraints of the space.")
-            return x, None, not len(self.domain.rules.weights)
+            return self.domain.sample(n, rng), None, not len(self.domain.rules.weights)
         rows = rng.permutation(np.flatnonzero(self.domain.allow(x)))
         return x[rows], None if self.pool_x is None else rows, False
 
@@ -170,7 +171,7 @@ class RunTable:
         sheet, x = self.read(results, "results", MAX_RUNS)
         n, cells = len(self.x), self._joined(self.sheet.cells, self._parsed(sheet, x))
         values, columns, new = cells.to_numpy(copy=True), [cells.columns.get_loc(name) for name in self.targets], []
-        rows_at = defaultdict(list)
+        rows_at: dict[bytes, list[int]] = defaultdict(list)
         for row, point in enumerate(self.domain.encode(np.vstack([self.x, x]))):
             filled, here = pd.notna(values[row]), rows_at[point.tobytes()]
             given = [column for column in columns if filled[column]]

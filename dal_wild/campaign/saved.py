@@ -28,11 +28,16 @@ def new_path() -> Path:
 
 
 def write_saved(path: Path, table: RunTable, settings: dict[str, Any]) -> None:
-    def plain(sheet: Sheet | None) -> dict[str, Any] | None:
-        return sheet and {"columns": list(sheet.cells), "rows": sheet.cells.to_numpy().tolist(), "marks": sheet.marks}
+    def plain(sheet: Sheet) -> dict[str, Any]:
+        return {"columns": list(sheet.cells), "rows": sheet.cells.to_numpy().tolist(), "marks": sheet.marks}
 
-    content = {"dal_wild_campaign": FORMAT, "settings": settings, "targets": table.given_targets, "space": table.spec}
-    content |= {"left_out": table.left_out, "runs": plain(table.sheet), "pool": plain(table.pool)}
+    content: dict[str, Any] = {
+        "dal_wild_campaign": FORMAT,
+        "settings": settings,
+        "targets": table.given_targets,
+        "space": table.spec,
+    }
+    content |= {"left_out": table.left_out, "runs": plain(table.sheet), "pool": table.pool and plain(table.pool)}
     with atomic(path) as file:
         file.write(json.dumps(content, default=lambda value: value.tolist()).encode())
 

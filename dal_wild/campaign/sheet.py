@@ -6,6 +6,7 @@
 __all__ = ['Cell', 'key', 'matching', 'decimal_marks', 'to_number', 'to_cell', 'Sheet']
 
 # %% ../../nbs/campaign/sheet.ipynb #8ca8363c
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ from ..checks import Array, unknown_name
 
 # %% ../../nbs/campaign/sheet.ipynb #8f9ee4f4
 def key(name: object) -> str:
-    return " ".join(normalize("NFKC", str(name)).casefold().split())
+    return " ".join(normalize("NFKC", str(name)).casefold().split()).rstrip(".")
 
 
 def matching(pattern: str, names: Iterable[str]) -> list[str]:
@@ -57,7 +58,7 @@ def decimal_marks(cells: Iterable[Cell]) -> str:
 def to_number(cell: Cell, marks: str) -> float | None:
     "The cell's number, given the file's decimal `marks`; NaN if it could be two numbers, and None if it is none."
     if not isinstance(cell, str):
-        return cell if cell is not None and np.isfinite(cell) else None
+        return cell if cell is not None and math.isfinite(cell) else None
     text, possible = _tidy(cell), ".,"
     if ambiguous := _AMBIGUOUS.fullmatch(text):
         possible = marks or ambiguous[1].strip(",")
@@ -66,7 +67,7 @@ def to_number(cell: Cell, marks: str) -> float | None:
     for mark in possible:
         if _FORMS[mark].fullmatch(text):
             number = float(re.sub(f"[{_OTHER[mark]}' ’]", "", text).replace(",", "."))
-            return number if np.isfinite(number) else None
+            return number if math.isfinite(number) else None
     return None
 
 # %% ../../nbs/campaign/sheet.ipynb #739128c9
@@ -74,13 +75,15 @@ def to_cell(value: Any) -> Cell:
     "Text, a number, or None for an empty cell. NaN stays a word, since it marks a failed run."
     if isinstance(value, str):
         return value.strip() or None
+    if type(value) is float and math.isfinite(value):
+        return value
     if value is None or value is pd.NA or value is pd.NaT:
         return None
     if isinstance(value, bool | np.bool_) or not isinstance(value, Real | Decimal):
         return str(value)
     if isinstance(value, Integral):
         return int(value)
-    return float(value) if np.isfinite(float(value)) else str(float(value)).replace("nan", "NaN")
+    return float(value) if math.isfinite(value) else str(float(value)).replace("nan", "NaN")
 
 # %% ../../nbs/campaign/sheet.ipynb #55de1994
 @dataclass(frozen=True)
@@ -119,9 +122,10 @@ class Sheet:
 
     def numbers(self, column: str, allowed: tuple[str | None, ...] = ()) -> Array:
         "A column as numbers, with NaN for the `allowed` words."
-        values = np.array([to_number(cell, self.marks) for cell in self.cells[column]], dtype=float)
-        for position in np.flatnonzero(np.isnan(values)):
-            cell = self.cells[column].iloc[position]
+        cells = self.cells[column].tolist()
+        values = np.array([to_number(cell, self.marks) for cell in cells], dtype=float)
+        for position in np.flatnonzero(np.isnan(values)).tolist():
+            cell = cells[position]
             if to_number(cell, self.marks) is not None:
                 raise self.bad_cell(
                     position, column, "could have a decimal or a thousands mark; say which with --decimal"

@@ -6,8 +6,9 @@
 __all__ = ['error_trend', 'Status']
 
 # %% ../../nbs/campaign/status.ipynb #26a105d4
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,18 +20,16 @@ if TYPE_CHECKING:
     import altair as alt
 
 # %% ../../nbs/campaign/status.ipynb #d0d41e4d
-def error_trend(x: Array, y: Array, picked_by: Array, targets: list[str], seed: int, model: Any) -> pd.DataFrame:
-    "Each target's `error` with its interval, beside its `spread`, as the `results` came in."
-    records, rng = [], np.random.default_rng(seed)
-    for n in (len(x) // 4, len(x) // 2, len(x)):
+def error_trend(y: Array, targets: list[str], fit: Callable[[int], Surrogate]) -> pd.DataFrame:
+    "Each target's `error` with its interval, beside its `spread`. `fit(n)` is the model of the first `n` results."
+    records, rng = [], np.random.default_rng(0)
+    for n in (len(y) // 4, len(y) // 2, len(y)):
         if (~np.isnan(y[:n])).sum(axis=0).min() < FEWEST:
             continue
-        surrogate = Surrogate(x[:n], y[:n], seed, model)
-        errors = surrogate.scale * surrogate.held_out[0][np.isin(picked_by[:n], ["", "random", "start"])]
-        for target, column, spread in zip(targets, errors.T, np.nanstd(y, axis=0), strict=True):
-            if len(squares := column[~np.isnan(column)] ** 2) >= 3:
-                low, high = np.sqrt(np.quantile(rng.choice(squares, (400, len(squares))).mean(axis=1), [0.025, 0.975]))
-                records.append((target, n, len(squares), np.sqrt(squares.mean()), low, high, spread))
+        for target, column, spread in zip(targets, fit(n).errors().T, np.nanstd(y, axis=0), strict=True):
+            squares = column[~np.isnan(column)] ** 2
+            low, high = np.sqrt(np.quantile(rng.choice(squares, (400, len(squares))).mean(axis=1), [0.025, 0.975]))
+            records.append((target, n, len(squares), np.sqrt(squares.mean()), low, high, spread))
     return pd.DataFrame(records, columns=["target", "results", "tested_on", "error", "low", "high", "spread"])
 
 # %% ../../nbs/campaign/status.ipynb #80d227d0
@@ -56,7 +55,7 @@ class Status:
             now, trend = rows.iloc[-1], ", ".join(f"{r.error:.3g} with {r.results}" for r in rows.itertuples())
             interval = f"95% interval {now['low']:.3g} to {now['high']:.3g}"
             lines.append(f"{target}: error {now['error']:.3g} ({interval}), {now['share']:.0%} of its spread.")
-            lines.append(f"  Tested on {now['tested_on']} runs that no method picked. Trend: {trend} results.")
+            lines.append(f"  Tested on {now['tested_on']} held-out runs. Trend: {trend} results.")
         if (count := self.errors["target"].nunique()) > 6:
             lines.append(f"These are the six of {count} targets that are predicted worst.")
         return "\n".join(lines)

@@ -6,6 +6,7 @@
 __all__ = ['FEWEST', 'Surrogate']
 
 # %% ../../nbs/campaign/surrogate.ipynb #dcea5f11
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
@@ -66,43 +67,68 @@ FEWEST = 10  # results of each target before there is a model
 
 
 class Surrogate:
-    "A model fitted to encoded inputs `x` and targets `y`, in which NaN is a value that was not measured."
+    "A model of the results so far."
 
-    def __init__(self, x: Array, y: Array, seed: int, own: Any = None) -> None:
+    def __init__(
+        self,
+        x: Array,  # encoded
+        y: Array,  # NaN where a value was not measured
+        picked_by: Array,  # each run's mark
+        probes: Array,  # encoded points from all over the space
+        seed: int,
+        own: Any = None,  # the user's model
+    ) -> None:
         self.centre, self.scale = np.nanmean(y, axis=0), np.nanstd(y, axis=0)
         self.scale[np.nanmin(y, axis=0) == np.nanmax(y, axis=0)] = 0
         z = np.round((y - self.centre) / np.where(self.scale > 0, self.scale, np.inf) * 2**20) / 2**20 + 0.0
-        self.order = np.lexsort([*z.T, *x.T])  # so that the order of the rows makes no difference
-        self.x, self.z, self.seed, self.own = x[self.order], z[self.order], seed, own
+        order = np.lexsort([*z.T, *x.T])  # so that the order of the rows makes no difference
+        self.x, self.z, self.probes, self.seed, self.own = x[order], z[order], probes, seed, own
+        self.fair = np.isin(picked_by[order], ["", "random", "start"])
+        if (~np.isnan(self.z[self.fair])).sum(axis=0).min() < 5:
+            self.fair[:] = True
         self.model = _fit(own, self.x, self.z, seed)
 
-    def moments(self, x: Array, folds: Array | None = None) -> tuple[Array, Array]:
-        "The standardised mean and spread, from all members or from those that left out each row's fold."
-        if not isinstance(self.model, CrossFitted):
-            return (mean := self.model.predict(x)), np.zeros_like(mean)
-        means, variances, rows = [], [], max(1, 2**17 // len(self.scale))
-        for start in range(0, len(x), rows):
-            members = self.model.predict_members(x[start : start + rows])
-            members = members.reshape(-1, FOLDS, *members.shape[1:])
-            mean, variance = members.mean(axis=0), members.var(axis=0)
-            own = None if folds is None else (folds[start : start + rows], np.arange(mean.shape[1]))
-            means.append(mean.mean(axis=0) if own is None else mean[own])
-            variances.append(variance.mean(axis=0) if own is None else variance[own])
-        return np.vstack(means), np.sqrt(np.vstack(variances))
+    def by_fold(self, x: Array) -> Iterator[tuple[Array, Array]]:
+        "Each fold's standardised mean and spread, (folds, rows, targets), a block of rows at a time."
+        rows = max(1, 2**17 // len(self.scale))
+        for block in np.split(x, range(rows, len(x), rows)):
+            if isinstance(self.model, CrossFitted):
+                members = self.model.predict_members(block).reshape(-1, FOLDS, len(block), len(self.scale))
+                yield members.mean(axis=0), members.std(axis=0)
+            else:
+                yield (mean := self.model.predict(block)[None]), np.zeros_like(mean)
 
     @cached_property
     def held_out(self) -> tuple[Array, Array]:
-        "Each row's standardised error and spread when it was left out, in the order the rows were given."
-        folds = folds_of(len(self.x))
-        mean, spread = self.moments(self.x, folds)
-        if self.own is not None:
-            for left in (folds % 5 == fold for fold in range(5)):
+        "The size of each fair run's error when it was left out, and the spread there; NaN if not measured."
+        folds, mean, spread = folds_of(len(self.x)), np.zeros_like(self.z), np.zeros_like(self.z)
+        for fold in range(FOLDS if self.own is None else 5):
+            if self.own is not None:
+                left = folds % 5 == fold
                 mean[left] = _fit(self.own, self.x[~left], self.z[~left], self.seed).predict(self.x[left])
-        return (mean - self.z)[self.order.argsort()], spread[self.order.argsort()]
+            else:
+                blocks = [(means[fold], spreads[fold]) for means, spreads in self.by_fold(self.x[folds == fold])]
+                mean[folds == fold], spread[folds == fold] = map(np.vstack, zip(*blocks, strict=True))
+        return np.abs(mean - self.z)[self.fair], np.where(np.isnan(self.z), np.nan, spread)[self.fair]
+
+    def at_probes(self, value: Callable[[Array, Array], Array]) -> Array:
+        "For each target, the mean over folds and probes of a function of the folds' means and spreads."
+        return np.vstack([value(*block).mean(axis=0) for block in self.by_fold(self.probes)]).mean(axis=0)
 
     def predict(self, x: Array, level: float) -> tuple[Array, Array]:
         "The prediction and the half width of its interval, in the targets' units."
-        (errors, spreads), (mean, spread) = self.held_out, self.moments(x)
-        floor = np.nanmedian(np.abs(errors), axis=0) / 2 + 1e-9
-        factor = np.nanquantile(np.abs(errors) / (spreads + floor), level, axis=0, method="weibull")
+        errors, spreads = self.held_out
+        floor = 0.3 * np.nanmedian(errors, axis=0) + 1e-9
+        scaled = errors / (spreads + floor)
+        removed = self.at_probes(lambda mean, spread: np.abs(mean - mean.mean(axis=0)) / (spread + floor))
+        kept = 1 - (removed / (np.nanmean(scaled, axis=0) + 1e-9)) ** 2
+        factor = np.nanquantile(scaled, level, axis=0, method="weibull") * np.sqrt(kept.clip(0.25))
+        blocks = [(mean.mean(axis=0), np.median(spread, axis=0)) for mean, spread in self.by_fold(x)]
+        mean, spread = map(np.vstack, zip(*blocks, strict=True))
         return self.centre + self.scale * mean, self.scale * factor * (spread + floor)
+
+    def errors(self) -> Array:
+        "The fair runs' errors in the targets' units, shrunk by as much as their holes swell the members' variance."
+        errors, spreads = self.held_out
+        swelling = (np.nanmean(spreads**2, axis=0) + 1e-18) / (self.at_probes(lambda _, spread: spread**2) + 1e-18)
+        return self.scale * errors / np.sqrt(swelling.clip(1))

@@ -10,6 +10,7 @@ __all__ = ['MAX_RUNS', 'MAX_POOL', 'MAX_INPUTS', 'MAX_TARGETS', 'MAX_BATCH', 'SA
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from ..space import Categorical, Input, Integer
 # %% ../../nbs/campaign/table.ipynb #fb1c2a3f
 MAX_RUNS, MAX_POOL, MAX_INPUTS, MAX_TARGETS, MAX_BATCH = 20_000, 1_000_000, 100, 2500, 1000
 SAME_TEXT = "always the same text"
-Table = pd.DataFrame | str | Path | Sheet
+Table: TypeAlias = pd.DataFrame | str | Path | Sheet
 
 
 def as_sheet(name: str, table: Table, wanted: Sequence[str], max_rows: int, **reading: str | None) -> Sheet:
@@ -86,9 +87,9 @@ def infer_space(
 ) -> tuple[Spec, dict[str, str]]:
     "The space that the table and the pool cover, and why each other column was left out."
     source = pool if pool is not None and runs.cells.empty else runs
-    measured = (
-        ~np.isnan(read_results(runs, targets)[0]).all(axis=1) if source is runs else np.ones(len(source.cells), bool)
-    )
+    measured = np.ones(len(source.cells), bool)
+    if source is runs:
+        measured[:] = ~np.isnan(read_results(runs, targets)[0]).all(axis=1)
     forced, names, kinds = source.find(inputs), list(source.cells), dict[str, Input]()
     left_out = dict.fromkeys(source.find(ignore), "ignored")
     results = [i for i, name in enumerate(names) if key(name) in map(key, targets)]
