@@ -26,8 +26,8 @@ def real_tables() -> dict[str, tuple[pd.DataFrame, list[str]]]:
     folder = Path(os.environ["DAL_WILD_DATA"]) / "tables"
     building = pd.read_excel(folder / "ENB2012_data.xlsx").dropna(how="all").dropna(axis=1, how="all")
     tables = {
-        "airfoil": (pd.DataFrame(AIRFOIL.read()).add_prefix("x"), 1),
-        "yacht": (pd.DataFrame(YACHT.read()).add_prefix("x"), 1),
+        "airfoil": (pd.DataFrame(AIRFOIL.read(), columns=[*dw.get_problem("foil").space.names, "sound level"]), 1),
+        "yacht": (pd.DataFrame(YACHT.read(), columns=[*dw.get_problem("hydr").space.names, "resistance"]), 1),
         "building energy": (building, 2),
         "concrete slump": (pd.read_csv(folder / "slump_test.data", index_col=0), 3),
     }
@@ -42,7 +42,7 @@ def learner() -> dict[str, Any]:
         inputs = [column for column in table if column not in targets]
         kernel = ConstantKernel() * RBF(np.ones(len(inputs))) + WhiteKernel(0.1)
         process = make_pipeline(StandardScaler(), GaussianProcessRegressor(kernel, normalize_y=True))
-        for n, seed in [(80, seed) for seed in range(5)] + [(500, seed) for seed in range(2) if len(table) > 500]:
+        for n, seed in [(80, seed) for seed in range(5)] + [(500, seed) for seed in (5, 6) if len(table) > 500]:
             shuffled = table.sample(frac=1, random_state=seed)
             train, test = shuffled[:n], shuffled[n:]
             ours = dw.Campaign(targets, data=train).predict(test[inputs])

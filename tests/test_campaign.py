@@ -122,7 +122,7 @@ def test_intervals_cover_a_noisy_target():
     runs, new = (part.assign(y=part["y"] + rng.normal(size=len(part))) for part in (table(300), table(2000, seed=1)))
     predicted = dw.Campaign("y", data=runs).predict(new)
     assert 0.85 < new["y"].between(predicted["y_low"], predicted["y_high"]).mean() < 0.95
-    assert predicted["y"].equals(new["y"].astype(object))
+    assert predicted["y"].equals(new["y"])
     assert np.std(predicted["y_predicted"] - truth(new)) < 0.4
 
 
@@ -144,7 +144,7 @@ def test_a_failing_region_is_learned(tmp_path):
     runs = quick(data=None, path=tmp_path / "c.json").run(simulator, budget=100, k=20)
     failed = runs["y"] == "failed"
     assert failed.equals(runs["a"] > 0.8)
-    assert set(runs["error"][failed]) == {"RuntimeError: no convergence"}
+    assert set(runs["failure_notes"][failed]) == {"RuntimeError: no convergence"}
     assert failed[:20].sum() >= 3
     assert failed[60:].mean() < 0.1
 
@@ -162,6 +162,8 @@ def test_an_interrupted_run_resumes_exactly(tmp_path):
         dw.Campaign("y", SQUARE, seed=3).run(simulator, 25, path=tmp_path / "c.json")
     resumed = dw.Campaign.load(tmp_path / "c.json").run(simulator, 25)
     assert len(calls) == 26
+    with pytest.raises(ValueError, match="has results that this campaign lacks"):
+        dw.Campaign("y", SQUARE, seed=3).run(simulator, 25, path=tmp_path / "c.json")
     straight = dw.Campaign("y", SQUARE, seed=3).run(truth, 25, path=tmp_path / "d.json")
     pd.testing.assert_frame_equal(resumed, straight, check_exact=True)
 
@@ -190,7 +192,9 @@ def test_format_1_opens_and_others_are_named(tmp_path):
         path.write_text(text)
         with pytest.raises(ValueError, match=cause):
             dw.Campaign.load(path)
-    quick().save(path)
+    with pytest.raises(ValueError, match="not a saved campaign"):
+        quick().save(path)
+    quick().save(path := tmp_path / "d.json")
     with pytest.raises(ValueError, match="model of your own"):
         dw.Campaign.load(path)
 

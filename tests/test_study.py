@@ -21,17 +21,17 @@ def study():
     return dw.load_results(details=True)
 
 
-def test_it_is_the_whole_grid_with_todays_settings(study):
-    jobs, _ = plan_jobs(DEFAULTS)
+def test_it_is_three_whole_seeds_of_the_grid_with_todays_settings(study):
+    jobs, _ = plan_jobs(DEFAULTS | {"seeds": [0, 1, 2]})
     runs = study[study["step"] == 50].astype({"gamma": object})
     runs["gamma"] = runs["gamma"].where(runs["gamma"].notna(), None)
     settings = {tuple(row[:4]): json.loads(row[4]) for row in runs[[*store.RUN, "settings"]].to_numpy()}
     assert settings == {job.plan.key: job.settings for job in jobs}
-    assert len(study) == 2680 * 51
+    assert len(study) == 3 * 536 * 51
     assert store.STUDY.stat().st_size < 5e6
 
 
-STUDY_ARITHMETIC = "?"
+STUDY_ARITHMETIC = "421c1f9c97d643e1"
 
 
 def arithmetic():

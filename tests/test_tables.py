@@ -180,6 +180,11 @@ def test_a_start_from_a_space_alone(capsys):
     assert main(["suggest", "--space", "space.toml", "--target", "drag", "-k", "8"]) == 0
     start = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert list(start) == ["p", "t", "drag", "picked_by"]
+    Path("runs.csv").write_text("Drag;T;P;notes\n")
+    assert main(["suggest", "runs.csv", "--space", "space.toml", "--target", "drag", "-k", "8"]) == 0
+    under_header = pd.read_csv(io.StringIO(capsys.readouterr().out), sep=";")
+    assert list(under_header) == ["Drag", "T", "P", "notes", "picked_by"]
+    assert under_header["P"].equals(start["p"])
     assert sorted((2 * np.log10(start["p"])).astype(int)) == list(range(8))
 
 

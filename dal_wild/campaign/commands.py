@@ -16,7 +16,6 @@ import pandas as pd
 
 from .core import Campaign
 from .files import as_text, read_sheet, write_sheet
-from .picking import unvisited
 from .runs import RunTable
 from .sheet import Sheet, matching
 from .table import MAX_POOL, MAX_RUNS
@@ -60,7 +59,7 @@ def protect_results(path: Path | None, table: RunTable) -> None:
     )
     if filled.any():
         x = table.read(replace(sheet, cells=sheet.cells[filled]), path.name, MAX_POOL)[1]
-        if len(unvisited(table.domain.encode(x), table.domain.encode(table.x[table.measured | table.failed]))):
+        if not table.has_finished(x):
             raise ValueError(
                 f"{path} holds results that are not in the table. Copy them over, or choose another output."
             )

@@ -17,7 +17,7 @@ import pandas as pd
 from .domain import Spec
 from .picking import likely_to_work, pick_batch, unvisited
 from .runs import RunTable
-from .saved import new_path, read_saved, write_saved
+from .saved import new_path, protect, read_saved, write_saved
 from .sheet import key
 from .status import Status, error_trend
 from .surrogate import FEWEST, Surrogate
@@ -135,7 +135,7 @@ class Campaign:
             columns |= {f"{target}_low": mean[:, i] - half[:, i], f"{target}_high": mean[:, i] + half[:, i]}
         return pd.concat(
             [frame.drop(columns=list(columns), errors="ignore"), pd.DataFrame(columns, frame.index)], axis=1
-        )
+        ).infer_objects()
 
     def status(self) -> Status:
         "Counts of the runs, and the model's error as they came in."
@@ -156,6 +156,7 @@ class Campaign:
         "Ask, simulate and tell until the budget is spent. An exception in `fn` is a failed run."
         table, self.path = self.table, path or self.path or new_path()
         budget, k = as_count("budget", budget), as_count("k", k)
+        self.save()
         while True:
             try:
                 for row in np.flatnonzero((table.picked_by != "") & ~table.measured & ~table.failed).tolist():
@@ -171,6 +172,7 @@ class Campaign:
         "Store the campaign as JSON, whole or not at all."
         if (path := path or self.path) is None:
             raise ValueError("Give a path to save the campaign to.")
+        protect(Path(path), self.table)
         built_in = METHODS.get(self.method.name) is self.method
         own = ["model"] * (self.model is not None) + ["method"] * (not built_in)
         write_saved(Path(path), self.table, {"seed": self.seed, "method": self.method.name, "own": own})

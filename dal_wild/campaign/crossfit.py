@@ -78,6 +78,7 @@ def fit_table(x: Array, y: Array, seed: int) -> CrossFitted:
         )
         return model.fit_partial(x, y)
 
-    frequencies = [0.4, 1.5, *([5] if x.shape[1] <= 3 else []), *([30] if x.shape[1] == 1 else [])]
+    lowest, steps = (0.4, 100 + len(x) // 12) if len(x) <= 200 else (0.7, 200)
+    frequencies = [lowest, 1.5, *([5] if x.shape[1] <= 3 else []), *([30] if x.shape[1] == 1 else [])]
     best = min(frequencies, key=lambda frequency: fit(frequency, FOLDS, 30).held_out_mse_)
-    return fit(best, 3 * FOLDS, 100 + min(len(x), 1000) // 12)
+    return fit(best, 3 * FOLDS, steps)
