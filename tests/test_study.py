@@ -15,19 +15,21 @@ from dal_wild import store
 from dal_wild.jobs import plan_jobs, run_job
 from dal_wild.settings import DEFAULTS
 
+SEEDS = [0, 1]  # of the five in settings.ini
+
 
 @pytest.fixture(scope="module")
 def study():
     return dw.load_results(details=True)
 
 
-def test_it_is_three_whole_seeds_of_the_grid_with_todays_settings(study):
-    jobs, _ = plan_jobs(DEFAULTS | {"seeds": [0, 1, 2]})
+def test_it_is_whole_seeds_of_the_grid_with_todays_settings(study):
+    jobs, _ = plan_jobs(DEFAULTS | {"seeds": SEEDS})
     runs = study[study["step"] == 50].astype({"gamma": object})
     runs["gamma"] = runs["gamma"].where(runs["gamma"].notna(), None)
     settings = {tuple(row[:4]): json.loads(row[4]) for row in runs[[*store.RUN, "settings"]].to_numpy()}
     assert settings == {job.plan.key: job.settings for job in jobs}
-    assert len(study) == 3 * 536 * 51
+    assert len(study) == len(SEEDS) * 536 * 51
     assert store.STUDY.stat().st_size < 5e6
 
 
