@@ -85,7 +85,7 @@ def replay() -> dict[str, Any]:
 
 
 def failures() -> dict[str, Any]:
-    """The share of each batch of 20 that fails, on 5 seeds, when `robo` fails in a corner that is a fifth of its space."""
+    """The share of each batch of 20 that fails, on 5 seeds, when `robo` fails in a fifth of its space."""
     robo, shares = dw.get_problem("robo"), []
 
     def simulator(run: pd.Series) -> Any:

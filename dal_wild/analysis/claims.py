@@ -74,8 +74,9 @@ def sensitivity(evidence: Evidence) -> Finding:
     differ = ((ends["low"] > 1) | (ends["high"] < 1)).groupby("method").sum()
     spread = ratio(evidence.at("worst_gamma"), evidence.at("best_gamma"))
     measured = (
-        f"{(differ > 0).sum()} of {len(differ)} methods are sensitive. A method's worst γ gives "
-        f"{spread['value'].min():.2f} to {spread['value'].max():.2f} times the nAUC of its best."
+        f"A method's worst γ gives {spread['value'].min():.2f} to {spread['value'].max():.2f} times the nAUC of its "
+        f"best. A difference is established for {(differ > 0).sum()} of {len(differ)} methods. With few seeds that "
+        "test is weak, so it does not show that the others are insensitive."
     )
     table = pd.DataFrame({"worst γ over best γ": _words(spread), "problems where 2 and 64 differ": differ})
     return Finding(list(differ > 0), measured, table)
@@ -86,7 +87,8 @@ def no_best_gamma(evidence: Evidence) -> Finding:
     wins = (ranges["best_gamma"] == ranges["prior_gamma"]).groupby("method").sum()
     measured = (
         f"A method's most successful γ is best on {wins.min()} to {wins.max()} of {evidence.problems} problems. "
-        f"On all, it gives {regret['value'].min():.2f} to {regret['value'].max():.2f} times the nAUC of the best γ."
+        f"Used on all of them, it gives {regret['value'].min():.2f} to {regret['value'].max():.2f} times the nAUC "
+        "of the best γ."
     )
     prior = ranges["prior_gamma"].groupby("method").first().astype(int)
     table = pd.DataFrame({"γ_prior": prior, "problems it wins": wins, "γ_prior over best γ": _words(regret)})
@@ -96,11 +98,13 @@ def no_best_gamma(evidence: Evidence) -> Finding:
 def losses(evidence: Evidence) -> Finding:
     cells = jackknife([table["nauc"] for table in evidence.tables])
     lost, clear = ((cells[end] > 1).groupby("method").sum() for end in ("value", "low"))
+    real = (cells["value"].drop("adm_lite", level="problem", errors="ignore") > 1).groupby("method").sum()
     worst = cells.loc[cells["value"].groupby("method").idxmax()]
     where = [f"{problem}, γ = {gamma:g}" for problem, _, gamma in worst.index]
     measured = (
         f"{(lost > 0).sum()} of {len(lost)} methods sometimes lose, {(clear > 0).sum()} of them clearly. "
-        f"Never lose: {_names(lost.index[lost == 0])}. Never lose clearly: {_names(clear.index[clear == 0])}."
+        f"Never lose: {_names(lost.index[lost == 0])}. Never lose clearly: {_names(clear.index[clear == 0])}. "
+        f"Leaving out the stand-in `adm_lite`, never lose: {_names(real.index[real == 0])}."
     )
     columns = {"losses": lost, "clear losses": clear, "worst nAUC": list(_words(worst)), "where": where}
     return Finding(list((lost == 0) == lost.index.isin(["gsx", "gsxy", "qbc_div"])), measured, pd.DataFrame(columns))
