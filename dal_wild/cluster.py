@@ -52,6 +52,7 @@ def connect(scheduler: str | Client | None, workers: int) -> Iterator[Client]:
                 host="127.0.0.1",
                 dashboard_address="127.0.0.1:0",
                 scheduler_kwargs={"dashboard": False},
+                preload=["import signal\nsignal.signal(signal.SIGINT, lambda *_: None)"],  # Ctrl-C is for this process
                 silence_logs=logging.CRITICAL,
             ) as cluster,
             Client(cluster, set_as_default=False) as client,

@@ -7,11 +7,15 @@ __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'YELLOW', 'BLACK',
            'gamma_colour', 'ratio_axis', 'tooltips', 'random_line', 'static_charts']
 
 # %% ../../nbs/analysis/style.ipynb #7281b468
+from base64 import b64encode
 from collections.abc import Iterable
+from io import BytesIO
 from typing import Any, Literal
 
 import altair as alt
 import pandas as pd
+import vl_convert
+from PIL import Image
 
 # %% ../../nbs/analysis/style.ipynb #c7823bf8
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, BLACK = PALETTE = [
@@ -70,8 +74,16 @@ def random_line(axis: Literal["x", "y"]) -> alt.Chart:
     return alt.Chart().mark_rule(color=BLACK, strokeDash=[4, 3]).encode(**{axis: alt.datum(1)})
 
 # %% ../../nbs/analysis/style.ipynb #34ccb74c
+def _picture(spec: dict[str, Any]) -> dict[str, str]:
+    "A PNG with a palette, which is a quarter of the size."
+    full = Image.open(BytesIO(vl_convert.vegalite_to_png(spec))).convert("RGB")
+    full.quantize(256, Image.Quantize.FASTOCTREE).save(light := BytesIO(), "png")
+    return {"image/png": b64encode(light.getvalue()).decode()}
+
+
 def static_charts() -> None:
     "Show this notebook's charts as PNG pictures in the project's style."
     alt.theme.enable("dal_wild")
-    alt.renderers.enable("png")
+    alt.renderers.register("dal_wild", _picture)
+    alt.renderers.enable("dal_wild")
     alt.data_transformers.disable_max_rows()
