@@ -7,6 +7,8 @@ format:
     theme: default  # no web fonts, so that the site works offline
     html-math-method: mathml
     toc: true
+    grid:
+      body-width: 950px
     css: styles.css
 
 website:

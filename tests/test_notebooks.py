@@ -41,5 +41,6 @@ def test_stored_outputs_and_links(path):
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     assert not [output for output in outputs if output["output_type"] == "error" or output.get("name") == "stderr"]
     assert path.stat().st_size < 1_000_000
+    assert all(line.startswith(("# ", ">", "\n")) for line in cells[0]["source"])  # the site drops anything else there
     prose = "".join(line for cell in cells if cell["cell_type"] == "markdown" for line in cell["source"])
     assert [link for link in re.findall(r"\]\(([\w./]+\.ipynb)", prose) if not (path.parent / link).exists()] == []

@@ -15,7 +15,7 @@ from dal_wild import store
 from dal_wild.jobs import plan_jobs, run_job
 from dal_wild.settings import DEFAULTS
 
-SEEDS = [0, 1]  # of the five in settings.ini
+SEEDS = [0, 1, 2]  # of the five in settings.ini
 
 
 @pytest.fixture(scope="module")
