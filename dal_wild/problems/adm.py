@@ -19,6 +19,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from ..atomic import atomic
 from ..checks import Array, as_count
 from .core import Problem
 from ..space import Space
@@ -96,15 +97,11 @@ FORMAT = 1
 
 
 def write_arrays(path: Path, arrays: Arrays, note: Mapping[str, Any]) -> None:
-    "Store `arrays` and `note` at `path`, all or nothing. Only one process at a time may write to one path."
+    "Store `arrays` and `note` at `path`, all or nothing."
     text = json.dumps({**note, "format": FORMAT, "identity": fingerprint(arrays)})
     contents: dict[str, Any] = {**arrays, "note": np.array(text)}
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
+    with atomic(path) as file:
         np.savez(file, **contents)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
