@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from peers import TenNetworks, bmdal_maxdist, skactiveml_core_set, skactiveml_gsxy_run
+from peers import TenNetworks, bmdal_lcmd, bmdal_maxdist, skactiveml_core_set, skactiveml_gsxy_run
 
 import dal_wild as dw
 from dal_wild.learner.layers import Dense
@@ -84,6 +84,14 @@ def gsx() -> Measured:
     return {"seconds": seconds, "same_picks": picks["ours"] == picks["core_set"] == picks["maxdist"]}
 
 
+def lcmd(peer: bool) -> Measured:
+    """With a 5-128-128-1 network. Without the peer, the process's memory is ours alone."""
+    x, pool = np.split(np.random.default_rng(0).uniform(-1, 1, (102_000, 5)), [2000])
+    model = dw.Ensemble((128, 128), members=1, steps=200, device="cpu", random_state=0).fit(x, y := np.sin(x).sum(1))
+    ours = partial(dw.select, "lcmd", pool, 40, x=x, y=y, model=model, seed=0, device="cpu")
+    return {"seconds": (race(3, ours=ours, peer=lambda: bmdal_lcmd(pool, x, 40)) if peer else race(1, ours=ours))[0]}
+
+
 def scaling(method: str) -> Measured:
     """One selection on stack: 5 inputs, 201 outputs and 2,000 labelled points."""
     stack = dw.get_problem("stack")
@@ -91,6 +99,16 @@ def scaling(method: str) -> Measured:
     model = get_learner("laptop", "stack").set_params(device="cpu", random_state=0).fit(x, y := stack(x))
     pick = partial(dw.select, method, k=40, x=x, y=y, model=model, space=stack.space, seed=0, device="cpu")
     return race(3, small=lambda: pick(pool[:10_000]), large=lambda: pick(pool))[0]
+
+
+def auto_cost() -> Measured:
+    """Whole runs of `auto` and of `gsxy` at γ = 64. A first, empty run pays for the start that both share."""
+    seconds = {}
+    for name in dw.PROBLEMS:
+        run = partial(dw.run_al, name, gamma=64, seed=100, device="cpu")
+        run("random", steps=0)
+        seconds[name] = race(1, auto=partial(run, "auto"), gsxy=partial(run, "gsxy"))[0]
+    return {"seconds": seconds}
 
 
 def labels() -> Measured:
@@ -104,5 +122,8 @@ CASES: dict[str, Callable[[], Measured]] = {
     "paper_step": paper_step,
     "whole_run": whole_run,
     "gsx": gsx,
+    "lcmd": partial(lcmd, True),
+    "lcmd/alone": partial(lcmd, False),
     "labels": labels,
+    "auto/cost": auto_cost,
 } | {f"scaling/{name}": partial(scaling, name) for name in dw.METHODS}

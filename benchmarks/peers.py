@@ -1,5 +1,7 @@
 """What dal_wild is timed against: plain PyTorch, scikit-activeml and bmdal_reg, used as their docs show."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import nn
@@ -72,21 +74,25 @@ def skactiveml_core_set(pool: Array, x: Array, k: int) -> list[int]:
     return CoreSet(random_state=0).query(x, np.zeros(len(x)), candidates=pool, batch_size=k).tolist()
 
 
-def bmdal_maxdist(pool: Array, x: Array, k: int) -> list[int]:
+def bmdal(method: str, network: nn.Module, pool: torch.Tensor, x: torch.Tensor, k: int, **kernel: Any) -> list[int]:
     vars(np)["Inf"] = np.inf  # bmdal_reg predates NumPy 2
     from bmdal_reg.bmdal.algorithms import select_batch
     from bmdal_reg.bmdal.feature_data import TensorFeatureData
 
-    data = {"train": TensorFeatureData(torch.tensor(x)), "pool": TensorFeatureData(torch.tensor(pool))}
+    data = {"train": TensorFeatureData(x), "pool": TensorFeatureData(pool)}
     picks, _ = select_batch(
-        batch_size=k,
-        models=[nn.Linear(x.shape[1], 1).double()],
-        data=data,
-        y_train=torch.zeros(len(x), 1),
-        selection_method="maxdist",
-        sel_with_train=True,
-        base_kernel="linear",
-        kernel_transforms=[],
-        verbosity=0,
+        k, [network], data, None, selection_method=method, sel_with_train=True, verbosity=0, **kernel
     )
     return picks.tolist()
+
+
+def bmdal_maxdist(pool: Array, x: Array, k: int) -> list[int]:
+    unused = nn.Linear(x.shape[1], 1).double()
+    return bmdal("maxdist", unused, torch.tensor(pool), torch.tensor(x), k, base_kernel="linear", kernel_transforms=[])
+
+
+def bmdal_lcmd(pool: Array, x: Array, k: int) -> list[int]:
+    """LCMD on 512 sketched gradient features of a 5-128-128-1 network."""
+    network = nn.Sequential(nn.Linear(5, 128), nn.SiLU(), nn.Linear(128, 128), nn.SiLU(), nn.Linear(128, 1))
+    points = torch.tensor(pool).float(), torch.tensor(x).float()
+    return bmdal("lcmd", network, *points, k, base_kernel="grad", kernel_transforms=[("rp", [512])])

@@ -15,6 +15,7 @@ from typing import Any
 from unittest.mock import patch
 
 from accuracy import CHECKS
+from auto_checks import AUTO_CHECKS
 from campaigns import CAMPAIGNS
 from cases import CASES
 from commands import JOBS
@@ -23,7 +24,7 @@ from cpuinfo import get_cpu_info
 from dal_wild.jobs import environment
 
 RESULTS = Path(__file__).with_name("results.json")
-IN_THIS_PROCESS = JOBS | CHECKS | CAMPAIGNS
+IN_THIS_PROCESS = JOBS | CHECKS | CAMPAIGNS | AUTO_CHECKS
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 

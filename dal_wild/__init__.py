@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each public name loads its module on first use, so that `import dal_wild` pulls in neither torch nor Dask.
 _HOMES = {
@@ -18,6 +18,7 @@ _HOMES = {
     "Ensemble": "learner.ensemble",
     "Context": "methods.core",
     "Method": "methods.core",
+    "PoolRequest": "methods.core",
     "METHODS": "methods.registry",
     "select": "selection",
     "run_al": "loop",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from .loop import run_al as run_al
     from .methods.core import Context as Context
     from .methods.core import Method as Method
+    from .methods.core import PoolRequest as PoolRequest
     from .methods.registry import METHODS as METHODS
     from .problems.core import Problem as Problem
     from .problems.registry import PROBLEMS as PROBLEMS

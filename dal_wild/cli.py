@@ -88,7 +88,7 @@ def build_parser() -> ArgumentParser:
     suggest = _add_table(add("suggest", _campaign("suggest"), "Choose your next runs."), to_table, optional=True)
     suggest.add_argument("-k", type=int, default=10, help="how many (default: 10)")
     suggest.add_argument("--pool", type=Path, help="a table of the only candidates")
-    suggest.add_argument("--method", help="any method of the benchmark (default: qbc_div)")
+    suggest.add_argument("--method", help="any method of the benchmark (default: auto)")
     predict = _add_table(add("predict", _campaign("predict"), "Predict your targets, with intervals."), to_table)
     predict.add_argument("designs", type=Path, help="a table of the inputs to predict at")
     predict.add_argument("--level", type=float, default=0.9, help="the intervals' coverage (default: 0.9)")

@@ -65,7 +65,10 @@ def _identify(things: list[Problem] | list[Method], modules: set[str]) -> dict[s
     "Each one's identity, by name. The user's modules that they use are added to `modules`."
     identities: dict[str, str] = {}
     for thing in things:
+        function: Any
         function, identity = thing.fn if isinstance(thing, Problem) else thing.pick, thing.identity
+        if isinstance(thing, Method) and thing.own_pool is not None:
+            function = (thing.pick, thing.own_pool)
         try:
             found = Fingerprint(function)
             modules |= found.modules

@@ -17,7 +17,7 @@ from .learner.device import get_device
 from .learner.ensemble import Ensemble
 from .methods.core import Context, Indices
 from .methods.model import ModelView
-from .methods.registry import MethodLike, get_method
+from .methods.registry import DEFAULT_METHOD, MethodLike, get_method
 from .space import Space
 
 # %% ../nbs/selection.ipynb #048d7a4d
@@ -46,8 +46,8 @@ class Scaling:
 
 # %% ../nbs/selection.ipynb #48e57bac
 def select(
-    method: MethodLike,  # a name from `METHODS`, or your own function of a `Context`
-    pool: ArrayLike,  # (n, dim_x): the candidates, in your units
+    method: MethodLike = DEFAULT_METHOD,  # a name from `METHODS`, or your own function of a `Context`
+    pool: ArrayLike | None = None,  # (n, dim_x): the candidates, in your units; required
     k: int = 40,  # how many to pick
     *,
     x: ArrayLike | None = None,  # (labelled, dim_x)
@@ -57,14 +57,19 @@ def select(
     seed: int | np.random.Generator | None = None,
     device: str = "auto",  # for distances; a model computes on its own device
     memory: dict[str, Any] | None = None,  # pass one dict to every step, and an auxiliary model carries over
+    pending: int = 0,  # how many of the last rows of `x` await their labels; give predictions as their `y`
 ) -> Indices:
     "`k` indices into `pool`, in pick order."
-    method, k = get_method(method), as_count("k", k)
+    if pool is None:
+        raise ValueError("select needs candidates: pass pool=, such as space.sample(10_000).")
+    method, k, pending = get_method(method), as_count("k", k), as_count("pending", pending, least=0)
     pool = as_matrix("pool", pool, space.dim if space else None)
     if k > len(pool):
         raise ValueError(f"k = {k} is larger than the pool, which has {len(pool)} rows.")
     x, y = check_labelled(x, y, pool.shape[1])
-    if "labels" in method.needs and not len(y):
+    if pending > len(x):
+        raise ValueError(f"pending = {pending}, but x has only {len(x)} rows.")
+    if "labels" in method.needs and len(y) <= pending:
         raise ValueError(f"Method {method.name!r} needs labelled points: pass x and y.")
     method.check_model(model)
     dim_y = y.shape[1] if len(y) else None
@@ -75,7 +80,7 @@ def select(
     scaling = Scaling(pool, x, space)
     view, rng = ModelView(model, scaling.unscale, dim_y), np.random.default_rng(seed)
     memory = {} if memory is None else memory
-    return method(Context(scaling.pool, k, scaling.x, _read_only(y), view, rng, get_device(device), memory))
+    return method(Context(scaling.pool, k, scaling.x, _read_only(y), view, rng, get_device(device), memory, pending))
 
 # %% ../nbs/selection.ipynb #d01c9e4e
 def check_labelled(x: ArrayLike | None, y: ArrayLike | None, dim_x: int) -> tuple[Array, Array]:

@@ -14,6 +14,7 @@ import pytest
 
 import dal_wild as dw
 from dal_wild.experiment import PARAMETERS
+from dal_wild.settings import DEFAULTS
 
 pytestmark = pytest.mark.xdist_group("papermill")
 ROOT = Path(__file__).parents[1]
@@ -45,12 +46,12 @@ def in_terminal(tmp_path_factory):
 def test_in_a_terminal(in_terminal):
     folder, text = in_terminal
     assert "24/24" in text
-    assert "of 11 methods beat random" in text
+    assert "of 12 methods beat random" in text
     assert "results/report/robo-gamma8" in text
     notebook = (folder / "out.ipynb").read_text(encoding="utf-8")
     assert len(shown(notebook, "image/png")) == 2
     assert "On `robo` at γ = 8" in shown(notebook, "text/markdown")[0]
-    assert all(word in shown(notebook, "text/html")[0] for word in ("nAUC", "nDiv", *dw.METHODS))
+    assert all(word in shown(notebook, "text/html")[0] for word in ("nAUC", "nDiv", *DEFAULTS["methods"], "auto"))
     saved = folder / "results" / "report" / "robo-gamma8"
     charts = {f"{chart}.{kind}" for chart in ("curves", "scores") for kind in ("png", "svg", "html")}
     assert {path.name for path in saved.iterdir()} == {"table.csv", "verdict.md", *charts}
@@ -78,7 +79,7 @@ def test_the_defaults_are_the_main_job():
     (source,) = ("".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", []))
     exec(source, {}, defaults := {})
     assert tuple(defaults) == PARAMETERS
-    assert [defaults[name] for name in ("problem", "methods", "steps", "preset")] == ["robo", "all", 50, "laptop"]
+    assert [defaults[name] for name in ("problem", "methods", "steps", "preset")] == ["robo", "all, auto", 50, "laptop"]
 
 
 def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_path):

@@ -6,6 +6,8 @@
 __all__ = ['unvisited', 'likely_to_work', 'pick_batch']
 
 # %% ../../nbs/campaign/picking.ipynb #dc7e7358
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier
@@ -43,6 +45,7 @@ def pick_batch(
     visited: Array,  # encoded, with the rows that have results first, as the surrogate has them
     surrogate: Surrogate | None,
     rng: np.random.Generator,
+    seed: int,  # the campaign's, for a method that follows one sequence across batches
 ) -> Indices:
     "Rows of `candidates`: the method's picks, and then the random ones."
     if k == random:
@@ -52,5 +55,7 @@ def pick_batch(
         model, y = surrogate.model, surrogate.model.predict(x)
         y[: len(surrogate.z)] = np.where(np.isnan(surrogate.z), y[: len(surrogate.z)], surrogate.z)
     cube = Space({str(i): (-1, 1) for i in range(x.shape[1])})
-    picks = select(method, candidates[random:], k - random, x=x, y=y, model=model, space=cube, seed=rng)
+    known: dict[str, Any] = {"x": x, "y": y, "model": model, "pending": len(x) - len(surrogate.z) if surrogate else 0}
+    memory = {"seed": seed} if method.own_pool else None
+    picks = select(method, candidates[random:], k - random, **known, space=cube, seed=rng, memory=memory)
     return np.concatenate([random + picks, np.arange(random)])

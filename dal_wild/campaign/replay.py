@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .core import DEFAULT_METHOD, Campaign
+from .core import Campaign
 from .runs import RunTable
 from .table import Table
 from ..checks import Array, as_count
 from ..loop import diversity, run_al
 from ..methods.core import Method
-from ..methods.registry import MethodLike, get_method
+from ..methods.registry import DEFAULT_METHOD, MethodLike, get_method
 from ..problems.core import Problem
 from ..problems.forest import fit_forest
 

@@ -208,4 +208,7 @@ class RunTable:
         if error is not None and REASON not in self.sheet.cells:
             self.sheet.cells[REASON] = None
         self.sheet.cells.loc[row, names + [REASON] * (error is not None)] = [*results, *([error] if error else [])]
-        self._set(self.sheet.cells)
+        y, failed = read_results(replace(self.sheet, cells=self.sheet.cells.iloc[[row]]), self.targets)
+        self.y[row], self.failed[row] = y[0], failed[0]
+        np.put(self.measured, row, not failed[0])
+        self.counts += ~np.isnan(y[0])

@@ -121,6 +121,10 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self.apply(lambda block: self.coordinates(block).mean(dim=0), X).T
 
     def apply(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> Array:
+        "As `over_blocks`, as a float64 array."
+        return self.over_blocks(lambda block: function(block).double(), X).cpu().numpy()
+
+    def over_blocks(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> Tensor:
         "`function` of the `inputs` of `X`, a block of rows at a time. Rows are the last axis of its result."
         inputs = self.inputs(X)
         n, rows = inputs.shape[2], 4096 if inputs.is_cuda else 256
@@ -128,9 +132,9 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
             for start in range(0, n, rows):
                 part = function(inputs[:, :, start : start + rows])
                 if not start:  # one buffer, because a list of small parts fragments the heap
-                    whole = part.new_empty((*part.shape[:-1], n), dtype=torch.float64)
+                    whole = part.new_empty((*part.shape[:-1], n))
                 whole[..., start : start + rows] = part
-        return whole.cpu().numpy()
+        return whole
 
     def _size(self) -> int:
         "About the number of weights."

@@ -1,0 +1,68 @@
+"""Time the `paper` preset on a GPU, compare the GPU with the CPU, and store the figures for the performance page.
+
+    python benchmarks/gpu.py
+
+It needs only what training needs: no Dask, Altair or nbdev.
+"""
+
+import json
+import statistics
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+import dal_wild as dw
+from dal_wild.jobs import environment
+from dal_wild.learner.presets import get_learner
+
+ROWS = 1080  # the labels halfway through a run
+
+
+def step_ms(name: str, device: str, steps: int) -> float:
+    """The median of three warm fits, over their steps. A fit ends by reading its loss, so it waits for the GPU."""
+    problem = dw.get_problem(name)
+    y = problem(x := problem.space.sample(ROWS, seed=0))
+    model = get_learner("paper", name).set_params(steps=steps, warm_steps=steps, device=device, random_state=0)
+    model.fit(x, y)
+    seconds = []
+    for _ in range(3):
+        began = time.perf_counter()
+        model.fit(x, y)
+        seconds.append(time.perf_counter() - began)
+    return 1e3 * statistics.median(seconds) / steps
+
+
+def agreement() -> dict[str, Any]:
+    """One short training on each device from the same weights, and then every method's picks with that model."""
+    damp = dw.get_problem("damp")
+    x, pool = np.split(damp.space.sample(2760, seed=0), [200])
+    y, predictions, picks = damp(x), [], []
+    for device in ("cpu", "cuda"):
+        model = dw.Ensemble(steps=50, device=device, random_state=0).fit(x, y)
+        predictions.append(model.predict(pool))
+        given: dict[str, Any] = {"x": x, "y": y, "model": model, "space": damp.space, "seed": 0, "device": device}
+        picks.append({name: set(dw.select(name, pool, 40, **given).tolist()) for name in dw.METHODS})
+    shared = {name: len(picks[0][name] & picks[1][name]) for name in dw.METHODS}
+    return {
+        "largest_difference": float(np.abs(predictions[0] - predictions[1]).max() / y.std()),
+        "shared_picks": shared,
+    }
+
+
+def laptop_seconds(device: str) -> float:
+    return sum(dw.run_al("robo", "gsxy", 64, seed=100, device=device).seconds.values())
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    results = {
+        "machine": environment("cuda"),
+        "agreement": agreement(),
+        "paper_step_ms": {name: step_ms(name, "cuda", 100) for name in dw.PROBLEMS},
+        "laptop_run_seconds": {device: laptop_seconds(device) for device in ("cpu", "cuda")},
+    }
+    Path(__file__).with_name("gpu.json").write_text(text := json.dumps(results, indent=1) + "\n")
+    print(text)
