@@ -3,9 +3,9 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint export study bench docs
+.PHONY: run test lint export study bench docs test-docs
 
-run: .venv/installed  ## The main job: eleven methods and random on robo
+run: .venv/installed  ## The main job: eleven methods, auto and random on robo
 	$(BIN)/papermill run_al.ipynb out.ipynb -p gamma 32 --no-progress-bar
 	@echo "The result notebook is out.ipynb."
 
@@ -28,8 +28,15 @@ bench: .venv/installed-dev  ## Speed beside peers; run it on a quiet machine
 	$(BIN)/python benchmarks/run.py
 
 docs: .venv/installed-dev  ## The site, in _docs/
-	@command -v quarto >/dev/null || { echo "The site needs Quarto on PATH: https://quarto.org/docs/get-started/"; exit 1; }
-	$(BIN)/nbdev-docs
+	@command -v quarto >/dev/null || { \
+		echo "The site needs Quarto on PATH. Get it from https://quarto.org/docs/get-started/"; \
+		echo "or run 'conda install -c conda-forge quarto' and activate that environment."; exit 1; }
+	PYTHONPATH=$(CURDIR)/website $(BIN)/nbdev-docs
+	$(BIN)/python website/write_explorer.py _docs/analysis/explorer.js
+	@echo "Open _docs/index.html. Search works when it is served: python -m http.server --bind 127.0.0.1 -d _docs"
+
+test-docs: docs  ## The site, in Chromium with no network
+	$(BIN)/pytest website --numprocesses 2
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

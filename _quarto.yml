@@ -8,35 +8,83 @@ format:
     html-math-method: mathml
     toc: true
     grid:
-      body-width: 950px
+      body-width: 1000px
+      margin-width: 170px
+      gutter-width: 1.2rem
     css: styles.css
 
 website:
   title: dal_wild
+  page-navigation: true
   sidebar:
     style: floating
     search: true
     collapse-level: 1
     contents:
-      - index.ipynb
-      - guides/spreadsheet.ipynb
-      - section: The study
+      - text: Home
+        href: index.ipynb
+      - section: Guides
+        contents:
+          - guides/first_run.ipynb
+          - guides/gamma.ipynb
+          - guides/spreadsheet.ipynb
+          - guides/simulator.ipynb
+          - guides/which_method.ipynb
+          - guides/new_method.ipynb
+          - guides/sweeps.ipynb
+      - section: Results
         contents:
           - analysis/replication.ipynb
+          - analysis/beyond_gamma.ipynb
+          - analysis/explorer.ipynb
           - analysis/learning_curves.ipynb
           - analysis/tables.ipynb
           - guides/performance.ipynb
-      - section: Running
+          - reference/departures.ipynb
+      - section: Problems
         contents:
-          - experiment.ipynb
-          - selection.ipynb
-          - loop.ipynb
-          - sweep.ipynb
-          - report.ipynb
-          - settings.ipynb
-          - cluster.ipynb
+          - problems/registry.ipynb
+          - problems/sine.ipynb
+          - problems/robo.ipynb
+          - problems/stack.ipynb
+          - problems/foil.ipynb
+          - problems/hydr.ipynb
+          - problems/bess.ipynb
+          - problems/damp.ipynb
+          - problems/adm_lite.ipynb
+          - problems/adm.ipynb
+          - problems/adm_command.ipynb
+          - problems/core.ipynb
+          - space.ipynb
+      - section: Methods
+        contents:
+          - methods/registry.ipynb
+          - methods/auto.ipynb
+          - methods/random.ipynb
+          - methods/greedy_sampling.ipynb
+          - methods/committee.ipynb
+          - methods/bald.ipynb
+          - methods/emoc.ipynb
+          - methods/learning_loss.ipynb
+          - methods/cluster_var.ipynb
+          - methods/density.ipynb
+          - methods/lcmd.ipynb
+          - methods/bait.ipynb
+          - methods/maxdet.ipynb
+          - methods/badge.ipynb
+          - methods/sobol.ipynb
+          - methods/core.ipynb
+      - section: Reference
+        contents:
+          - reference/api.ipynb
           - cli.ipynb
-      - section: Your experiment
+          - experiment.ipynb
+          - settings.ipynb
+          - reference/formats.ipynb
+          - store.ipynb
+          - reference/credits.ipynb
+          - reference/contributing.ipynb
+      - section: Campaigns
         contents:
           - campaign/core.ipynb
           - campaign/domain.ipynb
@@ -49,33 +97,15 @@ website:
           - campaign/status.ipynb
           - campaign/replay.ipynb
           - campaign/saved.ipynb
-      - section: Problems
+      - section: Runs and sweeps
         contents:
-          - problems/registry.ipynb
-          - problems/core.ipynb
-          - space.ipynb
-          - problems/sine.ipynb
-          - problems/robo.ipynb
-          - problems/stack.ipynb
-          - problems/foil.ipynb
-          - problems/hydr.ipynb
-          - problems/bess.ipynb
-          - problems/damp.ipynb
-          - problems/adm_lite.ipynb
-          - problems/adm.ipynb
-          - problems/adm_command.ipynb
-      - section: Methods
-        contents:
-          - methods/registry.ipynb
-          - methods/core.ipynb
-          - methods/random.ipynb
-          - methods/greedy_sampling.ipynb
-          - methods/committee.ipynb
-          - methods/bald.ipynb
-          - methods/emoc.ipynb
-          - methods/learning_loss.ipynb
-          - methods/cluster_var.ipynb
-          - methods/density.ipynb
+          - selection.ipynb
+          - loop.ipynb
+          - sweep.ipynb
+          - report.ipynb
+          - cluster.ipynb
+          - jobs.ipynb
+          - fingerprint.ipynb
       - section: The learner
         contents:
           - learner/ensemble.ipynb
@@ -99,11 +129,10 @@ website:
           - analysis/export.ipynb
       - section: Internals
         contents:
-          - store.ipynb
-          - jobs.ipynb
-          - fingerprint.ipynb
           - methods/greedy.ipynb
           - methods/model.ipynb
+          - methods/sketch.ipynb
+          - methods/posterior.ipynb
           - problems/forest.ipynb
           - problems/uci.ipynb
           - problems/adm_data.ipynb

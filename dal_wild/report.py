@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from .analysis import figures, tables
 from .analysis.curves import learning_curves, mode_collapse
+from .analysis.explorer import explorer
 from .analysis.export import save_chart, save_table
 from .analysis.gamma import over_gamma
 from .analysis.metrics import summarize
@@ -51,15 +52,18 @@ def save_overview(results: pd.DataFrame, folder: Path) -> None:
         save_table(table, folder / f"{name}.csv")
     charts: dict[str, alt.TopLevelMixin] = {
         "figure2_mode_collapse": collapse_figure(),
-        "figure3_range": figures.gamma_ranges(summary),
-        "figure4_best_gamma": figures.best_gammas(summary),
         "worst_cases": figures.worst_cases(summary),
+        "overview": figures.overview(summary),
     }
+    if has_gamma := summary["gamma"].notna().any():
+        charts |= {"figure3_range": figures.gamma_ranges(summary), "figure4_best_gamma": figures.best_gammas(summary)}
     for problem in summary["problem"].unique():
-        charts[f"figure5_{slug(problem)}"] = figures.error_and_diversity(summary, problem)
+        if has_gamma:
+            charts[f"figure5_{slug(problem)}"] = figures.error_and_diversity(summary, problem)
         charts[f"curves_{slug(problem)}"] = learning_curves(results, problem)
     for name, chart in tqdm(charts.items(), unit="figure"):
         save_chart(chart, folder / "figures" / name)
+    save_chart(explorer(results), folder / "figures" / "explorer", [".html"])
 
 # %% ../nbs/report.ipynb #f7eda046
 def write_report(

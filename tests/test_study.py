@@ -15,7 +15,10 @@ from dal_wild import store
 from dal_wild.jobs import plan_jobs, run_job
 from dal_wild.settings import DEFAULTS
 
-SEEDS = [0, 1, 2]  # of the five in settings.ini
+BEYOND_THE_PAPER = [
+    {"methods": ["auto", "sobol", "lcmd", "bait"], "gammas": [2, 16, 64]},
+    {"methods": ["maxdet", "badge"], "gammas": [64]},
+]
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +26,13 @@ def study():
     return dw.load_results(details=True)
 
 
-def test_it_is_whole_seeds_of_the_grid_with_todays_settings(study):
-    jobs, _ = plan_jobs(DEFAULTS | {"seeds": SEEDS})
+def test_it_is_the_whole_grid_with_todays_settings(study):
+    jobs = [job for grid in [{}, *BEYOND_THE_PAPER] for job in plan_jobs(DEFAULTS | grid)[0]]
     runs = study[study["step"] == 50].astype({"gamma": object})
     runs["gamma"] = runs["gamma"].where(runs["gamma"].notna(), None)
     settings = {tuple(row[:4]): json.loads(row[4]) for row in runs[[*store.RUN, "settings"]].to_numpy()}
     assert settings == {job.plan.key: job.settings for job in jobs}
-    assert len(study) == len(SEEDS) * 536 * 51
+    assert len(study) == (2680 + 400) * 51
     assert store.STUDY.stat().st_size < 5e6
 
 
@@ -55,13 +58,14 @@ def arithmetic():
     return hashlib.sha256(versions + b"".join(np.asarray(part).tobytes() for part in parts)).hexdigest()[:16]
 
 
-@pytest.mark.parametrize(("problem", "method"), list(zip([*dw.PROBLEMS] * 2, dw.METHODS, strict=False)))
+@pytest.mark.parametrize(("problem", "method"), list(zip([*dw.PROBLEMS] * 3, dw.METHODS, strict=False)))
 def test_the_start_of_a_stored_run_comes_out_again(study, problem, method):
     """Training magnifies rounding, so another processor or library build only gets the same curve roughly."""
-    grid = {"problems": [problem], "methods": [method], "gammas": [8], "seeds": [0], "steps": 2}
+    gamma = 8 if method in DEFAULTS["methods"] else 64
+    grid = {"problems": [problem], "methods": [method], "gammas": [gamma], "seeds": [0], "steps": 2}
     again = run_job(plan_jobs(DEFAULTS | grid, device="cpu")[0][0])
     kept = study.query(
-        "problem == @problem and method == @method and (gamma == 8 or gamma.isna()) and seed == 0 and step <= 2"
+        "problem == @problem and method == @method and (gamma == @gamma or gamma.isna()) and seed == 0 and step <= 2"
     )
     assert again["setup"][0] == kept["setup"].iloc[0]
     same_arithmetic = arithmetic() == STUDY_ARITHMETIC
@@ -90,7 +94,7 @@ def test_a_new_method_is_ranked_among_the_stored_ones():
     grid = {"problems": ["robo"], "methods": [mine], "gammas": [16], "seeds": [0], "steps": 3}
     results = run_job(plan_jobs(DEFAULTS | grid)[0][0])
     table = dw.rank(results).set_index("method")
-    assert set(table.index) == {"mine", *dw.METHODS}
+    assert set(table.index) == {"mine", *dw.METHODS} - {"maxdet", "badge"}  # those two have no runs at γ = 16
     assert table["nauc"].is_monotonic_increasing
     assert table.loc["mine", "nauc"] == pytest.approx(table.loc["gsx", "nauc"], rel=0.3)
     with pytest.raises(ValueError, match="differ in their oracle, learner or protocol"):

@@ -35,7 +35,8 @@ def league(results: pd.DataFrame) -> pd.DataFrame:
     nauc.columns, ratio.columns = ([name, f"{name}_low", f"{name}_high"] for name in ("nauc", "error_ratio"))
     cells = tables[0]["nauc"]
     risk = {"worst_nauc": cells.groupby("method").max(), "share_lost": (cells > 1).groupby("method").mean()}
-    return nauc.join(ratio).assign(**risk).sort_values("nauc").reset_index()
+    gammas = results.groupby("method")["gamma"].nunique()
+    return nauc.join(ratio).assign(**risk, gammas=gammas).sort_values("nauc").reset_index()
 
 
 def rank(

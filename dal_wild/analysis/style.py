@@ -42,10 +42,11 @@ def theme() -> alt.theme.ThemeConfig:
 # %% ../../nbs/analysis/style.ipynb #78f90c73
 def in_order(names: Iterable[str]) -> list[str]:
     "The distinct names: built-in ones in the paper's order, then yours."
-    from dal_wild.settings import DEFAULTS  # loads torch, which a chart of a problem does not need
+    from dal_wild.methods.registry import METHODS  # loads torch, which a chart of a problem does not need
+    from dal_wild.problems.registry import PROBLEMS
 
     present = set(names)
-    known = [name for name in (*DEFAULTS["problems"], *DEFAULTS["methods"]) if name in present]
+    known = [name for name in (*PROBLEMS, *METHODS) if name in present]
     return known + sorted(present - set(known))
 
 

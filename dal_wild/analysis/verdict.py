@@ -10,15 +10,14 @@ import re
 
 import pandas as pd
 
-from .pairing import in_words
+from .pairing import intervals
 
 # %% ../../nbs/analysis/verdict.ipynb #f8ea812c
 def score_table(summary: pd.DataFrame) -> pd.DataFrame:
     "The metrics of one problem at one γ as text, with intervals, best first."
     rows = summary.sort_values("nauc").set_index("method")
     titles = {"nauc": "nAUC", "ndiv": "nDiv", "error_ratio": "error ratio", "label_saving": "label saving"}
-    columns = {t: [in_words(*row) for row in rows[[m, f"{m}_low", f"{m}_high"]].to_numpy()] for m, t in titles.items()}
-    return pd.DataFrame(columns, rows.index).replace("nan", "–")
+    return pd.DataFrame({title: intervals(rows, metric) for metric, title in titles.items()}).replace("nan", "–")
 
 # %% ../../nbs/analysis/verdict.ipynb #7c8b89ea
 def _code(*names: str) -> str:
@@ -32,9 +31,10 @@ def verdict(summary: pd.DataFrame) -> str:
     if rows.empty:
         return "Only `random` was run, so there is nothing to compare."
     best, seeds = rows.iloc[0], rows["seeds"].iloc[0]
+    at = "".join(f" at γ = {gamma:g}" for gamma in rows["gamma"].dropna()[:1])
     beats, loses = rows["nauc_high"].fillna(rows["nauc"]) < 1, rows["nauc_low"].fillna(rows["nauc"]) > 1
     lines = [
-        f"On {_code(best['problem'])} at γ = {best['gamma']:g}, {beats.sum()} of {len(rows)} methods beat "
+        f"On {_code(best['problem'])}{at}, {beats.sum()} of {len(rows)} methods beat "
         f"random sampling. The best is {_code(best['method'])}: averaged over the run, its error is "
         f"{abs(1 - best['nauc']):.0%} {'lower' if best['nauc'] < 1 else 'higher'} than with random labels.\n"
     ]
