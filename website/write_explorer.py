@@ -20,4 +20,4 @@ vegaEmbed(place, spec, {actions: false, renderer: "svg", bind: "#explorer-contro
 if __name__ == "__main__":
     with alt.theme.enable("dal_wild"), alt.data_transformers.disable_max_rows():
         spec = json.dumps(explorer(dw.load_results()).to_dict(), separators=(",", ":"))
-    Path(sys.argv[1]).write_text(f"{vl_convert.javascript_bundle(None)}\n{{{DRAW % spec}}}", encoding="utf-8")
+    Path(sys.argv[1]).write_text(vl_convert.javascript_bundle(DRAW % spec), encoding="utf-8")

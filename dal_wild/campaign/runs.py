@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from .columns import read_results, refuse_totals
 from .domain import Domain, Spec, as_spec, in_words
@@ -45,6 +46,7 @@ class RunTable:
 
     pool: Sheet | None
     pool_x: Array | None
+    measured: NDArray[np.bool_]  # for each run, whether it has a result
 
     def __init__(
         self, sheet: Sheet, targets: list[str], spec: Spec, pool: Sheet | None, left_out: dict[str, str]
@@ -123,7 +125,7 @@ class RunTable:
             raise ValueError(f"The table would have more than the limit of {MAX_RUNS:,} runs.")
         self.sheet = replace(self.like, cells=self._joined(cells))
         self.x, (self.y, self.failed) = read_points(self.sheet, self.domain), read_results(self.sheet, self.targets)
-        self.measured, self.counts = ~np.isnan(self.y).all(axis=1), (~np.isnan(self.y)).sum(axis=0)
+        self.measured, self.counts = (~np.isnan(self.y)).sum(axis=1) > 0, (~np.isnan(self.y)).sum(axis=0)
         markers = [cell for column in matching(MARKER, cells) for cell in self.sheet.cells[column]] or [None] * len(
             cells
         )
@@ -209,6 +211,5 @@ class RunTable:
             self.sheet.cells[REASON] = None
         self.sheet.cells.loc[row, names + [REASON] * (error is not None)] = [*results, *([error] if error else [])]
         y, failed = read_results(replace(self.sheet, cells=self.sheet.cells.iloc[[row]]), self.targets)
-        self.y[row], self.failed[row] = y[0], failed[0]
-        np.put(self.measured, row, not failed[0])
+        self.y[row], self.failed[row], self.measured[row] = y[0], failed[0], not failed[0]
         self.counts += ~np.isnan(y[0])
