@@ -127,6 +127,16 @@ def ablation() -> dict[str, Any]:
     return scores(pd.concat([shipped[ablated.columns], ablated], ignore_index=True))
 
 
-AUTO_CHECKS: dict[str, Callable[[], dict[str, Any]]] = {"auto/ablation": ablation} | {
+def ceiling() -> dict[str, Any]:
+    """The step at which a learner with 10,000 random labels from the start reaches `random`'s final error."""
+    final, steps = dw.load_results().query("method == 'random' and step == 50").groupby("problem")["mse"].mean(), {}
+    for name in ("sine", "robo", "hydr"):
+        runs = [dw.run_al(name, "random", None, seed, 35, k=1, n_start=10_000) for seed in range(5)]
+        reached = np.mean([run.curve["mse"] for run in runs], axis=0) <= final[name]
+        steps[name] = int(reached.argmax()) if reached.any() else None
+    return {"steps": steps}
+
+
+AUTO_CHECKS: dict[str, Callable[[], dict[str, Any]]] = {"auto/ablation": ablation, "auto/ceiling": ceiling} | {
     f"auto/robustness/{name}": lambda name=name: robustness(name) for name in CONDITIONS
 }

@@ -75,9 +75,10 @@ def sensitivity(evidence: Evidence) -> Finding:
     spread = ratio(evidence.at("worst_gamma"), evidence.at("best_gamma"))
     measured = (
         f"A method's worst γ gives {spread['value'].min():.2f} to {spread['value'].max():.2f} times the nAUC of its "
-        f"best. A difference is established for {(differ > 0).sum()} of {len(differ)} methods. With few seeds that "
-        "test is weak, so it does not show that the others are insensitive."
+        f"best. A difference is established for {(differ > 0).sum()} of {len(differ)} methods."
     )
+    if not (differ > 0).all():
+        measured += " With few seeds that test is weak, so it does not show that the others are insensitive."
     table = pd.DataFrame({"worst γ over best γ": _words(spread), "problems where 2 and 64 differ": differ})
     return Finding(list(differ > 0), measured, table)
 

@@ -102,7 +102,9 @@ def gamma_lines(summary: pd.DataFrame, methods: list[str], problems: list[str]) 
 # %% ../../nbs/analysis/figures.ipynb #0a13c331
 def overview(summary: pd.DataFrame) -> alt.LayerChart | alt.FacetChart:
     "Each method's mean nAUC over problems, from the best γ on every problem to the worst."
-    cells = summary[summary["method"] != "random"].groupby(["method", "problem"])["nauc"].agg(best="min", worst="max")
+    tried = summary.groupby("method")["gamma"].transform("nunique")
+    rows = summary[(summary["method"] != "random") & ((tried != 1) | (tried.max() == 1))]
+    cells = rows.groupby(["method", "problem"])["nauc"].agg(best="min", worst="max")
     ranges = cells.groupby("method").mean().sort_values("best").reset_index()
     x = ratio_axis("error over a run, relative to random's (mean nAUC)", pd.concat([ranges["best"], ranges["worst"]]))
     base = alt.Chart(ranges, width=430, height=alt.Step(18)).encode(
@@ -112,5 +114,8 @@ def overview(summary: pd.DataFrame) -> alt.LayerChart | alt.FacetChart:
     )
     bars = base.mark_bar(height=7, opacity=0.45).encode(alt.X("best:Q", **x), alt.X2("worst:Q"))
     dots = base.mark_circle(size=80, opacity=1).encode(alt.X("best:Q", **x))
-    key = ["Dot: the best γ for each problem, in hindsight. The bar runs to the worst.", "Dashed: random sampling."]
+    key = [
+        "Dot: the best γ for each problem, in hindsight. The bar runs to the worst.",
+        "A dot alone has no γ to vary. Dashed: random sampling.",
+    ]
     return alt.layer(bars, dots, random_line("x")).properties(title=alt.Title("What a wrong γ costs", subtitle=key))
