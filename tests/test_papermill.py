@@ -45,7 +45,7 @@ def in_terminal(tmp_path_factory):
 
 def test_in_a_terminal(in_terminal):
     folder, text = in_terminal
-    assert "24/24" in text
+    assert "26/26" in text
     assert "of 12 methods beat random" in text
     assert "results/report/robo-gamma8" in text
     notebook = (folder / "out.ipynb").read_text(encoding="utf-8")
@@ -103,4 +103,5 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     report = tmp_path / "results" / "report"
     assert len(shown((report / "robo-gamma8" / "run_al.ipynb").read_bytes(), "image/png")) == 2
     assert len(list(report.glob("*.csv"))) == 6
-    assert [len(list(report.glob(f"figures/*.{kind}"))) for kind in ("png", "svg", "html")] == [6] * 3
+    counts = [len(list(report.glob(f"figures/*.{kind}"))) for kind in ("png", "svg", "html")]
+    assert counts == [7, 7, 8]  # the explorer is a page only
