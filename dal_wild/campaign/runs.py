@@ -46,7 +46,6 @@ class RunTable:
 
     pool: Sheet | None
     pool_x: Array | None
-    measured: NDArray[np.bool_]  # for each run, whether it has a result
 
     def __init__(
         self, sheet: Sheet, targets: list[str], spec: Spec, pool: Sheet | None, left_out: dict[str, str]
@@ -125,11 +124,20 @@ class RunTable:
             raise ValueError(f"The table would have more than the limit of {MAX_RUNS:,} runs.")
         self.sheet = replace(self.like, cells=self._joined(cells))
         self.x, (self.y, self.failed) = read_points(self.sheet, self.domain), read_results(self.sheet, self.targets)
-        self.measured, self.counts = (~np.isnan(self.y)).sum(axis=1) > 0, (~np.isnan(self.y)).sum(axis=0)
         markers = [cell for column in matching(MARKER, cells) for cell in self.sheet.cells[column]] or [None] * len(
             cells
         )
         self.picked_by = np.array([key(cell or "").removeprefix("dal_wild:") for cell in markers], dtype=object)
+
+    @property
+    def measured(self) -> NDArray[np.bool_]:
+        "For each run, whether it has a result."
+        return np.asarray(~np.isnan(self.y).all(axis=1))
+
+    @property
+    def counts(self) -> NDArray[np.int_]:
+        "For each target, how many results it has."
+        return (~np.isnan(self.y)).sum(axis=0)
 
     def frame(self) -> pd.DataFrame:
         cells = self.sheet.cells
@@ -211,5 +219,4 @@ class RunTable:
             self.sheet.cells[REASON] = None
         self.sheet.cells.loc[row, names + [REASON] * (error is not None)] = [*results, *([error] if error else [])]
         y, failed = read_results(replace(self.sheet, cells=self.sheet.cells.iloc[[row]]), self.targets)
-        self.y[row], self.failed[row], self.measured[row] = y[0], failed[0], not failed[0]
-        self.counts += ~np.isnan(y[0])
+        self.y[row], self.failed[row] = y[0], failed[0]
