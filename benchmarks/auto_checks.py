@@ -115,9 +115,12 @@ def scores(results: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def robustness(name: str, seeds: Iterable[int] = range(5)) -> dict[str, Any]:
+def robustness(name: str) -> dict[str, Any]:
     condition, problems = CONDITIONS[name]
-    return scores(curves(condition, problems, ["random", "auto"], seeds)) | {"k": condition.k, "steps": condition.steps}
+    return scores(curves(condition, problems, ["random", "auto"], range(5))) | {
+        "k": condition.k,
+        "steps": condition.steps,
+    }
 
 
 def ablation() -> dict[str, Any]:

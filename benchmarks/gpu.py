@@ -6,13 +6,12 @@ It needs only what training needs: no Dask, Altair or nbdev.
 """
 
 import json
-import statistics
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from cases import race
 
 import dal_wild as dw
 from dal_wild.jobs import environment
@@ -27,12 +26,7 @@ def step_ms(name: str, device: str, steps: int) -> float:
     y = problem(x := problem.space.sample(ROWS, seed=0))
     model = get_learner("paper", name).set_params(steps=steps, warm_steps=steps, device=device, random_state=0)
     model.fit(x, y)
-    seconds = []
-    for _ in range(3):
-        began = time.perf_counter()
-        model.fit(x, y)
-        seconds.append(time.perf_counter() - began)
-    return 1e3 * statistics.median(seconds) / steps
+    return 1e3 * race(3, fit=lambda: model.fit(x, y))[0]["fit"] / steps
 
 
 def agreement() -> dict[str, Any]:

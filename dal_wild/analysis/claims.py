@@ -15,7 +15,7 @@ import pandas as pd
 
 from .gamma import over_gamma
 from .metrics import replicates
-from .pairing import check_results, in_words, jackknife, shared
+from .pairing import check_results, in_words, jackknife, rows_in_words, shared
 from ..methods.registry import PAPER_METHODS
 
 # %% ../../nbs/analysis/claims.ipynb #4a7731b2
@@ -34,10 +34,6 @@ class Finding:
 
 def _names(methods: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in methods) or "none"
-
-
-def _words(estimates: pd.DataFrame) -> pd.Series:
-    return pd.Series([in_words(*row) for row in estimates.to_numpy()], estimates.index)
 
 
 def _geometric(ratios: pd.Series) -> pd.Series:
@@ -79,7 +75,7 @@ def sensitivity(evidence: Evidence) -> Finding:
     )
     if not (differ > 0).all():
         measured += " With few seeds that test is weak, so it does not show that the others are insensitive."
-    table = pd.DataFrame({"worst γ over best γ": _words(spread), "problems where 2 and 64 differ": differ})
+    table = pd.DataFrame({"worst γ over best γ": rows_in_words(spread), "problems where 2 and 64 differ": differ})
     return Finding(list(differ > 0), measured, table)
 
 # %% ../../nbs/analysis/claims.ipynb #1e8afd32
@@ -92,7 +88,7 @@ def no_best_gamma(evidence: Evidence) -> Finding:
         "of the best γ."
     )
     prior = ranges["prior_gamma"].groupby("method").first().astype(int)
-    table = pd.DataFrame({"γ_prior": prior, "problems it wins": wins, "γ_prior over best γ": _words(regret)})
+    table = pd.DataFrame({"γ_prior": prior, "problems it wins": wins, "γ_prior over best γ": rows_in_words(regret)})
     return Finding(list(wins < evidence.problems), measured, table)
 
 # %% ../../nbs/analysis/claims.ipynb #b898106f
@@ -107,7 +103,7 @@ def losses(evidence: Evidence) -> Finding:
         f"Never lose: {_names(lost.index[lost == 0])}. Never lose clearly: {_names(clear.index[clear == 0])}. "
         f"Leaving out the stand-in `adm_lite`, never lose: {_names(real.index[real == 0])}."
     )
-    columns = {"losses": lost, "clear losses": clear, "worst nAUC": list(_words(worst)), "where": where}
+    columns = {"losses": lost, "clear losses": clear, "worst nAUC": list(rows_in_words(worst)), "where": where}
     return Finding(list((lost == 0) == lost.index.isin(["gsx", "gsxy", "qbc_div"])), measured, pd.DataFrame(columns))
 
 # %% ../../nbs/analysis/claims.ipynb #852b9a6a
@@ -119,7 +115,11 @@ def prior_helps(evidence: Evidence) -> Finding:
         f"γ_prior beats the mean γ for {(seen['value'] < 1).sum()} of {len(seen)} methods, and for {helped.sum()} "
         f"on problems it was not chosen on. With it, {(lost > 0).sum()} methods still lose somewhere."
     )
-    columns = {"γ_prior over mean": _words(seen), "held out": _words(held_out), "problems lost at γ_prior": lost}
+    columns = {
+        "γ_prior over mean": rows_in_words(seen),
+        "held out": rows_in_words(held_out),
+        "problems lost at γ_prior": lost,
+    }
     return Finding([helped.mean() > 0.5, bool(lost.any())], measured, pd.DataFrame(columns))
 
 # %% ../../nbs/analysis/claims.ipynb #686f84ec
@@ -134,7 +134,7 @@ def diversity_trend(evidence: Evidence) -> Finding:
         f"From γ = 2 to 64, nDiv rises for {_names(rises.index[rises])} and falls for {_names(falls.index[falls])}."
     )
     columns = {
-        "nDiv at 64 over nDiv at 2": _words(change),
+        "nDiv at 64 over nDiv at 2": rows_in_words(change),
         "problems where it always rises": (steps > 0).all(axis=1).groupby("method").sum(),
         "always falls": (steps < 0).all(axis=1).groupby("method").sum(),
     }
@@ -149,7 +149,7 @@ def named_losses(evidence: Evidence) -> Finding:
     lost, methods = worst["value"] > 1, worst.index.get_level_values("method")
     measured = f"Lose where the paper says: {_names(methods[lost])}. Do not: {_names(methods[~lost])}."
     table = pd.DataFrame(
-        {"worst γ": evidence.ranges.loc[pairs, "worst_gamma"].astype(int), "nAUC there": _words(worst)}
+        {"worst γ": evidence.ranges.loc[pairs, "worst_gamma"].astype(int), "nAUC there": rows_in_words(worst)}
     )
     return Finding(list(lost), measured, table)
 

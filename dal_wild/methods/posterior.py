@@ -39,13 +39,12 @@ class Posterior:
     def __init__(
         self,
         features: Tensor,  # (candidates, size), whitened
-        noise: Tensor | float = 1.0,  # the variance of a label, for all candidates or for each
+        noise: float = 1.0,  # the variance of a label
         target: Tensor | None = None,  # the matrix A; without it there is no gain
     ) -> None:
-        self.features, self.target, self.taken = features, target, features[:0]
+        self.features, self.noise, self.target, self.taken = features, noise, target, features[:0]
         blocks = features.split(1024)
         self.variance = torch.cat([block.square().sum(dim=1) for block in blocks])
-        self.noise = noise + torch.zeros_like(self.variance)
         if target is not None:
             self.reach = torch.cat([(block @ target).mul_(block).sum(dim=1) for block in blocks])
 
@@ -57,7 +56,7 @@ class Posterior:
 
     def label(self, i: int) -> None:
         "Plan a label at candidate `i`."
-        v = self._covariance_times(self.features[i]) / (self.variance[i].clamp(min=0) + self.noise[i]).sqrt()
+        v = self._covariance_times(self.features[i]) / (self.variance[i].clamp(min=0) + self.noise).sqrt()
         moved = self.features @ v
         if self.target is not None:
             pull = self.target @ v

@@ -53,7 +53,7 @@ class Sketch:
         return self.model.over_blocks(self, x).T
 
 # %% ../../nbs/methods/sketch.ipynb #9434caa1
-def sketch_of(context: Context, size: int = 512) -> tuple[Sketch, Tensor]:
+def sketch_of(context: Context) -> tuple[Sketch, Tensor]:
     "A sketch of the context's model, and the features of the labelled points."
-    sketch = Sketch(context.model.estimator, size, context.rng)
+    sketch = Sketch(context.model.estimator, 512, context.rng)
     return sketch, sketch.of(context.model.unscale(context.x))
