@@ -51,11 +51,11 @@ website:
           - problems/hydr.ipynb
           - problems/bess.ipynb
           - problems/damp.ipynb
-          - problems/adm_lite.ipynb
-          - problems/adm.ipynb
-          - problems/adm_command.ipynb
+          - problems/adm/lite.ipynb
+          - problems/adm/oracle.ipynb
+          - cli/build_adm.ipynb
           - problems/core.ipynb
-          - space.ipynb
+          - space/core.ipynb
       - section: Methods
         contents:
           - methods/registry.ipynb
@@ -77,44 +77,44 @@ website:
       - section: Reference
         contents:
           - reference/api.ipynb
-          - cli.ipynb
+          - cli/main.ipynb
           - experiment.ipynb
-          - settings.ipynb
+          - benchmark/settings.ipynb
           - reference/formats.ipynb
-          - store.ipynb
+          - benchmark/store.ipynb
           - reference/credits.ipynb
           - reference/contributing.ipynb
       - section: Campaigns
         contents:
           - campaign/core.ipynb
-          - campaign/domain.ipynb
-          - campaign/columns.ipynb
-          - campaign/files.ipynb
-          - campaign/table.ipynb
+          - space/domain.ipynb
+          - tables/columns.ipynb
+          - tables/files.ipynb
+          - tables/table.ipynb
           - campaign/picking.ipynb
           - campaign/surrogate.ipynb
-          - campaign/crossfit.ipynb
+          - learner/crossfit.ipynb
           - campaign/status.ipynb
-          - campaign/replay.ipynb
+          - benchmark/replay.ipynb
           - campaign/saved.ipynb
       - section: Runs and sweeps
         contents:
           - selection.ipynb
-          - loop.ipynb
-          - sweep.ipynb
-          - report.ipynb
-          - cluster.ipynb
-          - jobs.ipynb
-          - fingerprint.ipynb
+          - benchmark/loop.ipynb
+          - benchmark/sweep.ipynb
+          - analysis/report.ipynb
+          - workers.ipynb
+          - benchmark/jobs.ipynb
+          - benchmark/fingerprint.ipynb
       - section: The learner
         contents:
           - learner/ensemble.ipynb
           - learner/presets.ipynb
-          - learner/outputs.ipynb
-          - learner/training.ipynb
-          - learner/optimisers.ipynb
-          - learner/network.ipynb
-          - learner/layers.ipynb
+          - learner/nn/outputs.ipynb
+          - learner/nn/training.ipynb
+          - learner/nn/optimisers.ipynb
+          - learner/nn/network.ipynb
+          - learner/nn/layers.ipynb
           - learner/device.ipynb
       - section: Analysis
         contents:
@@ -135,14 +135,14 @@ website:
           - methods/posterior.ipynb
           - problems/forest.ipynb
           - problems/uci.ipynb
-          - problems/adm_data.ipynb
-          - problems/adm_build.ipynb
-          - problems/adm_lite_fit.ipynb
+          - problems/adm/data.ipynb
+          - problems/adm/build.ipynb
+          - problems/adm/lite_fit.ipynb
           - analysis/toy.ipynb
           - analysis/style.ipynb
-          - campaign/commands.ipynb
+          - cli/experiment.ipynb
           - campaign/runs.ipynb
-          - campaign/sheet.ipynb
-          - campaign/constraints.ipynb
+          - tables/sheet.ipynb
+          - space/constraints.ipynb
           - atomic.ipynb
           - checks.ipynb

@@ -14,7 +14,7 @@ import torch
 from cases import race
 
 import dal_wild as dw
-from dal_wild.jobs import environment
+from dal_wild.benchmark.jobs import environment
 from dal_wild.learner.presets import get_learner
 
 ROWS = 1080  # the labels halfway through a run

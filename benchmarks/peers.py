@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from dal_wild.benchmark.loop import Plan
 from dal_wild.checks import Array
-from dal_wild.loop import Plan
 
 
 class TenNetworks:

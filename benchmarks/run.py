@@ -21,7 +21,7 @@ from cases import CASES
 from commands import JOBS
 from cpuinfo import get_cpu_info
 
-from dal_wild.jobs import environment
+from dal_wild.benchmark.jobs import environment
 
 RESULTS = Path(__file__).with_name("results.json")
 IN_THIS_PROCESS = JOBS | CHECKS | CAMPAIGNS | AUTO_CHECKS

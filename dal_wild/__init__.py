@@ -7,11 +7,11 @@ __version__ = "0.2.0"
 
 # Each public name loads its module on first use, so that `import dal_wild` pulls in neither torch nor Dask.
 _HOMES = {
-    "Categorical": "space",
-    "Integer": "space",
-    "Levels": "space",
-    "Real": "space",
-    "Space": "space",
+    "Categorical": "space.core",
+    "Integer": "space.core",
+    "Levels": "space.core",
+    "Real": "space.core",
+    "Space": "space.core",
     "Problem": "problems.core",
     "PROBLEMS": "problems.registry",
     "get_problem": "problems.registry",
@@ -21,14 +21,14 @@ _HOMES = {
     "PoolRequest": "methods.core",
     "METHODS": "methods.registry",
     "select": "selection",
-    "run_al": "loop",
-    "load_results": "store",
-    "run_sweep": "sweep",
+    "run_al": "benchmark.loop",
+    "load_results": "benchmark.store",
+    "run_sweep": "benchmark.sweep",
     "summarize": "analysis.metrics",
     "rank": "analysis.ranking",
     "Campaign": "campaign.core",
-    "replay_table": "campaign.replay",
-    "benchmark_table": "campaign.replay",
+    "replay_table": "benchmark.replay",
+    "benchmark_table": "benchmark.replay",
 }
 __all__ = list(_HOMES)
 
@@ -36,10 +36,10 @@ if TYPE_CHECKING:
     from .analysis.metrics import summarize as summarize
     from .analysis.ranking import rank as rank
     from .campaign.core import Campaign as Campaign
-    from .campaign.replay import benchmark_table as benchmark_table
-    from .campaign.replay import replay_table as replay_table
+    from .benchmark.replay import benchmark_table as benchmark_table
+    from .benchmark.replay import replay_table as replay_table
     from .learner.ensemble import Ensemble as Ensemble
-    from .loop import run_al as run_al
+    from .benchmark.loop import run_al as run_al
     from .methods.core import Context as Context
     from .methods.core import Method as Method
     from .methods.core import PoolRequest as PoolRequest
@@ -48,13 +48,13 @@ if TYPE_CHECKING:
     from .problems.registry import PROBLEMS as PROBLEMS
     from .problems.registry import get_problem as get_problem
     from .selection import select as select
-    from .space import Categorical as Categorical
-    from .space import Integer as Integer
-    from .space import Levels as Levels
-    from .space import Real as Real
-    from .space import Space as Space
-    from .store import load_results as load_results
-    from .sweep import run_sweep as run_sweep
+    from .space.core import Categorical as Categorical
+    from .space.core import Integer as Integer
+    from .space.core import Levels as Levels
+    from .space.core import Real as Real
+    from .space.core import Space as Space
+    from .benchmark.store import load_results as load_results
+    from .benchmark.sweep import run_sweep as run_sweep
 else:
 
     def __getattr__(name: str) -> object:

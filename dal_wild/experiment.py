@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .benchmark.settings import as_list
+from .benchmark.store import slug
 from .checks import unknown_name
 from .methods.registry import PAPER_METHODS
-from .settings import as_list
-from .store import slug
 
 # %% ../nbs/experiment.ipynb #f002c291
 PARAMETERS = ("problem", "methods", "gamma", "seeds", "steps", "preset", "results", "workers", "device")

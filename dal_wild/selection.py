@@ -18,7 +18,7 @@ from .learner.ensemble import Ensemble
 from .methods.core import Context, Indices
 from .methods.model import ModelView
 from .methods.registry import DEFAULT_METHOD, MethodLike, get_method
-from .space import Space
+from .space.core import Space
 
 # %% ../nbs/selection.ipynb #048d7a4d
 def _read_only(values: Array) -> Array:

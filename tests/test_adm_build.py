@@ -18,10 +18,13 @@ import pytest
 import torch
 from filelock import FileLock
 
-from dal_wild.problems import adm, adm_build, adm_command, adm_data
-from dal_wild.problems.adm import SPACE, is_built, load_adm, oracle_path
-from dal_wild.problems.adm_build import Member, build_adm
-from dal_wild.problems.adm_lite import adm_lite
+from dal_wild.cli import build_adm as adm_command
+from dal_wild.problems.adm import build as adm_build
+from dal_wild.problems.adm import data as adm_data
+from dal_wild.problems.adm import oracle as adm
+from dal_wild.problems.adm.build import Member, build_adm
+from dal_wild.problems.adm.lite import adm_lite
+from dal_wild.problems.adm.oracle import SPACE, is_built, load_adm, oracle_path
 
 TINY = {"members": 2, "width": 8, "depth": 2, "epochs": 4, "batch_size": 4, "device": "cpu"}
 X = SPACE.sample(12, seed=0)

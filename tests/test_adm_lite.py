@@ -8,9 +8,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from dal_wild.problems import adm_lite_fit as fit
-from dal_wild.problems.adm import FREQUENCIES, SPACE, fingerprint
-from dal_wild.problems.adm_lite import CONSTANTS, absorptivity, adm_lite
+from dal_wild.problems.adm import lite_fit as fit
+from dal_wild.problems.adm.lite import CONSTANTS, absorptivity, adm_lite
+from dal_wild.problems.adm.oracle import FREQUENCIES, SPACE, fingerprint
 
 X = SPACE.sample(100, seed=0)
 Y = adm_lite(X)
@@ -88,7 +88,7 @@ def test_memory_is_little_more_than_the_labels():
 
 def test_imports_are_light():
     code = (
-        "import sys, dal_wild.problems.adm_lite, dal_wild.problems.adm_command;"
+        "import sys, dal_wild.problems.adm.lite, dal_wild.cli.build_adm;"
         "assert not {'torch', 'pandas', 'scipy', 'pooch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -43,6 +43,6 @@ def test_every_module_has_its_notebook():
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, dal_wild.cli as cli; cli.build_parser().format_help(); print(*sys.modules)"
+    code = "import sys, dal_wild.cli.main as cli; cli.build_parser().format_help(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "pandas", "scipy", "sklearn", "altair", "dask"} & set(loaded)

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge
 
 import dal_wild as dw
-from dal_wild.campaign.domain import Domain
+from dal_wild.space.domain import Domain
 
 SQUARE = {"a": (0, 1), "b": (10, 20)}
 

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import dal_wild as dw
 from dal_wild.learner.ensemble import DivergenceError
-from dal_wild.learner.outputs import fit_outputs
+from dal_wild.learner.nn.outputs import fit_outputs
 from dal_wild.learner.presets import PRESETS, get_learner
 
 X = np.random.default_rng(0).uniform(-1, 1, (120, 2))

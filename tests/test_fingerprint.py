@@ -8,7 +8,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import dal_wild as dw
-from dal_wild.fingerprint import Fingerprint
+from dal_wild.benchmark.fingerprint import Fingerprint
 
 # Each defines f, and has a hole for a number that changes what f returns.
 SOURCES = {
@@ -61,7 +61,7 @@ def test_a_fitted_model_counts_by_what_it_learned():
     ["import physics\ndef f(x): return physics.drag(x)", "def f(x):\n from physics import drag\n return drag(x)"],
 )
 def test_a_module_is_followed_and_the_hash_is_the_same_in_every_process(source, tmp_path):
-    script = f"{source}\nfrom dal_wild.fingerprint import Fingerprint\nprint(Fingerprint(f).digest)"
+    script = f"{source}\nfrom dal_wild.benchmark.fingerprint import Fingerprint\nprint(Fingerprint(f).digest)"
 
     def in_new_process(factor):
         (tmp_path / "physics.py").write_text(f"def drag(x):\n    return {factor} * x if x in {{'a', 'b', 'c'}} else 0")

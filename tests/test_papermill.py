@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 import dal_wild as dw
+from dal_wild.benchmark.settings import DEFAULTS
 from dal_wild.experiment import PARAMETERS
-from dal_wild.settings import DEFAULTS
 
 pytestmark = pytest.mark.xdist_group("papermill")
 ROOT = Path(__file__).parents[1]
@@ -97,7 +97,9 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     (tmp_path / "settings.ini").write_text(
         "[study]\nproblems = robo\ngammas = 8\nseeds = 0 1\nsteps = 2\npreset = tiny"
     )
-    script = "import sys, dal_wild.cli as cli; assert 'site' in cli.__file__.split('/'); sys.exit(cli.main(['report']))"
+    script = (
+        "import sys, dal_wild.cli.main as cli; assert 'site' in cli.__file__.split('/'); sys.exit(cli.main(['report']))"
+    )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
     assert {path: path.stat().st_mtime_ns for path in runs.rglob("*.parquet")} == before
     report = tmp_path / "results" / "report"

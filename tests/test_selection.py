@@ -82,7 +82,7 @@ def test_with_nothing_labelled_the_picks_still_spread(method):
 def test_imports_stay_light():
     script = """
 import sys
-import dal_wild as dw, dal_wild.cli
+import dal_wild as dw, dal_wild.cli.main
 assert not {"torch", "altair", "dask", "pandas"} & set(sys.modules)
 sys.modules.update(dict.fromkeys(["altair", "dask", "distributed", "papermill", "nbdev", "fastcore", "pooch"]))
 assert len(dw.run_al("foil", "cluster_var", 2, steps=1, preset="tiny").x) == 120

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from dal_wild.cli import main
-from dal_wild.settings import DEFAULTS, read_settings
+from dal_wild.benchmark.settings import DEFAULTS, read_settings
+from dal_wild.cli.main import main
 
 
 @pytest.fixture(autouse=True)

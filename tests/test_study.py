@@ -11,9 +11,9 @@ import scipy
 import torch
 
 import dal_wild as dw
-from dal_wild import store
-from dal_wild.jobs import plan_jobs, run_job
-from dal_wild.settings import DEFAULTS
+from dal_wild.benchmark import store
+from dal_wild.benchmark.jobs import plan_jobs, run_job
+from dal_wild.benchmark.settings import DEFAULTS
 
 BEYOND_THE_PAPER = [
     {"methods": ["auto", "sobol", "lcmd", "bait"], "gammas": [2, 16, 64]},

@@ -19,9 +19,9 @@ import pytest
 from distributed import Client
 
 import dal_wild as dw
-from dal_wild import store
-from dal_wild.cli import main
-from dal_wild.sweep import SweepError
+from dal_wild.benchmark import store
+from dal_wild.benchmark.sweep import SweepError
+from dal_wild.cli.main import main
 
 pytestmark = pytest.mark.xdist_group("cluster")
 GRID = {
@@ -183,7 +183,9 @@ def test_a_failing_run_is_reported_and_the_rest_go_on(sweep, tmp_path):
 
 def test_the_exit_status_tells_of_a_failed_run(client, tmp_path, monkeypatch, capsys):
     broken = dw.Problem("sine", lambda x: x / 0, {"x": (0, 1)})
-    monkeypatch.setattr("dal_wild.jobs.get_problem", lambda name: broken if name == "sine" else dw.get_problem(name))
+    monkeypatch.setattr(
+        "dal_wild.benchmark.jobs.get_problem", lambda name: broken if name == "sine" else dw.get_problem(name)
+    )
     arguments = [*flags(GRID | {"problems": ["sine", "robo"]}), f"--out={tmp_path}"]
     assert main(["sweep", *arguments, f"--scheduler={client.scheduler.address}"]) == 1
     assert "6 of 12 runs failed" in capsys.readouterr().err

@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dal_wild as dw
-from dal_wild.campaign.sheet import decimal_marks, to_number
-from dal_wild.cli import main
+from dal_wild.cli.main import main
+from dal_wild.tables.sheet import decimal_marks, to_number
 
 CLEAN = "speed,größe,drag\n10,0.5,1.25\n1500,1.75,failed\n30,2.125,\n45.5,0.25,3.5\n"
 ROWS = [[10, 0.5, 1.25], [1500, 1.75, "failed"], [30, 2.125, None], [45.5, 0.25, 3.5]]

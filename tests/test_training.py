@@ -9,12 +9,12 @@ from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import dal_wild as dw
-from dal_wild.learner import layers
 from dal_wild.learner.ensemble import build_network
-from dal_wild.learner.network import Network
-from dal_wild.learner.optimisers import Adam, Soap
-from dal_wild.learner.outputs import Outputs
-from dal_wild.learner.training import Plateau, draw_rows, gather, linear, train
+from dal_wild.learner.nn import layers
+from dal_wild.learner.nn.network import Network
+from dal_wild.learner.nn.optimisers import Adam, Soap
+from dal_wild.learner.nn.outputs import Outputs
+from dal_wild.learner.nn.training import Plateau, draw_rows, gather, linear, train
 
 CPU, BETAS = torch.device("cpu"), (0.9, 0.99)
 ARCHITECTURES = {

@@ -15,7 +15,7 @@ import pandas as pd
 
 from .pairing import comparable
 from .style import BLACK, GREY, RED, gamma_colour, in_order, random_line, ratio_axis, tooltips
-from ..loop import Run
+from ..benchmark.loop import Run
 from ..problems.core import Problem
 
 # %% ../../nbs/analysis/curves.ipynb #34dbb3e6

@@ -11,7 +11,7 @@ import pandas as pd
 
 from .metrics import replicates
 from .pairing import CELL, check_results, jackknife, shared
-from ..store import load_results
+from ..benchmark.store import load_results
 
 # %% ../../nbs/analysis/ranking.ipynb #21f94f8b
 def with_study(results: pd.DataFrame) -> pd.DataFrame:

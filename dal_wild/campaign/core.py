@@ -14,18 +14,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .domain import Spec
 from .picking import likely_to_work, pick_batch, unvisited
 from .runs import RunTable
 from .saved import new_path, protect, read_saved, write_saved
-from .sheet import key
 from .status import Status, error_trend
 from .surrogate import FEWEST, Surrogate
-from .table import MAX_BATCH, MAX_POOL, Table
 from ..checks import as_count
 from ..methods.registry import DEFAULT_METHOD, METHODS, MethodLike, get_method
 from ..problems.core import Problem
-from ..space import Bounds, Space
+from ..space.core import Bounds, Space
+from ..space.domain import Spec
+from ..tables.sheet import key
+from ..tables.table import MAX_BATCH, MAX_POOL, Table
 
 # %% ../../nbs/campaign/core.ipynb #6524a8b6
 def _names(given: str | Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from .surrogate import Surrogate
 from ..checks import Array
 from ..methods.core import Indices, Method
 from ..selection import select
-from ..space import Space
+from ..space.core import Space
 
 # %% ../../nbs/campaign/picking.ipynb #76ae4a3e
 def unvisited(candidates: Array, visited: Array) -> Indices:

@@ -15,12 +15,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import read_results, refuse_totals
-from .domain import Domain, Spec, as_spec, in_words
-from .files import MARKER
 from .picking import unvisited
-from .sheet import Sheet, key, matching
-from dal_wild.campaign.table import (
+from ..checks import Array
+from ..methods.core import Indices
+from ..space.domain import Domain, Spec, as_spec, in_words
+from ..tables.columns import read_results, refuse_totals
+from ..tables.files import MARKER
+from ..tables.sheet import Sheet, key, matching
+from dal_wild.tables.table import (
     MAX_INPUTS,
     MAX_POOL,
     MAX_RUNS,
@@ -34,8 +36,6 @@ from dal_wild.campaign.table import (
     read_points,
     without_blank_rows,
 )
-from ..checks import Array
-from ..methods.core import Indices
 
 # %% ../../nbs/campaign/runs.ipynb #f9900cbf
 REASON = "failure_notes"  # the column for what a simulator raised

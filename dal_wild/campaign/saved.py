@@ -16,7 +16,7 @@ import pandas as pd
 
 from ..atomic import atomic
 from .runs import RunTable
-from .sheet import Sheet
+from ..tables.sheet import Sheet
 
 # %% ../../nbs/campaign/saved.ipynb #303dabfa
 FORMAT = 1

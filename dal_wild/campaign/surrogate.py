@@ -15,8 +15,8 @@ import numpy as np
 import torch
 from sklearn.base import clone
 
-from .crossfit import FOLDS, CrossFitted, fit_table, folds_of
 from ..checks import Array
+from ..learner.crossfit import FOLDS, CrossFitted, fit_table, folds_of
 from ..learner.ensemble import Ensemble
 
 # %% ../../nbs/campaign/surrogate.ipynb #f25485fe

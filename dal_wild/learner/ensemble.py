@@ -20,12 +20,12 @@ from torch import Tensor
 
 from ..checks import Array, as_count, unknown_name
 from .device import DEVICES, get_device, threads_for
-from .layers import BatchNorm, Dense, Dropout, Layer, ReLU, SiLU, Sine, Upsample, Waves
-from .network import Network
-from .optimisers import Adam, Soap
-from .outputs import Outputs, carry_over, fit_outputs
-from .training import Plateau, draw_rows, gather, linear, train
-from ..space import Space
+from .nn.layers import BatchNorm, Dense, Dropout, Layer, ReLU, SiLU, Sine, Upsample, Waves
+from .nn.network import Network
+from .nn.optimisers import Adam, Soap
+from .nn.outputs import Outputs, carry_over, fit_outputs
+from .nn.training import Plateau, draw_rows, gather, linear, train
+from ..space.core import Space
 
 # %% ../../nbs/learner/ensemble.ipynb #a65e264b
 class DivergenceError(RuntimeError):

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..checks import Array
 from ..learner.ensemble import Ensemble
 from .model import ModelView
-from ..space import Space
+from ..space.core import Space
 
 # %% ../../nbs/methods/core.ipynb #0efeeb0c
 Indices = NDArray[np.intp]

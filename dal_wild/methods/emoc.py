@@ -11,8 +11,8 @@ from torch import Tensor
 
 from ..checks import Array
 from ..learner.ensemble import Ensemble
-from ..learner.layers import with_ones
-from ..learner.network import gradient_factors
+from ..learner.nn.layers import with_ones
+from ..learner.nn.network import gradient_factors
 from .core import Context, Indices, Method, top_k
 
 # %% ../../nbs/methods/emoc.ipynb #4b0c7cc6

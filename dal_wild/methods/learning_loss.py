@@ -16,10 +16,10 @@ from torch.nn.utils.rnn import pad_sequence
 from ..checks import Array
 from ..learner.device import threads_for
 from ..learner.ensemble import Ensemble
-from ..learner.layers import Dense, ReLU
-from ..learner.network import Network
-from ..learner.optimisers import Adam
-from ..learner.training import linear
+from ..learner.nn.layers import Dense, ReLU
+from ..learner.nn.network import Network
+from ..learner.nn.optimisers import Adam
+from ..learner.nn.training import linear
 from .core import Context, Indices, Method, top_k
 
 # %% ../../nbs/methods/learning_loss.ipynb #e62a8221

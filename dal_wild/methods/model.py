@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..checks import Array, as_matrix
 from ..learner.ensemble import Ensemble
-from ..learner.outputs import Outputs
+from ..learner.nn.outputs import Outputs
 
 # %% ../../nbs/methods/model.ipynb #6c354db1
 class ModelView:

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from ..checks import Array
 from ..learner.ensemble import Ensemble
-from ..learner.layers import Dense, with_ones
-from ..learner.network import gradient_factors
+from ..learner.nn.layers import Dense, with_ones
+from ..learner.nn.network import gradient_factors
 from .core import Context
 
 # %% ../../nbs/methods/sketch.ipynb #83da3393

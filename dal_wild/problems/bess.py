@@ -10,7 +10,7 @@ from scipy.special import jv
 
 from ..checks import Array
 from .core import Problem
-from ..space import Integer
+from ..space.core import Integer
 
 # %% ../../nbs/problems/bess.ipynb #4fac3307
 def bessel(x: Array) -> Array:

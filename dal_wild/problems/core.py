@@ -13,7 +13,7 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from ..checks import Array, as_matrix
-from ..space import Bounds, Space
+from ..space.core import Bounds, Space
 
 # %% ../../nbs/problems/core.ipynb #02e60afd
 DATA = Path(str(files("dal_wild") / "data"))  # the files that ship with the package

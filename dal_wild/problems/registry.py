@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from ..checks import unknown_name
-from .adm import load_adm
-from .adm_lite import adm_lite
+from .adm.lite import adm_lite
+from .adm.oracle import load_adm
 from .bess import bess
 from .core import Problem
 from .damp import damp
