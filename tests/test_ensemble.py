@@ -76,6 +76,52 @@ def test_labels_that_start_constant_and_then_vary():
     assert model.fit(X, 1e6 * Y).score(X, 1e6 * Y) > 0.9
 
 
+def test_gaps_are_left_out_of_the_loss():
+    """A gap that counted as the mean would pull the predictions most of the way there."""
+    y = np.column_stack([Y, 3 + X[:, 0]])
+    lost = np.random.default_rng(1).random(y.shape) < [0.2, 0.7]
+    predicted = small(steps=400).fit(X, np.where(lost, np.nan, y)).predict(X)
+    assert (np.mean((predicted - y) ** 2, axis=0) < 0.02 * y.var(axis=0)).all()
+
+
+@pytest.mark.parametrize("optimiser", ["adam", "soap"])
+def test_spectra_with_gaps_are_learned_in_the_gaps(optimiser):
+    grid = np.linspace(0, 1, 100)
+    y = np.sin(4 * grid + X[:, :1]) + X[:, 1:] * grid**2
+    lost = (np.arange(100) + np.random.default_rng(1).integers(100, size=(len(y), 1))) % 100 < 50
+    model = small(optimiser=optimiser, warm_start=True, warm_steps=300).fit(X[:20], y[:20])
+    predicted = model.fit(X, np.where(lost, np.nan, y)).predict(X)
+    assert np.mean((predicted - y)[lost] ** 2) < 0.01 * y.var(axis=0).mean()
+
+
+def test_a_row_with_nothing_measured_changes_nothing():
+    with_blanks = small(steps=5).fit(np.vstack([X, 9 * X[:3]]), np.append(Y, [np.nan] * 3))
+    assert np.array_equal(with_blanks.predict(X), small(steps=5).fit(X, Y).predict(X))
+
+
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "Column 1 of y is all NaN"), (np.inf, "infinity")])
+def test_an_output_without_a_number_is_refused(value, cause):
+    with pytest.raises(ValueError, match=cause):
+        small().fit(X, np.column_stack([Y, np.full(len(Y), value)]))
+
+
+@pytest.mark.parametrize("name", ["predict", "predict_members"])
+def test_networks_are_offered_only_while_they_make_the_predictions(name):
+    model = small()
+    assert model.networks() is model
+    assert type("Renamed", (dw.Ensemble,), {})().networks() is not None
+    assert type("Changed", (dw.Ensemble,), {name: lambda self, X: 0})().networks() is None
+    setattr(model, name, getattr(small(), name))
+    assert model.networks() is None
+
+
+def test_inference_mode_changes_nothing():
+    with torch.inference_mode():
+        model = small(steps=5, optimiser="soap", warm_start=True, warm_steps=5).fit(X, Y)
+    plain = small(steps=5, optimiser="soap", warm_start=True, warm_steps=5).fit(X, Y)
+    assert np.array_equal(model.fit(X, Y).predict(X), plain.fit(X, Y).predict(X))
+
+
 @given(seed=st.integers(0, 1000), rank=st.integers(1, 8), rows=st.integers(2, 40))
 def test_the_basis_is_orthonormal_and_as_good_as_an_svd(seed, rank, rows):
     rng = np.random.default_rng(seed)
