@@ -5,60 +5,93 @@
 # %% auto #0
 __all__ = ['ModelView', 'spread', 'member_variance', 'output_points']
 
-# %% ../../nbs/methods/model.ipynb #7bfc3f7c
-from collections.abc import Callable
+# %% ../../nbs/methods/model.ipynb #9fc3b160
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from ..learner.committee import Committee, committee_of
+from ..learner.covariance import committee_field, offers_covariance, own_fields
+from ..learner.interface import Field, as_prediction, networks_of, predictions
 from torch import Tensor
 
-from ..checks import Array, as_matrix
+from ..checks import Array
 from ..learner.ensemble import Ensemble
 from ..learner.nn.outputs import Outputs
 
-# %% ../../nbs/methods/model.ipynb #6c354db1
+# %% ../../nbs/methods/model.ipynb #8d508807
+@dataclass
 class ModelView:
     "A fitted model that takes scaled inputs."
 
-    def __init__(self, estimator: Any, unscale: Callable[[Array], Array], dim_y: int | None) -> None:
-        self.estimator, self.unscale, self.dim_y = estimator, unscale, dim_y
+    estimator: Any  # the model itself, which takes the caller's units; None if there is none
+    unscale: Callable[[Array], Array]  # from scaled points to those units
+    dim_y: int | None
+    labelled: tuple[Array, Array] = (np.empty((0, 1)), np.empty((0, 1)))  # the scaled x, and y, that it was fitted to
+    scales: Array | float = 1.0  # for each output, the size of error that counts as 1
 
     def predict(self, points: Array) -> Array:
-        "(n, dim_y)"
-        if not hasattr(self.estimator, "predict"):
-            return self.predict_members(points).mean(axis=0)
-        return self._checked(self.estimator.predict(self.unscale(points)), len(points))
+        "(n, dim_y), in the units of y."
+        return predictions(self.estimator, self.unscale(points), self.dim_y)
 
     def predict_members(self, points: Array) -> Array:
-        "(members, n, dim_y)"
-        return np.stack([self._checked(y, len(points)) for y in self.estimator.predict_members(self.unscale(points))])
+        "(members, n, dim_y), in the units of y."
+        members = self._committee(self.unscale(points))
+        return np.stack([as_prediction(member, len(points), self.dim_y) for member in members])
 
-    def _checked(self, prediction: Any, n: int) -> Array:
-        y = as_matrix("The model's prediction", prediction, self.dim_y)
-        if len(y) != n:
-            raise ValueError(f"The model's prediction has shape {y.shape} for {n} points, not one row each.")
-        return y
+    def covariances(self, points: Array) -> Iterable[Field]:
+        "The fields of the model's error at `points`, in units of `scales`."
+        dim_y = self.dim_y or self.predict(points[:1]).shape[1]
+        if offers_covariance(self.estimator, dim_y):
+            return own_fields(self.estimator, self.unscale(points), self.scales * np.ones(dim_y))
+        return [committee_field(self.predict_members(points) / self.scales, points, self.labelled[0])]
 
-# %% ../../nbs/methods/model.ipynb #89715e75
+    @property
+    def networks(self) -> Ensemble | None:
+        "The model's networks, if it has any. They take the caller's units, and predict y over `scales`."
+        return networks_of(self.estimator)
+
+    def require_networks(self) -> Ensemble:
+        "As `networks`, but raises `ValueError` if there are none."
+        if (networks := self.networks) is None:
+            raise ValueError(
+                "This method reads the gradients or layers of a dal_wild.Ensemble. Pass one as the model, "
+                "or in a campaign declare the need, as in Method(name, pick, needs=('ensemble',))."
+            )
+        return networks
+
+    @cached_property
+    def _committee(self) -> Committee:
+        x, y = self.labelled
+        return committee_of(self.estimator, self.unscale(x) if len(x) else x, y, np.random.default_rng(0))
+
+# %% ../../nbs/methods/model.ipynb #52e7f31f
 def spread(z: Tensor, outputs: Outputs) -> Tensor:
-    "From (members, rank, rows) in the coordinates of `outputs`, each row's variance in the squared units of y."
-    return (z - z.mean(dim=0)).square().mean(dim=0).sum(dim=0).double() * (outputs.scale**2 / len(outputs.centre))
+    "From (members, rank, rows) in the coordinates of `outputs`, each row's variance, averaged over the outputs."
+    variance = (z - z.mean(dim=0)).square().mean(dim=0)
+    return variance.sum(dim=0).double() * (outputs.scale**2 / len(outputs.centre))
 
 
 def member_variance(model: ModelView, points: Array) -> Array:
-    "(n,), in the squared units of y"
-    if not isinstance(ensemble := model.estimator, Ensemble):
-        return model.predict_members(points).var(axis=0).mean(axis=1)
-    return ensemble.apply(lambda block: spread(ensemble.coordinates(block), ensemble.outputs_), model.unscale(points))
+    "(n,): the committee's variance at each point, in squared units of `model.scales`."
+    if (networks := model.networks) is None:
+        return (model.predict_members(points) / model.scales).var(axis=0).mean(axis=1)
+    return networks.apply(lambda block: spread(networks.coordinates(block), networks.outputs_), model.unscale(points))
 
-# %% ../../nbs/methods/model.ipynb #4b6cdde8
+# %% ../../nbs/methods/model.ipynb #c3fb11fb
 def output_points(model: ModelView, points: Array, y: Array) -> tuple[Array, Array]:
-    "The predictions at `points` and the labels `y`, in coordinates that keep the distances from each prediction."
-    if not isinstance(ensemble := model.estimator, Ensemble) or ensemble.outputs_.basis is None:
-        return model.predict(points), y
-    outputs = ensemble.outputs_
-    mean = ensemble.mean_coordinates(model.unscale(points))
+    """The predictions at `points` and the labels `y`, in coordinates that keep the distances from each prediction.
+
+    Distances are in units of `model.scales`, so `y` is a context's `scaled_y`.
+    """
+    networks = model.networks
+    if networks is None or networks.outputs_.basis is None:
+        return model.predict(points) / model.scales, y
+    outputs = networks.outputs_
+    predicted = outputs.scale * networks.mean_coordinates(model.unscale(points))
     centred = y - outputs.centre
     inside = outputs.project(centred)
     outside = np.sqrt((np.vecdot(centred, centred) - np.vecdot(inside, inside)).clip(0))
-    return np.column_stack([outputs.scale * mean, np.zeros(len(mean))]), np.column_stack([inside, outside])
+    return np.column_stack([predicted, np.zeros(len(predicted))]), np.column_stack([inside, outside])
