@@ -11,13 +11,13 @@ from typing import Any, Protocol
 
 import numpy as np
 import torch
-from .learner.adapters import as_fitted
-from .learner.interface import networks_of, predictions
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .checks import Array, as_count, as_matrix
+from .learner.adapters import as_fitted
 from .learner.device import get_device
+from .learner.interface import networks_of, predictions
 from .methods.core import Context, Indices, Method, Pool, PoolRequest
 from .methods.model import ModelView
 from .methods.registry import DEFAULT_METHOD, MethodLike, get_method

@@ -13,17 +13,17 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from .committee import Committee, committee_of, seeded_copy
-from .covariance import MOST_JOINT_TARGETS, offers_covariance, own_fields
-from .interface import Field, HasMembers, JudgesItself, networks_of, predictions, spreads_of
-from .modules import ModuleRegressor
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.utils import TargetTags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from ..checks import Array
+from .committee import Committee, committee_of, seeded_copy
+from .covariance import MOST_JOINT_TARGETS, offers_covariance, own_fields
 from .ensemble import Ensemble
+from .interface import Field, HasMembers, JudgesItself, networks_of, predictions, spreads_of
+from .modules import ModuleRegressor
 from ..space.core import Space
 
 # %% ../../nbs/learner/adapters.ipynb #2fa4aaaf

@@ -9,13 +9,13 @@ __all__ = ['BLOCK', 'FOLDS', 'FLOOR', 'GAP_QUANTILE', 'FAR', 'RESAMPLES', 'FEWES
 from typing import Any
 
 import numpy as np
-from .committee import committee_of
-from .interface import JudgesItself, predictions
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from sklearn.base import clone
 
 from ..checks import Array
+from .committee import committee_of
+from .interface import JudgesItself, predictions
 from ..space.core import Space
 
 # %% ../../nbs/learner/assessment.ipynb #6c5c1c0b
@@ -28,7 +28,7 @@ def doubt_of(model: Any, x: Array, y: Array, points: Array) -> Array:
     rows = max(1, BLOCK // y.shape[1])
     return np.vstack([members(points[start : start + rows]).std(axis=0) for start in range(0, len(points), rows)])
 
-# %% ../../nbs/learner/assessment.ipynb #e2c5ba21
+# %% ../../nbs/learner/assessment.ipynb #2142e222
 FOLDS = 5
 FLOOR = 0.5  # of the median held-out error
 GAP_QUANTILE = 0.95
@@ -85,7 +85,7 @@ class CrossValidation:
         return mean - half, mean + half
 
     def error(self, probes: Array) -> tuple[Array, Array, Array]:
-        "Each target's held-out root mean square error, and its 95% interval. The fair runs stand for the `probes`."
+        "Each target's held-out root mean square error, and its 95% interval. The runs stand for the `probes`."
         rng = np.random.default_rng(0)
         rows = []
         for errors in self.errors.T:
@@ -95,11 +95,11 @@ class CrossValidation:
         estimate, low, high = np.sqrt(rows).T
         return estimate, low, high
 
-# %% ../../nbs/learner/assessment.ipynb #f75bdf74
+# %% ../../nbs/learner/assessment.ipynb #c2f0e80e
 def assess(model: Any, x: Array, y: Array, space: Space, fair: NDArray[np.bool_] | None = None) -> Any:
     """Something that judges `model`, which was fitted to `x` and `y`: itself if it can, or else a `CrossValidation`.
 
-    `fair` marks the runs that no method picked. Picked runs are harder than the rest of the space, so they are not judged on.
+    `fair` marks the runs that no method picked. Only those count, since picked runs are harder than the rest.
     """
     if isinstance(model, JudgesItself):
         return model

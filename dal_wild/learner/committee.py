@@ -11,13 +11,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from .interface import HasMembers, as_prediction, predict_takes, predictions
 from scipy.stats import norm, zscore
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
 from ..checks import Array
+from .interface import HasMembers, as_prediction, predict_takes, predictions
 
 # %% ../../nbs/learner/committee.ipynb #40b63b14
 MEMBERS = 10  # as in the paper's ensembles

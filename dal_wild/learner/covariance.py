@@ -11,11 +11,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from .interface import Field, HasCovariance, predict_takes
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ..checks import Array
+from .interface import Field, HasCovariance, predict_takes
 
 # %% ../../nbs/learner/covariance.ipynb #b0090048
 MOST_JOINT_TARGETS = (

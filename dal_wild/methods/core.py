@@ -12,11 +12,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
-from ..learner.committee import offers_committee
-from ..learner.interface import HasMembers, networks_of
 from numpy.typing import ArrayLike, NDArray
 
 from ..checks import Array
+from ..learner.committee import offers_committee
+from ..learner.interface import HasMembers, networks_of
 from .model import ModelView
 from ..space.core import Space
 

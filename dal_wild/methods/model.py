@@ -12,13 +12,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from ..learner.committee import Committee, committee_of
-from ..learner.covariance import committee_field, offers_covariance, own_fields
-from ..learner.interface import Field, as_prediction, networks_of, predictions
 from torch import Tensor
 
 from ..checks import Array
+from ..learner.committee import Committee, committee_of
+from ..learner.covariance import committee_field, offers_covariance, own_fields
 from ..learner.ensemble import Ensemble
+from ..learner.interface import Field, as_prediction, networks_of, predictions
 from ..learner.nn.outputs import Outputs
 
 # %% ../../nbs/methods/model.ipynb #8d508807
