@@ -10,6 +10,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from wild_functions import BATCH, SIZES, Array, Function
 from wild_store import Row
 
+FIRST_LENGTHS = (0.3, 1.0, 3.0)  # scikit-learn's own restarts are drawn over five decades, and seldom help
 CANDIDATES = 1024  # BoTorch's picks are among this many fresh Sobol points, over which the variance is also summed
 
 
@@ -41,15 +42,20 @@ def smt_kriging(function: Function, seed: int) -> Iterator[Row]:
 
 
 def sklearn_process(function: Function, seed: int) -> Iterator[Row]:
-    """A squared-exponential kernel with a length scale for each input, fitted noise, and three starts."""
+    """A squared-exponential kernel with a length scale for each input, and fitted noise.
+
+    It keeps the likeliest of several starts: each of `FIRST_LENGTHS`, and the optimum for the size before.
+    """
     x, y = sobol_runs(function, seed)
-    signal = ConstantKernel(1.0, (1e-3, 1e5)) * RBF(np.ones(function.dim), (1e-2, 1e3))
-    noise = WhiteKernel(1e-2, (1e-10, 1.0))
-    model = GaussianProcessRegressor(signal + noise, normalize_y=True, n_restarts_optimizer=2, random_state=seed)
+    size, noise = ConstantKernel(1.0, (1e-3, 1e5)), WhiteKernel(1e-2, (1e-10, 1.0))
+    fresh = [size * RBF(np.full(function.dim, length), (1e-2, 1e3)) + noise for length in FIRST_LENGTHS]
+    starts = fresh
     for runs in SIZES:
         with warnings.catch_warnings(action="ignore"):
-            model.fit(x[:runs], y[:runs])
+            fits = [GaussianProcessRegressor(start, normalize_y=True).fit(x[:runs], y[:runs]) for start in starts]
+        model = max(fits, key=lambda fit: fit.log_marginal_likelihood_value_)
         yield {"runs": runs, "error": function.error(model.predict(function.test_points))}
+        starts = [*fresh, model.kernel_]
 
 
 def botorch_model(x: Array, y: Array) -> Any:
