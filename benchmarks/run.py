@@ -16,7 +16,7 @@ from unittest.mock import patch
 
 from accuracy import CHECKS
 from auto_checks import AUTO_CHECKS
-from campaigns import CAMPAIGNS
+from campaigns import ASKS, CAMPAIGNS
 from cases import CASES
 from commands import JOBS
 from cpuinfo import get_cpu_info
@@ -25,26 +25,32 @@ from dal_wild.benchmark.jobs import environment
 
 RESULTS = Path(__file__).with_name("results.json")
 IN_THIS_PROCESS = JOBS | CHECKS | CAMPAIGNS | AUTO_CHECKS
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+IN_OWN_PROCESS = CASES | ASKS
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 def measure(name: str) -> dict[str, Any]:
     """One case, with the peak memory of its whole process, peers included."""
-    measured = CASES[name]()
+    measured = IN_OWN_PROCESS[name]()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return measured | {"peak_gb": peak / 1e9}
 
 
+def in_own_process(name: str, threads: int) -> dict[str, Any]:
+    limits = dict.fromkeys(THREAD_VARIABLES, str(threads))
+    with patch.dict(os.environ, limits), ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(measure, name).result()
+
+
 def main(prefixes: list[str]) -> None:
-    names = [name for name in (*CASES, *IN_THIS_PROCESS) if name.startswith(tuple(prefixes or [""]))]
+    names = [name for name in (*IN_OWN_PROCESS, *IN_THIS_PROCESS) if name.startswith(tuple(prefixes or [""]))]
     if not names:
-        sys.exit(f"No such case. Choose from: {', '.join([*CASES, *IN_THIS_PROCESS])}.")
+        sys.exit(f"No such case. Choose from: {', '.join([*IN_OWN_PROCESS, *IN_THIS_PROCESS])}.")
     machine = environment("cpu") | {"cpu": get_cpu_info()["brand_raw"], "cores": os.cpu_count()}
     results: dict[str, Any] = {"machine": machine}
     for name in names:
-        if name in CASES:
-            with patch.dict(os.environ, ONE_THREAD), ProcessPoolExecutor(1, get_context("spawn")) as process:
-                results[name] = process.submit(measure, name).result()
+        if name in IN_OWN_PROCESS:
+            results[name] = in_own_process(name, threads=2 if name in ASKS else 1)
         else:
             results[name] = IN_THIS_PROCESS[name]()
         print(name, json.dumps(results[name]), flush=True)

@@ -7,41 +7,58 @@ Results are stored after each job, and a stored job is not run again. To measure
 """
 
 import argparse
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import product
 from pathlib import Path
 
+from wild_campaigns import OURS, paper_campaign
 from wild_functions import DEVELOPMENT, Function
 from wild_held_out import HELD_OUT
 from wild_peers import PEERS
-from wild_store import RESULTS, Job, run
-from wild_tables import SPLITS, TABLE_MODELS, real_tables, score
+from wild_store import RESULTS, Job, Row, run
+from wild_tables import ROWS, TABLE_MODELS, real_tables, score
+from wild_trust import SETTINGS, sharp_peak, sine, typos
 
-SEEDS = (0, 1, 2)
+import dal_wild as dw
 
+Entrants = Mapping[str, Callable[[Function, int], Iterable[Row]]]
 
-def function_jobs(functions: Iterable[Function], seeds: list[int] | None) -> Iterator[Job]:
-    for seed in seeds or SEEDS:
-        for function in functions:
-            for entrant, measure in PEERS.items():
-                yield Job(function.name, entrant, seed, partial(measure, function, seed))
+SMALL_TABLES_ONLY = (3, 4)  # splits of 500 rows are slow and vary little, so they skip these seeds
 
 
-def table_jobs(seeds: list[int] | None) -> Iterator[Job]:
+def function_jobs(functions: Iterable[Function], entrants: Entrants, seeds: Iterable[int]) -> Iterator[Job]:
+    for seed, function, (entrant, measure) in product(seeds, functions, entrants.items()):
+        yield Job(function.name, entrant, seed, partial(measure, function, seed))
+
+
+def table_jobs(seeds: Iterable[int]) -> Iterator[Job]:
     tables = real_tables()
-    for rows, splits in SPLITS.items():
-        for name, table in tables.items():
-            if not table.has(rows):
-                continue
-            for seed in seeds or range(splits):
-                for entrant, model in TABLE_MODELS.items():
-                    yield Job(f"{name}, {rows} rows", entrant, seed, partial(score, model, table, rows, seed))
+    for seed, rows, (name, table), (entrant, model) in product(seeds, ROWS, tables.items(), TABLE_MODELS.items()):
+        if table.has(rows) and not (rows == max(ROWS) and seed in SMALL_TABLES_ONLY):
+            yield Job(f"{name}, {rows} rows", entrant, seed, partial(score, model, table, rows, seed))
 
 
-SUITES: dict[str, Callable[[list[int] | None], Iterator[Job]]] = {
-    "development": partial(function_jobs, DEVELOPMENT),
-    "held_out": partial(function_jobs, HELD_OUT),
-    "tables": table_jobs,
+def paper_jobs(seeds: Iterable[int]) -> Iterator[Job]:
+    for seed, name in product(seeds, dw.PROBLEMS):
+        yield Job(name, "ours", seed, partial(paper_campaign, name, seed))
+
+
+def single_jobs(case: str, measure: Callable[[int], Iterable[Row]], seeds: Iterable[int]) -> Iterator[Job]:
+    for seed in seeds:
+        yield Job(case, "ours", seed, partial(measure, seed))
+
+
+# Each suite's jobs for any seeds, and the seeds that the results page reports.
+SUITES: dict[str, tuple[Callable[[Iterable[int]], Iterator[Job]], range]] = {
+    "development": (partial(function_jobs, DEVELOPMENT, OURS | PEERS), range(1)),
+    "held_out": (partial(function_jobs, HELD_OUT, OURS | PEERS), range(3)),
+    "tables": (table_jobs, range(5)),
+    "paper": (paper_jobs, range(1)),
+    "trust": (partial(function_jobs, HELD_OUT, SETTINGS), range(2)),
+    "sine": (partial(single_jobs, "sine", sine), range(5)),
+    "typos": (partial(function_jobs, HELD_OUT, {"ours": typos}), range(2)),
+    "peak": (partial(single_jobs, "peak", sharp_peak), range(10)),
 }
 
 
@@ -58,7 +75,8 @@ def main() -> None:
         entered = job.entrant in arguments.entrants if arguments.entrants else job.entrant != "released"
         return entered and job.case.startswith(tuple(arguments.cases))
 
-    jobs = list(filter(is_wanted, SUITES[arguments.suite](arguments.seeds)))
+    jobs_for, reported_seeds = SUITES[arguments.suite]
+    jobs = list(filter(is_wanted, jobs_for(arguments.seeds or reported_seeds)))
     if not jobs:
         parser.error("No job of this suite has such an entrant and case.")
     run(jobs, arguments.results / f"{arguments.suite}.parquet")

@@ -55,5 +55,5 @@ def run(jobs: Iterable[Job], path: Path) -> None:
         rows = pd.DataFrame([job.key | row for row in job.measure()])
         seconds = time.process_time() - began
         store(rows.assign(job_seconds=round(seconds, 1)), path)
-        errors = " ".join(f"{error:.3g}" for error in rows["error"])
+        errors = " ".join(f"{error:.3g}" for error in rows["error"].dropna())
         print(f"{job.case}, {job.entrant}, seed {job.seed}: {errors} ({seconds:.0f} s)", flush=True)

@@ -15,7 +15,7 @@ from wild_store import Row
 
 import dal_wild as dw
 
-SPLITS = {30: 5, 80: 5, 500: 3}  # how many splits there are for each number of training rows
+ROWS = (30, 80, 500)  # the numbers of training rows
 TRAINING_SIDE = 0.8  # the share of the designs from which training rows are drawn
 FREQUENCY_STEP = 100  # BoTorch fits a process for each target, so a spectrum is thinned to 21 frequencies
 
