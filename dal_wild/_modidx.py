@@ -544,6 +544,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'dal_wild/learner/interface.py'),
                                             'dal_wild.learner.interface.networks_of': ( 'learner/interface.html#networks_of',
                                                                                         'dal_wild/learner/interface.py'),
+                                            'dal_wild.learner.interface.offers': ( 'learner/interface.html#offers',
+                                                                                   'dal_wild/learner/interface.py'),
                                             'dal_wild.learner.interface.predict_takes': ( 'learner/interface.html#predict_takes',
                                                                                           'dal_wild/learner/interface.py'),
                                             'dal_wild.learner.interface.predictions': ( 'learner/interface.html#predictions',

@@ -35,6 +35,7 @@ def spoil(array, value):
         ({"model": None}, "needs a fitted model with `predict`"),
         ({"method": "qbc", "model": SimpleNamespace(predict=np.sum)}, "needs a fitted model with `predict_members`"),
         ({"method": "qbc", "y": None}, "fitted to the labelled points: pass x and y"),
+        ({"method": "qbc", "model": dw.Ensemble(members=1)}, "at least two members"),
         ({"method": "emoc"}, "needs a fitted dal_wild.Ensemble"),
         ({"model": dw.Ensemble()}, "not fitted"),
         ({"model": SimpleNamespace(predict=lambda x: x)}, r"prediction must have shape \(n, 1\)"),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Standardised', 'Balanced', 'as_learner', 'as_fitted']
 
-# %% ../../nbs/learner/adapters.ipynb #4669e6e8
+# %% ../../nbs/learner/adapters.ipynb #28fd472a
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ from ..checks import Array
 from .committee import Committee, committee_of, seeded_copy
 from .covariance import MOST_JOINT_TARGETS, offers_covariance, own_fields
 from .ensemble import Ensemble
-from .interface import Field, HasMembers, JudgesItself, networks_of, predictions, spreads_of
+from .interface import Field, HasMembers, JudgesItself, networks_of, offers, predictions, spreads_of
 from .modules import ModuleRegressor
 from ..space.core import Space
 
@@ -129,7 +129,7 @@ class Balanced(MultiOutputMixin, RegressorMixin, BaseEstimator):
         "The model's networks, which predict the targets over their spreads."
         return networks_of(getattr(self, "model_", self.model))
 
-# %% ../../nbs/learner/adapters.ipynb #14a59700
+# %% ../../nbs/learner/adapters.ipynb #b96eabd8
 def as_learner(model: Any, space: Space, seed: int, balanced: bool = False) -> Any:
     """An unfitted copy of `model` that learns from points of `space`.
 
@@ -139,18 +139,18 @@ def as_learner(model: Any, space: Space, seed: int, balanced: bool = False) -> A
         raise ValueError(f"A model must be an object, not a class: write {model.__name__}() with brackets.")
     if isinstance(model, torch.nn.Module) and not hasattr(model, "fit"):
         model = ModuleRegressor(model)
-    if not hasattr(model, "fit") or not (hasattr(model, "predict") or isinstance(model, HasMembers)):
+    if not hasattr(model, "fit") or not (hasattr(model, "predict") or offers(model, HasMembers)):
         raise ValueError(f"A model needs `fit` and `predict`, or must be a PyTorch module; {model!r} is neither.")
 
     settings = model.get_params(deep=False) if hasattr(model, "get_params") else {}
     if not {"space", "random_state"} <= settings.keys():
         return Standardised(model, space, seed)
     learner = clone(model).set_params(space=space, random_state=seed)
-    needs_balancing = balanced and isinstance(learner, HasMembers) and not isinstance(learner, JudgesItself)
+    needs_balancing = balanced and offers(learner, HasMembers) and not offers(learner, JudgesItself)
     return Balanced(learner) if needs_balancing else learner
 
 
 def as_fitted(model: Any) -> Any:
     "A model that its user has fitted, with a `predict` on arrays."
     is_bare_module = isinstance(model, torch.nn.Module) and not hasattr(model, "predict")
-    return ModuleRegressor.trained(model) if is_bare_module and not isinstance(model, HasMembers) else model
+    return ModuleRegressor.trained(model) if is_bare_module and not offers(model, HasMembers) else model

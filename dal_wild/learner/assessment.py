@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCK', 'FOLDS', 'FLOOR', 'GAP_QUANTILE', 'FAR', 'RESAMPLES', 'FEWEST_FAIR', 'doubt_of', 'CrossValidation', 'assess']
 
-# %% ../../nbs/learner/assessment.ipynb #3b12a280
+# %% ../../nbs/learner/assessment.ipynb #0eaa0e9c
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from sklearn.base import clone
 
 from ..checks import Array
 from .committee import committee_of
-from .interface import JudgesItself, predictions
+from .interface import JudgesItself, offers, predictions
 from ..space.core import Space
 
 # %% ../../nbs/learner/assessment.ipynb #6c5c1c0b
@@ -95,12 +95,12 @@ class CrossValidation:
         estimate, low, high = np.sqrt(rows).T
         return estimate, low, high
 
-# %% ../../nbs/learner/assessment.ipynb #c2f0e80e
+# %% ../../nbs/learner/assessment.ipynb #f14c65d9
 def assess(model: Any, x: Array, y: Array, space: Space, fair: NDArray[np.bool_] | None = None) -> Any:
     """Something that judges `model`, which was fitted to `x` and `y`: itself if it can, or else a `CrossValidation`.
 
     `fair` marks the runs that no method picked. Only those count, since picked runs are harder than the rest.
     """
-    if isinstance(model, JudgesItself):
+    if offers(model, JudgesItself):
         return model
     return CrossValidation(model, x, y, space, np.ones(len(x), bool) if fair is None else fair)

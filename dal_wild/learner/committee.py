@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MEMBERS', 'Committee', 'SCORES', 'quantile_members', 'seeded_copy', 'bootstrap', 'offers_committee', 'committee_of']
 
-# %% ../../nbs/learner/committee.ipynb #4a5ed6da
+# %% ../../nbs/learner/committee.ipynb #4ea8b129
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
 from ..checks import Array
-from .interface import HasMembers, as_prediction, predict_takes, predictions
+from .interface import HasMembers, as_prediction, offers, predict_takes, predictions
 
 # %% ../../nbs/learner/committee.ipynb #40b63b14
 MEMBERS = 10  # as in the paper's ensembles
@@ -56,10 +56,10 @@ def bootstrap(model: Any, x: Array, y: Array, rng: np.random.Generator) -> Commi
 
     return members
 
-# %% ../../nbs/learner/committee.ipynb #9a80a557
+# %% ../../nbs/learner/committee.ipynb #5d2e4609
 def _own_members(model: Any) -> Callable[[Array], Any] | None:
     "A function that gives the predictions of the members that `model` already has."
-    if isinstance(model, HasMembers):
+    if offers(model, HasMembers):
         return model.predict_members
     if isinstance(model, RandomForestRegressor | ExtraTreesRegressor):
         return lambda x: [tree.predict(x) for tree in model.estimators_]
@@ -67,10 +67,10 @@ def _own_members(model: Any) -> Callable[[Array], Any] | None:
         return lambda x: last(model[:-1].transform(x))
     return None
 
-# %% ../../nbs/learner/committee.ipynb #a98d6109
+# %% ../../nbs/learner/committee.ipynb #a591645e
 def offers_committee(model: Any) -> bool:
     "Whether `committee_of` can work with `model`."
-    return isinstance(model, HasMembers) or predict_takes(model, "return_std") or hasattr(model, "fit")
+    return offers(model, HasMembers) or predict_takes(model, "return_std") or hasattr(model, "fit")
 
 
 def committee_of(model: Any, x: Array, y: Array, rng: np.random.Generator) -> Committee:

@@ -6,7 +6,7 @@
 __all__ = ['MOST_JOINT_TARGETS', 'LEAST_NOISE', 'REACH', 'COMMITTEE_NOISE', 'process_fields', 'offers_covariance', 'own_fields',
            'committee_field']
 
-# %% ../../nbs/learner/covariance.ipynb #854ded80
+# %% ../../nbs/learner/covariance.ipynb #2dc8e1b2
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,9 +15,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ..checks import Array
-from .interface import Field, HasCovariance, predict_takes
+from .interface import Field, HasCovariance, offers, predict_takes
 
-# %% ../../nbs/learner/covariance.ipynb #b0090048
+# %% ../../nbs/learner/covariance.ipynb #c5341bd2
 MOST_JOINT_TARGETS = (
     8  # scikit-learn returns an (n, n) matrix for every target at once, which is too much for a spectrum
 )
@@ -37,12 +37,12 @@ def process_fields(model: Any, x: Array, scales: Array) -> Iterable[Field]:
 
 def offers_covariance(model: Any, targets: int) -> bool:
     "Whether `own_fields` can work with a model of so many targets."
-    return isinstance(model, HasCovariance) or (predict_takes(model, "return_cov") and targets <= MOST_JOINT_TARGETS)
+    return offers(model, HasCovariance) or (predict_takes(model, "return_cov") and targets <= MOST_JOINT_TARGETS)
 
 
 def own_fields(model: Any, x: Array, scales: Array) -> Iterable[Field]:
     "The fields of the error at `x`, as the model itself gives them."
-    return model.covariances(x, scales) if isinstance(model, HasCovariance) else process_fields(model, x, scales)
+    return model.covariances(x, scales) if offers(model, HasCovariance) else process_fields(model, x, scales)
 
 # %% ../../nbs/learner/covariance.ipynb #096a8528
 REACH = 1.5  # the kernel's length, in distances from a typical point to its nearest label

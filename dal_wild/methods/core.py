@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Indices', 'Need', 'Context', 'PoolRequest', 'Pool', 'Method', 'top_k']
 
-# %% ../../nbs/methods/core.ipynb #5317b300
+# %% ../../nbs/methods/core.ipynb #b62d9840
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..checks import Array
 from ..learner.committee import offers_committee
-from ..learner.interface import HasMembers, networks_of
+from ..learner.interface import HasMembers, networks_of, offers
 from .model import ModelView
 from ..space.core import Space
 
@@ -63,7 +63,7 @@ class Pool(NamedTuple):
     points: Array
     weights: Array | None = None  # (n,): becomes `Context.weights`
 
-# %% ../../nbs/methods/core.ipynb #7715d115
+# %% ../../nbs/methods/core.ipynb #e1a9244d
 Need = Literal["labels", "predictions", "committee", "ensemble"]
 
 
@@ -92,11 +92,14 @@ class Method:
 
     def check_model(self, model: Any) -> None:
         "Raise a `ValueError` if `model`, fitted or not, cannot give what this method needs."
-        if "predictions" in self.needs and not (hasattr(model, "predict") or isinstance(model, HasMembers)):
+        networks = networks_of(model)
+        if "predictions" in self.needs and not (hasattr(model, "predict") or offers(model, HasMembers)):
             wanted = "a fitted model with `predict`"
         elif "committee" in self.needs and not offers_committee(model):
             wanted = "a fitted model with `predict_members`, `return_std` or `fit`"
-        elif "ensemble" in self.needs and networks_of(model) is None:
+        elif "committee" in self.needs and networks is not None and networks.members < 2:
+            raise ValueError(f"Method {self.name!r} needs at least two members to disagree, but members = 1.")
+        elif "ensemble" in self.needs and networks is None:
             wanted = (
                 "a fitted dal_wild.Ensemble with its own `predict`, since it reads the networks' gradients or layers"
             )

@@ -67,7 +67,7 @@ class ModelView:
         x, y = self.labelled
         return committee_of(self.estimator, self.unscale(x) if len(x) else x, y, np.random.default_rng(0))
 
-# %% ../../nbs/methods/model.ipynb #52e7f31f
+# %% ../../nbs/methods/model.ipynb #e014ab2f
 def spread(z: Tensor, outputs: Outputs) -> Tensor:
     "From (members, rank, rows) in the coordinates of `outputs`, each row's variance, averaged over the outputs."
     variance = (z - z.mean(dim=0)).square().mean(dim=0)
@@ -77,7 +77,10 @@ def spread(z: Tensor, outputs: Outputs) -> Tensor:
 def member_variance(model: ModelView, points: Array) -> Array:
     "(n,): the committee's variance at each point, in squared units of `model.scales`."
     if (networks := model.networks) is None:
-        return (model.predict_members(points) / model.scales).var(axis=0).mean(axis=1)
+        members = model.predict_members(points)
+        if len(members) < 2:
+            raise ValueError("A committee needs at least two members to disagree, but this model has one.")
+        return (members / model.scales).var(axis=0).mean(axis=1)
     return networks.apply(lambda block: spread(networks.coordinates(block), networks.outputs_), model.unscale(points))
 
 # %% ../../nbs/methods/model.ipynb #c3fb11fb
