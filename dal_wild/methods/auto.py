@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['auto', 'disagreement', 'error_field', 'draw_shortlist', 'Auto', 'ensemble_for']
 
-# %% ../../nbs/methods/auto.ipynb #697c7077
+# %% ../../nbs/methods/auto.ipynb #b42c42ba
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +14,12 @@ from torch import Tensor
 
 from ..checks import Array
 from ..learner.ensemble import Ensemble
+from ..learner.interface import networks_of
 from ..learner.presets import get_learner
-from .core import Context, Indices, Method, PoolRequest
+from .core import Context, Indices, Method, Pool, PoolRequest
 from .posterior import Posterior, take_turns, whitening
 from .sketch import Sketch
+from .variance_reduction import reduce_variance, with_boundary
 
 # %% ../../nbs/methods/auto.ipynb #a72beb31
 def disagreement(model: Ensemble, x: Array) -> Array:
@@ -50,7 +52,7 @@ def draw_shortlist(priority: Array, size: int, rng: np.random.Generator) -> tupl
     rows = np.sort(order[:size])
     return rows, -1 / np.expm1(-priority[rows] * arrivals[order[size]])
 
-# %% ../../nbs/methods/auto.ipynb #c314d6f3
+# %% ../../nbs/methods/auto.ipynb #5f011ce9
 @dataclass(frozen=True)
 class Auto:
     "The constants are the same for every problem. They are fields only so that the ablation can change them."
@@ -63,10 +65,19 @@ class Auto:
     ridge: float = 100.0
     noise: float = 0.3  # τ² while the residuals are small
 
-    def pool(self, request: PoolRequest) -> Array:
-        return request.space.sample(8 * max(self.shortlist, 5 * request.k), request.rng)
+    def pool(self, request: PoolRequest) -> Array | Pool:
+        "Uniform candidates, and for a model without networks some more at the boundary."
+        uniform = request.space.sample(8 * max(self.shortlist, 5 * request.k), request.rng)
+        if request.model is None or networks_of(request.model) is not None:
+            return uniform
+        return with_boundary(uniform, request.space, request.rng)
 
     def __call__(self, context: Context) -> Indices:
+        if context.model.estimator is not None and context.model.networks is None:
+            return reduce_variance(context)
+        return self.pick_for_networks(context)
+
+    def pick_for_networks(self, context: Context) -> Indices:
         model, pool, x = ensemble_for(context)
         done, rng = len(x) - context.pending, context.rng
         variance = disagreement(model, pool)
@@ -75,7 +86,7 @@ class Auto:
 
         points, n = np.vstack([pool[rows], x[done:]]), len(rows)
         sketch = Sketch(model, self.features, rng)
-        unit, shared, doubt = error_field(sketch, x[:done], context.y[:done], points, self.ridge)
+        unit, shared, doubt = error_field(sketch, x[:done], context.scaled_y[:done], points, self.ridge)
         size = self.disagreement * unit.new_tensor(disagreement(model, points)) + self.shared * shared + 1e-20
         share = unit.new_tensor(weights / weights.sum())
         field = unit * (size / (share @ size[:n])).sqrt()[:, None]
@@ -88,11 +99,11 @@ class Auto:
 
 def ensemble_for(context: Context) -> tuple[Ensemble, Array, Array]:
     "The context's ensemble or a new one, with the pool and the labelled points in its units."
-    if isinstance(model := context.model.estimator, Ensemble):
+    if (model := context.model.networks) is not None:
         return model, context.model.unscale(context.pool), context.model.unscale(context.x)
     done, seed = len(context.x) - context.pending, int(context.rng.integers(2**63))
     model = get_learner("laptop", "").set_params(device=context.device.type, random_state=seed)
-    return model.fit(context.x[:done], context.y[:done]), context.pool, context.x
+    return model.fit(context.x[:done], context.scaled_y[:done]), context.pool, context.x
 
 
 auto = Method(

@@ -10,14 +10,14 @@ __all__ = ['RETUNED_WORK', 'LARGEST_SMEAR', 'ROWS_PER_DEGREE', 'LEAST_WEIGHT', '
 from dataclasses import dataclass
 
 import numpy as np
-from .results import Results, Scale
-from .search import Candidate, Effort, refine
 from scipy.special import softmax
 
 from ...checks import Array
 from .process import Process, SparseProcess, retuned_residuals
+from .results import Results, Scale
+from .search import Candidate, Effort, refine
 
-# %% ../../../nbs/learner/gp/mixture.ipynb #491a0f38
+# %% ../../../nbs/learner/gp/mixture.ipynb #4a9e779d
 @dataclass(frozen=True)
 class Forecast:
     "What a model expects at some points."
@@ -60,7 +60,7 @@ class Member:
 
     def slope(self, mean: Array) -> Array:
         "How much the results move, in their spreads, for a unit of the process."
-        return mean[:, 0] * self.scale.spread / self.unit if self.scale.log else np.ones(len(mean))
+        return mean[:, 0] * self.scale.spread / self.unit if self.scale.log and self.unit else np.ones(len(mean))
 
     def _in_units(self, z: Array, variance: Array) -> Forecast:
         mean = self.back(z)
@@ -73,7 +73,7 @@ class Member:
     def forecast(self, x: Array) -> Forecast:
         return self._in_units(*self.process.mean_and_variance(x))
 
-# %% ../../../nbs/learner/gp/mixture.ipynb #80b42ad0
+# %% ../../../nbs/learner/gp/mixture.ipynb #8c0572b4
 ROWS_PER_DEGREE = 20  # the temperature rises by 1 for this many rows
 LEAST_WEIGHT = 0.03
 
@@ -98,7 +98,7 @@ class Mixture:
     "A weighted average of processes. `held_out` is its forecast at each distinct point, made without that point."
 
     def __init__(self, candidates: list[Candidate], results: Results, effort: Effort, retune: bool = True) -> None:
-        self.candidates = candidates
+        self.candidates, self.effort = candidates, effort
         self.weights = weights_of(candidates)
         self.members = [Member(candidate, results, effort, retune) for candidate in candidates]
         self.spread = self.members[0].unit

@@ -11,10 +11,10 @@ __all__ = ['START_LENGTHS', 'START_NUGGET', 'START_SHARE', 'MOST_FACTORS', 'HOPE
 from dataclasses import dataclass, replace
 
 import numpy as np
-from .results import Results, Scale
 from numpy.typing import NDArray
 
 from .kernels import LENGTH, SHARE, Product, Profile, Radial, matern32, matern52, squared_exponential
+from .results import Results, Scale
 from .tuning import Observations, Settings, evaluate, tune
 
 # %% ../../../nbs/learner/gp/search.ipynb #62ad74c3
@@ -91,7 +91,7 @@ def revived(settings: Settings, profile: Profile | None = None) -> Settings:
 def with_profile(settings: Settings, profile: Profile) -> Settings:
     return replace(settings, kernel=replace(settings.kernel, profile=profile))
 
-# %% ../../../nbs/learner/gp/search.ipynb #faa67e5d
+# %% ../../../nbs/learner/gp/search.ipynb #df5677e6
 HOPELESS = 0.5  # a scale is dropped if its cost for each row is this much above the best
 REFINE_STEPS = 30
 
@@ -104,7 +104,7 @@ class Tuner:
         self.data = results.observe(scale)[0].at_most(rows)
         self.log, self.steps = log, steps
         self.jacobian = 0.0
-        if log:  # relative to the linear scale, so that units cancel
+        if log and scale.spread.all():  # relative to the linear scale, so that units cancel
             stretch = scale.back(self.data.y) * scale.spread / Scale.of(results.y).spread
             self.jacobian = round(float(np.log(stretch).sum()), 6)
 
@@ -138,10 +138,9 @@ def follow_up(tuner: Tuner, scouts: list[Candidate], thorough: bool) -> list[Can
     return found
 
 
-def search(results: Results, owner: NDArray[np.intp], may_log: bool, effort: Effort) -> list[Candidate]:
-    "Tuned kernels, the best first. `owner` names each column's input, and `may_log` allows the log scale."
-    can_log = may_log and results.y.min() > 0 and np.ptp(results.y) > 0
-    tuners = [Tuner(results, log, effort.search_rows, effort.steps) for log in [False, True][: 1 + can_log]]
+def search(results: Results, owner: NDArray[np.intp], logs: tuple[bool, ...], effort: Effort) -> list[Candidate]:
+    "Tuned kernels, the best first. `owner` names each column's input, and `logs` lists the scales to try."
+    tuners = [Tuner(results, log, effort.search_rows, effort.steps) for log in logs if not log or results.y.min() > 0]
     scouts = [scout(tuner, owner) for tuner in tuners]
     limit = min(cheapest(own).cost for own in scouts) + HOPELESS * len(tuners[0].data)
     found = []
