@@ -97,7 +97,7 @@ def test_training_follows_torch_adam(architecture, per_member_rate):
 def test_soap_is_torch_adam_on_turned_weights():
     network, x, y, rows = make(steps=20)
     soap = Soap(network, BETAS, 0.0, gather(x, rows[0]), gather(y, rows[0]))
-    axes = [(left[1], right[1]) for left, right, *_ in soap.dense]
+    axes = [(layer.left[1], layer.right[1]) for layer in soap.axes.values()]
     inputs = torch.cat([x[rows[0, 1]], torch.ones(20, 1)], dim=1) @ axes[0][0]
     moments = inputs.T @ inputs
     torch.testing.assert_close(moments, moments.diag().diag(), atol=1e-4, rtol=0)

@@ -14,7 +14,8 @@ from sklearn.base import clone
 from ..checks import lookup
 from .ensemble import Ensemble
 
-# %% ../../nbs/learner/presets.ipynb #8e8a72dc
+# %% ../../nbs/learner/presets.ipynb #03da1300
+# What each problem changes in the settings below.
 LAPTOP: dict[str, dict[str, Any]] = {
     "sine": {"frequency": 40},
     "foil": {"frequency": 0.3},
@@ -26,13 +27,22 @@ LAPTOP: dict[str, dict[str, Any]] = {
 
 
 def laptop(problem: str) -> Ensemble:
-    "Small networks that take seconds for a whole run."
+    "An untrained ensemble for the problem of that name, small enough that a whole run takes seconds."
     model = Ensemble(
-        (32, 32, 32), 10, 300, 128, 0.03, warm_steps=40, optimiser="soap", betas=(0.8, 0.95), frequency=0.7
+        hidden=(32, 32, 32),
+        members=10,
+        steps=300,
+        warm_steps=40,
+        batch_size=128,
+        learning_rate=0.03,
+        optimiser="soap",
+        betas=(0.8, 0.95),
+        frequency=0.7,
     )
     return model.set_params(**LAPTOP.get(problem, {}))
 
-# %% ../../nbs/learner/presets.ipynb #a76b6ac3
+# %% ../../nbs/learner/presets.ipynb #c32de92c
+# What each problem changes in the settings below.
 PAPER: dict[str, dict[str, Any]] = {
     "sine": {"hidden": (20,) * 9, "learning_rate": 1e-4, "weight_decay": 0.0},
     "robo": {"hidden": (500,) * 4},
@@ -50,23 +60,39 @@ PAPER: dict[str, dict[str, Any]] = {
 
 
 def paper(problem: str) -> Ensemble:
-    "The networks of the authors' 2022 code. A problem it does not have gets `foil`'s."
-    model = Ensemble((200,) * 4, 10, 500, None, 1e-3, warm_steps=500, betas=(0.9, 0.999), schedule="plateau")
-    model.set_params(weight_decay=1e-4, activation="relu", batch_norm=True, head="dense")
+    "An untrained ensemble with the authors' 2022 networks for that problem, or for `foil` if they have none."
+    model = Ensemble(
+        hidden=(200,) * 4,
+        members=10,
+        steps=500,
+        warm_steps=500,
+        batch_size=None,
+        learning_rate=1e-3,
+        betas=(0.9, 0.999),
+        schedule="plateau",
+        weight_decay=1e-4,
+        activation="relu",
+        batch_norm=True,
+        head="dense",
+    )
     return model.set_params(**PAPER.get(problem, {}))
 
-# %% ../../nbs/learner/presets.ipynb #e54a5d80
+# %% ../../nbs/learner/presets.ipynb #85ccacc3
 def tiny(problem: str) -> Ensemble:
-    "For tests: quick, and too small to say anything about a method."
+    "An untrained ensemble for tests: quick, and too small to say anything about a method."
     return laptop(problem).set_params(hidden=(16, 16), members=3, steps=40, warm_steps=10)
 
-# %% ../../nbs/learner/presets.ipynb #59577d74
+# %% ../../nbs/learner/presets.ipynb #648ccd52
 PRESETS: dict[str, Callable[[str], Ensemble]] = {"laptop": laptop, "paper": paper, "tiny": tiny}
 
 
 def get_learner(preset: str | Ensemble, problem: str) -> Ensemble:
-    "An untrained ensemble for the problem of that name, from a preset or as a copy of your own."
+    """An untrained ensemble for the problem of that name, set to keep its weights from fit to fit.
+
+    `preset` is a name in `PRESETS`, or an `Ensemble` whose settings are copied. Raises `ValueError` for another name.
+    """
     if isinstance(preset, Ensemble):
         return clone(preset).set_params(warm_start=True)
     sized_like = "adm" if problem == "adm_lite" else problem
-    return lookup("preset", preset, PRESETS)(sized_like).set_params(warm_start=True)
+    make = lookup("preset", preset, PRESETS)
+    return make(sized_like).set_params(warm_start=True)

@@ -13,25 +13,28 @@ from .core import Context, Indices, Method
 from .lcmd import Clusters
 from .posterior import take_turns, whitened
 
-# %% ../../nbs/methods/badge.ipynb #436abd7e
+# %% ../../nbs/methods/badge.ipynb #5a9e1720
 def seed_clusters(pool: Tensor, k: int, rng: np.random.Generator) -> Indices:
-    "k-means++ seeding on the pool's features."
+    "The rows of `k` centres that k-means++ draws from the features `pool` (n, size)."
     clusters = Clusters(pool)
 
     def score() -> Tensor:
-        return (clusters.gaps if clusters.centres else 1) / pool.new_tensor(rng.exponential(size=len(pool)))
+        weights = clusters.gaps if clusters.centres else 1  # the first pick is uniform
+        return weights / pool.new_tensor(rng.exponential(size=len(pool)))
 
     return take_turns(k, score, clusters.pick)
 
 
 def pick_badge(context: Context) -> Indices:
-    return seed_clusters(whitened(context)[0], context.k, context.rng)
+    "Candidates drawn by k-means++ from their whitened gradient features."
+    pool, _ = whitened(context)
+    return seed_clusters(pool, context.k, context.rng)
 
 
 badge = Method(
     "badge",
     pick_badge,
-    ("labels", "ensemble"),
+    needs=("labels", "ensemble"),
     identity="badge-1",
     description="Random: k-means++ on whitened gradients",
 )

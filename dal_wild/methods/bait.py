@@ -11,21 +11,24 @@ from torch import Tensor
 from .core import Context, Indices, Method
 from .posterior import Posterior, take_turns, whitened
 
-# %% ../../nbs/methods/bait.ipynb #0b2698a0
+# %% ../../nbs/methods/bait.ipynb #d5d8a05b
 def least_variance(pool: Tensor, labelled: Tensor, k: int) -> Indices:
-    "From whitened features."
-    posterior = Posterior(pool, target=pool.T @ pool + labelled.T @ labelled)
+    "The `k` rows of `pool` that leave the least variance on `pool` and `labelled`, which are whitened features."
+    everywhere = pool.T @ pool + labelled.T @ labelled
+    posterior = Posterior(pool, target=everywhere)
     return take_turns(k, posterior.gain, posterior.label)
 
 
 def pick_bait(context: Context) -> Indices:
-    return least_variance(*whitened(context), context.k)
+    "The candidates whose labels would lower the networks' summed variance most."
+    pool, labelled = whitened(context)
+    return least_variance(pool, labelled, context.k)
 
 
 bait = Method(
     "bait",
     pick_bait,
-    ("labels", "ensemble"),
+    needs=("labels", "ensemble"),
     identity="bait-1",
     description="Greedy: fall in the pool's summed variance",
 )

@@ -10,32 +10,48 @@ from .core import Context, Indices, Method
 from .greedy import greedy
 from .model import output_points
 
-# %% ../../nbs/methods/greedy_sampling.ipynb #fe7b06c2
+# %% ../../nbs/methods/greedy_sampling.ipynb #7e4f2dc6
 def pick_gsx(context: Context) -> Indices:
-    return greedy([(context.pool, context.x)], context.k, context.device)
+    "The candidates whose inputs are farthest from the known inputs."
+    inputs = (context.pool, context.x)
+    return greedy([inputs], context.k, context.device)
 
 
-gsx = Method("gsx", pick_gsx, identity="gsx-1", description="Greedy: farthest input from all known inputs")
+gsx = Method(
+    "gsx",
+    pick_gsx,
+    inputs_only=True,
+    identity="gsx-1",
+    description="Greedy: farthest input from all known inputs",
+)
 
-# %% ../../nbs/methods/greedy_sampling.ipynb #a0259e5f
+# %% ../../nbs/methods/greedy_sampling.ipynb #8fa8cf8f
 def pick_gsy(context: Context) -> Indices:
-    return greedy([output_points(context.model, context.pool, context.y)], context.k, context.device)
+    "The candidates whose predictions are farthest from the known outputs."
+    outputs = output_points(context.model, context.pool, context.scaled_y)
+    return greedy([outputs], context.k, context.device)
 
 
 gsy = Method(
-    "gsy", pick_gsy, ("labels", "predictions"), identity="gsy-1", description="Greedy: farthest predicted output"
+    "gsy",
+    pick_gsy,
+    needs=("labels", "predictions"),
+    identity="gsy-1",
+    description="Greedy: farthest predicted output",
 )
 
-# %% ../../nbs/methods/greedy_sampling.ipynb #fc1a5935
+# %% ../../nbs/methods/greedy_sampling.ipynb #4cb76206
 def pick_gsxy(context: Context) -> Indices:
-    views = [(context.pool, context.x), output_points(context.model, context.pool, context.y)]
-    return greedy(views, context.k, context.device)
+    "The candidates that are farthest from the known points, by input distance times output distance."
+    inputs = (context.pool, context.x)
+    outputs = output_points(context.model, context.pool, context.scaled_y)
+    return greedy([inputs, outputs], context.k, context.device)
 
 
 gsxy = Method(
     "gsxy",
     pick_gsxy,
-    ("labels", "predictions"),
+    needs=("labels", "predictions"),
     identity="gsxy-1",
     description="Greedy: largest product of input and output distance",
 )

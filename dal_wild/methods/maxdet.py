@@ -11,21 +11,23 @@ from torch import Tensor
 from .core import Context, Indices, Method
 from .posterior import Posterior, take_turns, whitened
 
-# %% ../../nbs/methods/maxdet.ipynb #f21cb2af
+# %% ../../nbs/methods/maxdet.ipynb #e0981317
 def largest_determinant(pool: Tensor, k: int) -> Indices:
-    "From the pool's whitened features."
+    "`k` rows of the whitened features `pool` (n, size), each with the highest variance given those before it."
     posterior = Posterior(pool)
     return take_turns(k, lambda: posterior.variance, posterior.label)
 
 
 def pick_maxdet(context: Context) -> Indices:
-    return largest_determinant(whitened(context)[0], context.k)
+    "The candidates whose labels would together say most about the networks' weights."
+    pool, _ = whitened(context)
+    return largest_determinant(pool, context.k)
 
 
 maxdet = Method(
     "maxdet",
     pick_maxdet,
-    ("labels", "ensemble"),
+    needs=("labels", "ensemble"),
     identity="maxdet-1",
     description="Greedy: posterior variance (BatchBALD)",
 )

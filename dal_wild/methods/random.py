@@ -10,9 +10,17 @@ import numpy as np
 
 from .core import Context, Indices, Method
 
-# %% ../../nbs/methods/random.ipynb #52189854
+# %% ../../nbs/methods/random.ipynb #ddf314ee
 def pick_first(context: Context) -> Indices:
+    "The first `k` rows of the pool."
     return np.arange(context.k)
 
 
-random = Method("random", pick_first, has_gamma=False, identity="random-1", description="First k of the pool")
+random = Method(
+    "random",
+    pick_first,
+    has_gamma=False,
+    inputs_only=True,
+    identity="random-1",
+    description="First k of the pool",
+)

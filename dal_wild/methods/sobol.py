@@ -15,26 +15,30 @@ from scipy.stats import qmc
 from ..checks import Array
 from .core import Context, Indices, Method, PoolRequest
 
-# %% ../../nbs/methods/sobol.ipynb #45fc3ef6
+# %% ../../nbs/methods/sobol.ipynb #43d2901d
 def next_points(dim: int, done: int, k: int, rng: np.random.Generator, memory: dict[str, Any]) -> Array:
-    "`k` points of the unit cube, after the first `done` of this run's sequence."
-    engine = qmc.Sobol(dim, seed=memory.setdefault("seed", int(rng.integers(2**63))))
+    "The `k` points of the unit cube that follow the first `done` of this run's sequence: (k, dim)."
+    seed = memory.setdefault("seed", int(rng.integers(2**63)))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The balance properties")  # a batch need not be a power of two
-        return engine.random(done + k)[done:]
+        return qmc.Sobol(dim, seed=seed).random(done + k)[done:]
 
 
 def sobol_pool(request: PoolRequest) -> Array:
-    space = request.space
-    return space.from_unit(next_points(space.dim, request.labelled, request.k, request.rng, request.memory))
+    "The sequence's next `k` points, in the space's units."
+    unit = next_points(request.space.dim, request.labelled, request.k, request.rng, request.memory)
+    return request.space.from_unit(unit)
 
 
 def pick_sobol(context: Context) -> Indices:
+    "For each of the sequence's next `k` points, the nearest candidate that is not yet picked."
+    unit = next_points(context.pool.shape[1], len(context.x), context.k, context.rng, context.memory)
+    wanted = 2 * unit - 1  # the pool is scaled to [-1, 1]
     picks: list[int] = []
-    for point in next_points(context.pool.shape[1], len(context.x), context.k, context.rng, context.memory):
-        gaps = np.square(context.pool - (2 * point - 1)).sum(axis=1)
-        gaps[picks] = np.inf
-        picks.append(int(gaps.argmin()))
+    for point in wanted:
+        distances = np.square(context.pool - point).sum(axis=1)
+        distances[picks] = np.inf
+        picks.append(int(distances.argmin()))
     return np.array(picks, dtype=np.intp)
 
 
@@ -43,6 +47,7 @@ sobol = Method(
     pick_sobol,
     has_gamma=False,
     own_pool=sobol_pool,
+    inputs_only=True,
     identity="sobol-1",
     description="A scrambled Sobol sequence",
 )

@@ -14,13 +14,15 @@ from torch import Tensor
 
 from .layers import Activation, Dense, Layer, Mode
 
-# %% ../../../nbs/learner/nn/network.ipynb #688783d5
+# %% ../../../nbs/learner/nn/network.ipynb #67a40941
 class Network:
     "`members` independent networks made of the same `layers`."
 
     def __init__(self, layers: Sequence[Layer], members: int, rng: np.random.Generator, device: torch.device) -> None:
         initial = [torch.tensor(layer.initial(members, rng), dtype=torch.float32) for layer in layers]
-        self.layers, self.members, self.device = list(layers), members, device
+        self.layers = list(layers)
+        self.members = members
+        self.device = device
         self.shapes = [weight.shape for weight in initial]
         self.weights = torch.cat([weight.flatten() for weight in initial]).to(device)
         self.gradients = torch.zeros_like(self.weights)
@@ -32,15 +34,17 @@ class Network:
         return [part.view(shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
     def _share_buffers(self) -> None:
-        for layer, *views in zip(self.layers, self.split(self.weights), self.split(self.gradients), strict=True):
-            layer.bind(*views)
+        weights = self.split(self.weights)
+        gradients = self.split(self.gradients)
+        for layer, weight, gradient in zip(self.layers, weights, gradients, strict=True):
+            layer.bind(weight, gradient)
 
     def __setstate__(self, state: dict) -> None:
         self.__dict__.update(state)
         self._share_buffers()  # views arrive from another process as copies
 
     def trace(self, x: Tensor, mode: Mode = "predict") -> list[Tensor]:
-        "For `x` of shape (members, inputs, rows): the input of each layer, and last the output."
+        "Run the networks on `x` (members, inputs, rows). Returns the input of each layer, and last the output."
         values = [x]
         for layer in self.layers:
             values.append(layer.forward(values[-1], mode))
@@ -48,13 +52,14 @@ class Network:
 
     def backward(self, values: list[Tensor], d: Tensor) -> None:
         "Fill `gradients` from a training trace, and the loss's gradient `d` at its output."
-        for layer, a in zip(self.layers[:0:-1], values[-2:0:-1], strict=True):
-            d = layer.backward(a, d)
+        for i in reversed(range(1, len(self.layers))):
+            d = self.layers[i].backward(values[i], d)
         self.layers[0].store_gradient(values[0], d)
 
     def hidden(self, x: Tensor) -> list[Tensor]:
-        "The features of each hidden layer."
-        return [a for layer, a in zip(self.layers, self.trace(x)[1:], strict=True) if isinstance(layer, Activation)]
+        "The features of each hidden layer at `x`, each with shape (members, width, rows)."
+        outputs = self.trace(x)[1:]
+        return [output for layer, output in zip(self.layers, outputs, strict=True) if isinstance(layer, Activation)]
 
 # %% ../../../nbs/learner/nn/network.ipynb #0f1a3161
 def gradient_factors(
