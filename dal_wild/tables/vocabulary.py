@@ -27,7 +27,7 @@ def words_of(name: str) -> list[str]:
 def has_unit(name: str) -> bool:
     return _BRACKETS.search(name) is not None or "°" in name
 
-# %% ../../nbs/tables/vocabulary.ipynb #5dee7200
+# %% ../../nbs/tables/vocabulary.ipynb #4e7b8b86
 RUNS = word_set("""run, row, trial, sample, case, exp, expt, experiment, test, job, sim, simulation, specimen, serial,
     record, entry, obs, versuch, probe, essai, muestra""")
 IDS = word_set("#, id, uid, uuid, guid, idx, index, counter, nr, key, sn, s n, s no, sl no, sr no, level 0, name, tag")
@@ -42,32 +42,34 @@ NOTES = word_set("""note, notes, comment, comments, remark, remarks, description
 FILES = word_set("file, filename, path, folder, directory, dir, image, reference, ref, host, hostname, hash")
 DATES = word_set("date, dates, datetime, timestamp, created, modified, updated, started, finished, datum, fecha, when")
 CLOCK_TIMES = word_set("start, end, stop, finish, begin, clock, uhrzeit")
-DURATIONS = word_set("""duration, residence, reaction, hold, holding, dwell, cure, curing, soak, anneal, annealing, mixing,
-    drying, aging, ageing, exposure, incubation, bake, baking, heating, sintering, milling, stirring, etch, dauer""")
+DURATIONS = word_set("""duration, residence, reaction, hold, holding, dwell, cure, curing, soak, anneal, annealing,
+    mixing, drying, aging, ageing, exposure, incubation, bake, baking, heating, sintering, milling, stirring, etch,
+    dauer""")
 
 # What Minitab, Design-Expert, JMP, MODDE and Ax add to a design. The second kind counts only beside the first.
-DESIGN_COLUMNS = word_set("""std order, standard order, run order, center pt, centre pt, pt type, point type, space type,
-    build type, whole plots, incl excl, generation method, generation node""")
+DESIGN_COLUMNS = word_set("""std order, standard order, run order, center pt, centre pt, pt type, point type,
+    space type, build type, whole plots, incl excl, generation method, generation node""")
 DESIGN_COMPANIONS = word_set("block, blocks, pattern, std")
 
-# %% ../../nbs/tables/vocabulary.ipynb #aa55c627
-QUANTITIES = word_set("""temperature, temp, pressure, speed, velocity, rpm, rate, flow, feed, angle, aoa, time, duration,
-    length, width, height, depth, thickness, diameter, radius, size, distance, gap, mass, weight, volume, load, force,
-    power, voltage, current, frequency, concentration, conc, dose, content, ratio, fraction, percent, humidity, ph, age,
-    layers, cycles, stages, passes, hours, minutes, days""")
-FACTORS = word_set("""solvent, catalyst, ligand, base, acid, additive, reagent, substrate, material, alloy, polymer, filler,
-    resin, binder, dopant, coating, surfactant, electrolyte, medium, buffer, gas, atmosphere, strain, species, treatment,
-    method, type, shape, finish, supplier, grade, optimizer, activation""")
-RESULTS = word_set("""yield, conversion, selectivity, purity, impurity, impurities, ee, titer, titre, recovery, efficiency,
-    strength, toughness, elongation, slump, drag, lift, loss, error, accuracy, rmse, mse, mae, auc, score, objective,
-    result, response, output, outcome, residual, predicted, prediction, runtime, walltime, elapsed, converged""")
-PROPERTIES = word_set("""viscosity, hardness, modulus, stiffness, stress, deflection, displacement, roughness, porosity,
-    conductivity, resistance, resistivity, absorbance, transmittance, capacity, shrinkage, wear, cost, quality, pdi,
-    throughput, latency, cpu, iterations, measured, final, outlet""")
+# %% ../../nbs/tables/vocabulary.ipynb #eb36e245
+QUANTITIES = word_set("""temperature, temp, pressure, speed, velocity, rpm, rate, flow, feed, angle, aoa, time,
+    duration, length, width, height, depth, thickness, diameter, radius, size, distance, gap, mass, weight, volume,
+    load, force, power, voltage, current, frequency, concentration, conc, dose, content, ratio, fraction, percent,
+    humidity, ph, age, layers, cycles, stages, passes, hours, minutes, days""")
+FACTORS = word_set("""solvent, catalyst, ligand, base, acid, additive, reagent, substrate, material, alloy, polymer,
+    filler, resin, binder, dopant, coating, surfactant, electrolyte, medium, buffer, gas, atmosphere, strain, species,
+    treatment, method, type, shape, finish, supplier, grade, optimizer, activation""")
+RESULTS = word_set("""yield, conversion, selectivity, purity, impurity, impurities, ee, titer, titre, recovery,
+    efficiency, strength, toughness, elongation, slump, drag, lift, loss, error, accuracy, rmse, mse, mae, auc, score,
+    objective, result, response, output, outcome, residual, predicted, prediction, runtime, walltime, elapsed,
+    converged""")
+PROPERTIES = word_set("""viscosity, hardness, modulus, stiffness, stress, deflection, displacement, roughness,
+    porosity, conductivity, resistance, resistivity, absorbance, transmittance, capacity, shrinkage, wear, cost,
+    quality, pdi, throughput, latency, cpu, iterations, measured, final, outlet""")
 
-# %% ../../nbs/tables/vocabulary.ipynb #530ae457
+# %% ../../nbs/tables/vocabulary.ipynb #8bd0a421
 STANDARD_ERRORS = word_set("se, sem, stderr, std err, std error, standard error, uncertainty, unc")
-SPREADS = word_set("""sd, std, stdev, stddev, std dev, standard deviation, sigma, err, error, noise, var, variance, rsd, cv,
-    ci, ci 95, 95 ci, ±""")
+SPREADS = word_set("""sd, std, stdev, stddev, std dev, standard deviation, sigma, err, error, noise, var, variance,
+    rsd, cv, ci, ci 95, 95 ci, ±""")
 STATISTICS = word_set("low, high, lower, upper, min, max, median, mean, avg, n, count, predicted, pred, raw, log, norm")
 AVERAGES = word_set("mean, avg, average, median")

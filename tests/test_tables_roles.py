@@ -1,0 +1,249 @@
+"""A column's role is evident, or it is asked about. Settings and results become numbers."""
+
+import os
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dal_wild.tables.outliers import far_values
+from dal_wild.tables.records import read_records, read_settings_of
+from dal_wild.tables.setup import settle
+
+N = 24
+RNG = np.random.default_rng(0)
+SHUFFLED = RNG.permutation(N)
+EVEN = RNG.uniform(1, 9, N).round(2)
+SPEED, ANGLE = RNG.uniform(10, 80, N).round(1), RNG.uniform(0, 30, N).round(1)
+DRAG = (SPEED * (1 + ANGLE / 10)).round(2)
+
+
+def cycle(*values):
+    return [values[number % len(values)] for number in SHUFFLED]
+
+
+def lab_table(before=None, after=None, drag=DRAG):
+    return pd.DataFrame({"speed": SPEED, "angle": ANGLE, **(before or {}), "drag": drag, **(after or {})})
+
+
+def asked(runs, targets=("drag",), **options):
+    with pytest.raises(ValueError, match="Say what") as caught:
+        settle(targets, data=runs, **options)
+    return re.findall(r"^  '(.*?)': ", str(caught.value), re.MULTILINE)
+
+
+INPUTS = {
+    "design": cycle("A", "B", "C"),
+    "mix": EVEN,
+    "NO": SHUFFLED * 17 + 30,
+    "operator_speed": EVEN,
+    "dilution": cycle("1:10", "1:20", "1:50"),
+    "blend": cycle("10/10/80", "11/12/77", "12/11/77"),
+    "temperature": range(20, 20 + N),
+    "layers": SHUFFLED + 1,
+    "ligand": cycle("tris(2-methylphenyl)phosphine", "tri-tert-butylphosphonium tetrafluoroborate"),
+    "additive": cycle("tin", None, "zinc"),
+    "primer": cycle("yes", None),
+    "carbon source": cycle("glucose", "xylose"),
+    "catalyst name": cycle("Pd", "Ni"),
+    "refractive index": EVEN,
+    "Mach number": EVEN,
+    "batch_size": cycle(16, 32, 64),
+    "date_palm_fibre": EVEN,
+    "test temp": cycle(20, 40),
+    "Qseed(%)": EVEN,
+    "spindle": 40_000 + 50 * SHUFFLED,
+    "reaction time": cycle("6:00", "12:30", "18:00"),
+    "time": cycle("0:30:00", "1:15:00"),
+    "sigma": EVEN,
+    "cooled": cycle(True, False),
+}
+BOOKKEEPING = {
+    "No": range(1, N + 1),
+    "counter": SHUFFLED + 101,
+    "Sample ID": np.arange(N) * 17,
+    "Run": [1 + row % 12 for row in range(N)],
+    "Exp. No.": [row + row // 5 for row in range(N)],
+    "Unnamed: 0": range(N),
+    "Mix": range(1, N + 1),
+    "tag": [f"A-{row}" for row in range(N)],
+    "Kennung": [f"2026_KX_{row:03}" for row in range(N)],
+    "when": pd.date_range("2026-01-01", periods=N),
+    "made": [f"{1 + row}/3/26" for row in range(N)],
+    "Test date": 46000 + np.arange(N) // 8,
+    "day": 20260301 + np.arange(N) // 8,
+    "time": 1_770_000_000 + np.arange(N) * 977,
+    "start": [f"{8 + row // 3}:15" for row in range(N)],
+    "Notes": cycle("ok", "rerun"),
+    "seen": ["smoke", *[None] * (N - 1)],
+    "what happened": [f"the needle was bent {row} times" for row in range(N)],
+    "operator": cycle("AB", "CD"),
+    "replicate": cycle(1, 2, 3),
+    "drag_sd": EVEN,
+    "Std. dev. of drag": EVEN,
+    "drag (SD)": EVEN,
+    "nothing": [None] * N,
+}
+DOUBTFUL = {
+    "n": [row + row // 5 for row in range(1, N + 1)],
+    "k": range(1, N + 1),
+    "ID": EVEN,
+    "test": cycle("tensile", "bending"),
+    "batch": cycle(16, 32, 64),
+    "block": cycle(1, 2),
+    "machine id": cycle("M1", "M2"),
+    "logged": 46000 + SHUFFLED,
+    "time": [f"{8 + row // 3}:15" for row in range(N)],
+    "emulsifier": [letter * 3 for letter in "abcdefghijklmnopqrstuvwx"],
+    "operator": np.where(np.median(DRAG) < DRAG, "AB", "CD"),
+    "lift": EVEN,
+    "viscosity": EVEN,
+    "Cm": (SPEED + 2 * ANGLE + EVEN).round(2),
+}
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_an_input_needs_no_flag(name):
+    assert settle(["drag"], data=lab_table({name: INPUTS[name]})).domain.names == ["speed", "angle", name]
+
+
+@pytest.mark.parametrize("name", BOOKKEEPING)
+@pytest.mark.parametrize("side", ["before", "after"])
+def test_bookkeeping_is_left_out_and_said_to_be(name, side):
+    setup = settle(["drag"], data=lab_table(**{side: {name: BOOKKEEPING[name]}}))
+    assert setup.domain.names == ["speed", "angle"]
+    assert f"Left out: {name} (" in setup.describe()
+
+
+@pytest.mark.parametrize("name", DOUBTFUL)
+def test_a_doubtful_column_is_asked_about_and_a_flag_settles_it(name):
+    runs = lab_table({name: DOUBTFUL[name]})
+    assert asked(runs) == [name]
+    assert settle(["drag"], data=runs, ignore=[name]).left_out == {name: "ignored"}
+    assert name in settle(["drag"], data=runs, inputs=[name]).domain.names
+
+
+def test_one_question_whose_answers_work_as_printed():
+    runs = lab_table({"k": DOUBTFUL["k"]}, {"Flow (cm)": EVEN, "colour": cycle("red", "brown")})
+    assert asked(runs) == ["k", "Flow (cm)", "colour"]
+    with pytest.raises(ValueError) as caught:
+        settle(["drag"], data=runs)
+    *_, flags, _, toml = str(caught.value).splitlines()
+    assert settle(["drag"], data=runs, ignore=shlex.split(flags)[1::2]).domain.names == ["speed", "angle"]
+    assert settle(["drag"], tomllib.loads(toml), runs).domain.names == ["speed", "angle"]
+
+
+def test_consecutive_settings_are_an_input_if_the_result_follows_them():
+    assert "x" in settle(["drag"], data=lab_table({"x": range(20, 44)}, drag=np.arange(N) + EVEN)).domain.names
+
+
+def test_targets_may_come_first_but_their_siblings_are_asked_about():
+    assert settle(["drag"], data=lab_table().iloc[:, ::-1]).domain.names == ["angle", "speed"]
+    numbered = pd.DataFrame({"X1": SPEED, "X2": ANGLE, "Y1": EVEN, "Y2": DRAG})
+    assert asked(numbered, ["Y2"]) == asked(numbered.iloc[:, ::-1], ["Y2"]) == ["Y1"]
+    assert settle(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).domain.names == ["P1", "P2"]
+
+
+def test_the_rest_of_a_mixture_is_not_a_result():
+    assert not settle(["drag"], data=lab_table({"water": 150 - SPEED - ANGLE})).left_out
+
+
+def test_runs_still_to_do_show_which_columns_are_results():
+    runs = lab_table(after={"load": EVEN, "heat": EVEN[::-1]}).astype(object)
+    assert settle(["drag"], data=runs, designs=runs[["speed", "angle", "load"]]).left_out == {"heat": "not in designs"}
+    runs.loc[20:, ["drag", "heat"]] = None
+    assert settle(["drag"], data=runs).left_out == {"heat": "another result"}
+
+
+def test_ids_typed_in_advance_are_not_runs():
+    runs = lab_table().astype(object).reindex(range(30)).assign(run=range(1, 31))
+    setup = settle(["drag"], data=runs.where(runs.notna(), None))
+    assert (setup.domain.names, len(setup.runs.y)) == (["speed", "angle"], N)
+
+
+def test_a_designs_export_and_a_simulators_outputs():
+    design = {"StdOrder": SHUFFLED + 1, "RunOrder": range(1, N + 1), "CenterPt": cycle(0, 1), "Blocks": cycle(1, 2)}
+    outputs = {"picked_by": "dal_wild:auto", "dal_wild_run": range(1, N + 1), "steps": SHUFFLED * 3}
+    setup = settle(["drag"], data=lab_table(design, outputs))
+    assert list(setup.left_out) == [*design, "steps"]
+    assert setup.runs.picked_by == ["auto"] * N
+
+
+def test_standard_errors_are_found_or_declared():
+    assert np.array_equal(settle(["drag"], data=lab_table(after={"drag_se": EVEN})).runs.y_std[:, 0], EVEN)
+    runs = lab_table(after={"drag_sd": EVEN})
+    assert np.isnan(settle(["drag"], data=runs).runs.y_std).all()
+    space = {"targets": {"drag": {"standard_error": "drag_sd"}}}
+    assert np.array_equal(settle(["drag*"], space, runs).runs.y_std, EVEN[:, None])
+    with pytest.raises(ValueError, match="no column 'drag_sd'"):
+        settle(["drag"], space, lab_table())
+    with pytest.raises(ValueError, match="is negative"):
+        settle(["drag"], space, runs.assign(drag_sd=-1))
+
+
+def test_a_category_is_the_same_however_it_is_typed():
+    runs = lab_table({"alloy": ["steel", "Steel.", " STEEL", "brass", None, "None"] * 4})
+    assert sorted(settle(["drag"], data=runs).domain.categories("alloy")) == ["brass", "none", "steel"]
+    with pytest.raises(ValueError, match="row 23, column 'alloy': the cell is empty"):
+        settle(["drag"], data=runs.assign(alloy=[*cycle("steel", "brass")[1:], None]))
+
+
+def test_a_pool_shows_what_its_columns_are():
+    pool = lab_table({"item": range(N), "gas": cycle("Ar", "N2")}).drop(columns="drag")
+    runs = pool[pool["gas"] == "Ar"].assign(drag=1.0)
+    setup = settle(["drag"], data=runs, pool=pool)
+    assert (setup.domain.names, setup.left_out) == (["speed", "angle", "gas"], {"item": "row numbers"})
+    assert settle(["drag"], data=runs.drop(columns="item")).constants == {"gas": "Ar"}
+
+
+def test_a_far_setting_is_named_and_does_not_stretch_the_space():
+    temperatures = np.linspace(80, 160, N).round()[SHUFFLED]
+    temperatures[SHUFFLED == 9] = 393
+    runs = lab_table({"temp": temperatures}).set_axis(range(2, N + 2))
+    setup = settle(["drag"], data=runs)
+    assert f"row {runs['temp'].idxmax()}, column 'temp': 393 lies far outside" in setup.describe()
+    assert setup.domain.frame(setup.domain.sample(200, np.random.default_rng(0)))["temp"].max() <= 160
+    assert len(setup.runs.y) == N
+    assert not settle(["drag"], {"speed": [0, 90], "angle": [0, 30], "temp": [80, 400]}, runs).notes
+
+
+def test_ordinary_settings_are_seldom_far():
+    rng = np.random.default_rng(1)
+    draws = [rng.uniform(80, 160, n) for n in range(8, 108)] + [10 ** rng.uniform(-4, 0, n) for n in range(8, 108)]
+    assert sum(far_values(values).any() for values in draws) <= 4
+    for levels in ([1, 2, 4, 8, 16, 32, 64, 256], [0] * 12 + [1, 5], [1, 10, 100] * 3 + [1000]):
+        assert not far_values(np.array(levels, float)).any()
+
+
+def test_other_tables_are_read_in_the_campaigns_units():
+    runs = lab_table({"humidity": cycle("20%", "45%", "80%"), "force": [f"{value} N" for value in EVEN]})
+    setup = settle(["drag"], data=runs)
+
+    def told(**cells):
+        table = pd.DataFrame([{"speed": 20, "angle": 5, "humidity": 50, "force": "4 N"} | cells])
+        return read_records(table, setup.domain, ["drag"], style=setup.runs.style).settings.iloc[0].tolist()
+
+    assert told(humidity="50 %", force="0.004 kN") == told() == [20, 5, 50, 4]
+    for cells, cause in [({"force": "4 kg"}, "in N"), ({"humidity": 0.5}, "% sign"), ({"angle": "5 rad"}, "a unit")]:
+        with pytest.raises(ValueError, match=cause):
+            told(**cells)
+    fixed = read_settings_of({"HUMIDITY": "43%", "speed": "1,5"}, setup.domain, setup.runs.style)
+    assert fixed == {"humidity": 43, "speed": 1.5}
+    with pytest.raises(ValueError, match="give its range in per cent"):
+        settle(["drag"], {"speed": [0, 90], "humidity": [0.1, 0.9]}, runs)
+
+
+def test_real_tables(uci_data):
+    folder = Path(os.environ["DAL_WILD_DATA"]) / "tables"
+    building = settle(["Y?"], data=folder / "ENB2012_data.xlsx")
+    assert (len(building.runs.y), len(building.domain.columns), building.targets) == (768, 8, ["Y1", "Y2"])
+    slump = settle(["slump*", "flow*", "compressive*"], data=folder / "slump_test.data")
+    assert (slump.runs.settings.shape, slump.left_out) == ((103, 7), {"%No": "row numbers"})
+    for target in slump.targets:
+        assert asked(folder / "slump_test.data", [target]) == [name for name in slump.targets if name != target]
+    for name, target, inputs in [("AgNP", "loss", 5), ("barrel", "toughness", 4), ("Perovskite", "Instab*", 3)]:
+        assert len(settle([target], data=folder / f"{name}.csv").domain.names) == inputs
