@@ -355,7 +355,7 @@ def _text(column: Column) -> Verdict | None:
         return Verdict("notes")
     return doubt("it may be a category or a label, since its values seldom repeat")
 
-# %% ../../nbs/tables/bookkeeping.ipynb #82061eb2
+# %% ../../nbs/tables/bookkeeping.ipynb #c520d1b9
 RULES: tuple[Callable[[Column], Verdict | None], ...] = (
     _dates,
     _clock_times,
@@ -369,7 +369,7 @@ RULES: tuple[Callable[[Column], Verdict | None], ...] = (
 
 
 def judge_alone(column: Column, in_design: bool = False) -> Verdict | None:
-    "Why the column is not an input, or None. `in_design` says that the table comes from design-of-experiments software."
+    "Why the column is not an input, or None. `in_design` says that design-of-experiments software made the table."
     if not column.cells:
         return Verdict("empty")
     if in_design and column.phrase in vocabulary.DESIGN_COLUMNS | vocabulary.DESIGN_COMPANIONS:

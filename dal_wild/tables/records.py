@@ -161,11 +161,11 @@ def range_of(domain: Domain, name: str) -> tuple[float, float]:
     place = domain.space.names.index(name)
     return float(domain.low[place]), float(domain.high[place])
 
-# %% ../../nbs/tables/records.ipynb #a56d031a
+# %% ../../nbs/tables/records.ipynb #dc489f30
 def read_settings_of(
     values: Mapping[str, Any], domain: Domain, style: Style, decimal: str | None = None
 ) -> dict[str, Any]:
-    "Values of some inputs as they were typed, such as '43%', as numbers and categories. Raises ValueError for a bad one."
+    "Values of some inputs, such as '43%', as numbers and categories. Raises ValueError for a bad one."
     settings = {}
     for given, value in values.items():
         name = find("input", given, domain.names)

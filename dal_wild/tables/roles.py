@@ -241,7 +241,7 @@ def assign_roles(
     roles.left_out |= {name: verdict.reason for name, verdict in verdicts.items()}
     return roles
 
-# %% ../../nbs/tables/roles.ipynb #cd427716
+# %% ../../nbs/tables/roles.ipynb #e003d820
 def _evident_results(table: Table, names: list[str], targets: Sequence[str], roles: Roles) -> dict[str, Verdict]:
     "Simulators' outputs and the targets' statistics. Standard errors are also noted in `roles`."
     stems = {_stem(target): target for target in targets}
@@ -291,7 +291,7 @@ def question(table: str, doubts: dict[str, str]) -> str:
     lines = [
         f"Say what {'this column' if len(doubts) == 1 else 'these columns'} of {table} should be:",
         *(f"  {name!r}: {reason}" for name, reason in doubts.items()),
-        "Use --input NAME for a setting that you choose, --target NAME for a result to model, and --ignore NAME for the rest",
+        "Use --input NAME for a setting, --target NAME for a result to model, and --ignore NAME for the rest",
         "(in Python: inputs=, targets= and ignore=). To leave out all of them, add",
         f"  {flags}",
         "or put this line at the top of space.toml:",

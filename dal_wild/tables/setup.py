@@ -201,7 +201,7 @@ def _left_out(runs: Records, domain: Domain, reasons: Mapping[str, str]) -> dict
     used = runs.table.matching([*domain.followers, JOB])
     return {name: known.get(key(name), "not in the space") for name in runs.others if name not in used}
 
-# %% ../../nbs/tables/setup.ipynb #37c82765
+# %% ../../nbs/tables/setup.ipynb #4157fcc4
 def settle(
     targets: Sequence[str],  # names or patterns
     space: Any = None,  # anything that `read_spec` takes; inputs that it does not list are inferred
@@ -214,7 +214,7 @@ def settle(
     decimal: str | None = None,
     sheet: str | None = None,  # of `data`
 ) -> Setup:
-    "Read the tables, and settle the columns' roles and the space. Raises ValueError for a bad cell or a doubtful column."
+    "Read the tables, and settle the roles and the space. Raises ValueError for a bad cell or a doubtful column."
     given: Spec = {"inputs": {}} if space is None else read_spec(space)
     if not targets or (not given["inputs"] and data is None and pool is None):
         raise ValueError("A campaign needs targets, and a space with inputs, a pool or a table of runs.")

@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .cells import NAN, RESULT_WORDS, Cell, to_cell
-from .units import BARE, CLOCK, SIZES, Form, convert, read_quantity
 from numpy.typing import NDArray
 
 from ..checks import Array, unknown_name
 from ..space.names import key, matching
+from .cells import NAN, RESULT_WORDS, Cell, to_cell
+from .units import BARE, CLOCK, SIZES, Form, convert, read_quantity
 
 # %% ../../nbs/tables/typed.ipynb #0036a151
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ FOR_GAPS = (
 FOR_TEXT = "If the column holds categories, list them in space.toml."
 FOR_MARKS = "Say which with --decimal."
 
-# %% ../../nbs/tables/typed.ipynb #bff0c7d8
+# %% ../../nbs/tables/typed.ipynb #784f16d3
 @dataclass(frozen=True, eq=False)
 class Table:
     "A user's table. Raises ValueError if two columns have the same name."
@@ -172,7 +172,7 @@ class Table:
     def bad_cell(self, position: int, column: str, why: str, advice: str = "") -> ValueError:
         "The error to raise for the cell at this position, counted from 0."
         cell = self.cells[column].iloc[position]
-        fault = "the cell is empty" if cell is None else f"{cell!r} {why}"
+        fault = "the cell is empty" if cell in (None, NAN) else f"{cell!r} {why}"
         return ValueError(f"{self.where(position, column)}: {fault}. {advice}".strip())
 
     def _sample(self, column: str) -> list[Cell]:
