@@ -1407,6 +1407,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'dal_wild.problems.registry': { 'dal_wild.problems.registry.get_problem': ( 'problems/registry.html#get_problem',
                                                                                         'dal_wild/problems/registry.py')},
             'dal_wild.problems.robo': {'dal_wild.problems.robo.arm_tip': ('problems/robo.html#arm_tip', 'dal_wild/problems/robo.py')},
+            'dal_wild.problems.rod': {'dal_wild.problems.rod.temperatures': ('problems/rod.html#temperatures', 'dal_wild/problems/rod.py')},
             'dal_wild.problems.sine': {'dal_wild.problems.sine.wave': ('problems/sine.html#wave', 'dal_wild/problems/sine.py')},
             'dal_wild.problems.stack': { 'dal_wild.problems.stack.graphene_index': ( 'problems/stack.html#graphene_index',
                                                                                      'dal_wild/problems/stack.py'),
