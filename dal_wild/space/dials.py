@@ -46,7 +46,7 @@ def number_text(value: float) -> str:
     "A number for people: all of its digits, and none of the noise."
     return f"{value:.{DIGITS}g}"
 
-# %% ../../nbs/space/dials.ipynb #65ae1ab7
+# %% ../../nbs/space/dials.ipynb #6af90043
 SETTINGS = 500  # the fewest settings of a continuous range
 LOG_DIGITS = 3  # the fewest significant digits on a log scale
 
@@ -59,7 +59,7 @@ class Range:
     high: float
     log: bool = False
     step: float = 0.0
-    settings: int = SETTINGS
+    settings: float = SETTINGS  # the fewest that it has, if it is continuous
 
     @property
     def continuous(self) -> bool:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_LISTED_POINTS', 'START_SAMPLE', 'REFUGES', 'ENCODED_BITS', 'as_spec', 'Domain', 'infer_input', 'in_words']
 
-# %% ../../nbs/space/domain.ipynb #566bc483
+# %% ../../nbs/space/domain.ipynb #c19a01f0
 import math
 from collections.abc import Mapping
 from copy import copy
@@ -22,16 +22,17 @@ from .cells import BadValue as BadValue
 from .cells import codes_in, labels_in, numbers_in
 from .constraints import read_constraints
 from .core import Space
-from .dials import NOTCH_SLACK, SETTINGS, Choice, Dial, Range, labels_of
+from .dials import NOTCH_SLACK, Choice, Dial, labels_of
 from .kinds import Categorical, Input, Integer, Levels, Real
 from .names import find, key, matching
+from .precision import fine_enough
 from .region import Mask, Region, list_points
 from .sampling import sample_region, sobol_settings, spread
 from .snapping import snap
 from .spec import Spec as Spec
 from .spec import as_label, read_followers, read_ignore, read_input, read_spec, read_targets
 
-# %% ../../nbs/space/domain.ipynb #6f8c9b45
+# %% ../../nbs/space/domain.ipynb #1c0be336
 def _kind(dial: Dial) -> Input:
     "How the model sees an input, before any past values."
     if len(labels_of(dial)) > 1:
@@ -54,15 +55,7 @@ def _widened(kind: Any, values: Array) -> Input:
         return Integer(int(low), int(high)) if (values % 1 == 0).all() else Real(low, high)
     return Real(low, high, bool(kind.log and low > 0))
 
-
-def _finer_if_alone(dials: dict[str, Dial]) -> dict[str, Dial]:
-    "A continuous input that is the only one to vary gets more settings, so that a long campaign does not use them up."
-    varying = [name for name, dial in dials.items() if dial.low < dial.high]
-    if len(varying) == 1 and isinstance(dial := dials[varying[0]], Range):
-        return dials | {varying[0]: replace(dial, settings=10 * SETTINGS)}
-    return dials
-
-# %% ../../nbs/space/domain.ipynb #e8b8179b
+# %% ../../nbs/space/domain.ipynb #5a78c024
 MOST_LISTED_POINTS = 100_000
 START_SAMPLE = 4096  # uniform points among which an even start is chosen
 REFUGES = 2048  # allowed points that stand in where snapping fails
@@ -83,10 +76,11 @@ class Domain:
             raise ValueError("A space needs an [inputs] table that names each input once.")
         self.names = list(inputs)
         self.per_batch = tuple(name for name, (_, shared) in inputs.items() if shared)
-        self.dials = _finer_if_alone({name: inputs[name][0] for name in sorted(inputs, key=key)})
-        self.followers = read_followers(self.spec, self.dials)
+        self._declared = {name: inputs[name][0] for name in sorted(inputs, key=key)}
+        self.followers = read_followers(self.spec, self._declared)
         self.columns = [*self.names, *self.followers]
-        self.constraints = read_constraints(self.spec, self.dials, self.followers)
+        self.constraints = read_constraints(self.spec, self._declared, self.followers)
+        self.dials = fine_enough(self._declared, self.constraints)
         self.targets = read_targets(self.spec)
         self.ignore = read_ignore(self.spec)
         self.space = Space({name: _kind(dial) for name, dial in self.dials.items()})
@@ -137,9 +131,9 @@ class Domain:
             words = str(dial)
             if name in self.per_batch:
                 words += ", one value for a whole batch"
-            unused = [label for code, label in enumerate(labels_of(dial)) if dial.nearest(np.array(code)) != code]
-            if unused:
-                words += f" (earlier runs with {', '.join(unused)} still count)"
+            retired = labels_of(dial)[len(labels_of(self._declared[name])) :]
+            if retired:
+                words += f" (earlier runs with {', '.join(retired)} still count)"
             lines.append(f"  {name}: {words}")
         lines += [f"  {name}: follows {follower.input}" for name, follower in self.followers.items()]
         if self.constraints:
@@ -218,7 +212,7 @@ class Domain:
         for (name, dial), values in zip(self.dials.items(), np.asarray(x, dtype=float).T, strict=True):
             if labels_of(dial):
                 columns[name] = np.array(labels_of(dial), dtype=object)[values.astype(int)]
-            elif self._is_whole(name) and (values % 1 == 0).all() and (np.abs(values) < 2**53).all():
+            elif self._declared[name].whole and (values % 1 == 0).all() and (np.abs(values) < 2**53).all():
                 columns[name] = values.astype(np.int64)
             else:
                 columns[name] = values
@@ -227,10 +221,6 @@ class Domain:
             by_label = {label: by_key.get(key(label)) for label in self.categories(follower.input)}
             columns[name] = [by_label[label] for label in columns[follower.input]]
         return pd.DataFrame({name: columns[name] for name in self.columns})
-
-    def _is_whole(self, name: str) -> bool:
-        "Whether an input was declared with whole settings, even if it has been fixed since."
-        return read_input(name, self.spec["inputs"][name])[0].whole
 
     def encode(self, x: Array) -> Array:
         "Points as `space` encodes them, rounded so that a change of unit alters no bit."

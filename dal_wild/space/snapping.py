@@ -155,7 +155,7 @@ def _turns(region: Region, x: Array, values: Array, scales: Array, boxes: Boxes)
         harm[known] += ((after - np.clip(after, low, high)) / length) ** 2
     return turned, harm
 
-# %% ../../nbs/space/snapping.ipynb #edde8e96
+# %% ../../nbs/space/snapping.ipynb #b7e1b50c
 def _coarsest_first(region: Region) -> list[np.ndarray]:
     "The columns in groups of equal coarseness: those with declared settings, and then the continuous ones."
     weights = np.abs(region.weights[region.equalities]).max(axis=0, initial=0)
@@ -187,8 +187,8 @@ def _round_where_possible(region: Region, x: Array, boxes: Boxes) -> Array:
     return np.where(region.meets(tidied)[:, None], tidied, x)
 
 
-def _snap_in_boxes(region: Region, x: Array, boxes: Boxes) -> Array:
-    target = project(region, x, boxes)
+def _round(region: Region, target: Array, boxes: Boxes) -> Array:
+    "Settings near `target`, which meets the constraints but is not rounded."
     rounded, held = target, boxes
     for columns in _coarsest_first(region):
         rounded, held = _round_columns(region, rounded, columns, held)
@@ -198,12 +198,12 @@ def _snap_in_boxes(region: Region, x: Array, boxes: Boxes) -> Array:
         rounded[left] = _round_where_possible(region, target[left], boxes[left])
     return rounded
 
-# %% ../../nbs/space/snapping.ipynb #a4128a7d
+# %% ../../nbs/space/snapping.ipynb #ba273782
 CELLS_AT_ONCE = 500_000  # points × rows × inputs: keeps the slopes within a few megabytes
 
 
 def snap(region: Region, x: Array, boxes: Boxes | None = None) -> tuple[Array, Mask]:
-    "Settings near each point of `x`, and whether they meet the constraints. A few may not, far from a curved region."
+    "Settings near each point of `x`, and where that worked. It can fail far from a curved region."
     x = np.clip(x, region.low, region.high)
     for column in np.flatnonzero(~region.numeric):
         x[:, column] = region.dials[column].nearest(x[:, column])
@@ -212,7 +212,11 @@ def snap(region: Region, x: Array, boxes: Boxes | None = None) -> tuple[Array, M
         boxes = boxes_for(region, np.abs(x) / np.where(sizes > 0, sizes, 1))
     rows = max(len(region.row_low), 1)
     at_once = max(CELLS_AT_ONCE // (rows * max(rows, x.shape[1])), 1)
+    met = np.zeros(len(x), dtype=bool)
     for start in range(0, len(x), at_once):
         part = slice(start, start + at_once)
-        x[part] = _snap_in_boxes(region, x[part], boxes[part])
-    return x, region.meets(x)
+        x[part] = project(region, x[part], boxes[part])
+        met[part] = region.meets(x[part])
+        arrived = start + np.flatnonzero(met[part])
+        x[arrived] = _round(region, x[arrived], boxes[arrived])
+    return x, met & region.meets(x)

@@ -1,0 +1,251 @@
+"""space.toml, conditions, and a space that changes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dal_wild.space.domain import BadValue, Domain
+from dal_wild.space.expressions import Condition
+from dal_wild.space.kinds import Real
+from dal_wild.space.spec import read_spec, write_spec
+
+INPUTS = {"temp": [20, 90], "humidity": [50, 50], "solvent": {"categories": ["water", "ethanol"]}}
+PAST = pd.DataFrame({"Temp": [10.0, 50, 60], "humidity": [30, 80, 50], "solvent": ["WATER", "acetone", "ethanol"]})
+
+
+def rng():
+    return np.random.default_rng(0)
+
+
+def settings_of(entry):
+    domain = Domain({"inputs": {"a": entry, "b": [0, 1]}})
+    return np.unique(domain.sample(8192, rng())[:, 0]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("entry", "settings"),
+    [
+        ({"low": 20, "high": 40, "step": 5}, [20, 25, 30, 35, 40]),
+        ({"low": 15, "high": 35, "step": 10}, [15, 25, 35]),
+        ({"low": 22, "high": 38, "step": 5}, [25, 30, 35]),
+        ({"low": -0.3, "high": 0.3, "step": 0.1}, [-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3]),
+        ({"low": 2, "high": 8, "integer": True, "step": 2, "log": True}, [2, 4, 6, 8]),
+        ({"low": 0.1, "high": 3, "step": 1, "log": True}, [1, 2, 3]),
+        ([20, 90], [tenths / 10 for tenths in range(200, 901)]),
+        ([-np.pi, np.pi], [hundredths / 100 for hundredths in range(-314, 315)]),
+        (7.25, [7.25]),
+    ],
+)
+def test_settings_are_exactly_the_round_numbers(entry, settings):
+    assert settings_of(entry) == settings
+
+
+def test_a_log_scale_keeps_three_or_four_digits_in_every_decade():
+    values = settings_of({"low": 1e-9, "high": 1e3, "log": True})
+    assert all(float(f"{value:.4g}") == value for value in values)
+    assert sum(value < 1e-8 for value in values) > 300
+
+
+def test_old_runs_widen_the_model_and_not_the_new_runs():
+    declared = Domain({"inputs": INPUTS})
+    domain = declared.including(PAST)
+    assert domain.space.inputs["humidity"] == Real(30, 80)
+    assert domain.space.inputs["temp"] == Real(10, 90)
+    x = domain.points(PAST)
+    assert domain.allow(x).tolist() == [False, False, True]
+    assert np.array_equal(x[[0, 2]], declared.points(PAST.iloc[[0, 2]]))
+    for points in (domain.sample(200, rng()), domain.snap(x)):
+        new = domain.frame(points)
+        assert set(new["solvent"]) == {"water", "ethanol"}
+        assert set(new["humidity"]) == {50}
+        assert new["temp"].min() >= 20
+    assert domain.including(PAST) is domain
+    assert "one of water, ethanol (earlier runs with acetone still count)" in domain.describe()
+
+
+def test_one_category_is_enough_and_a_control_at_zero_is_kept():
+    domain = Domain({"inputs": {"solvent": ["water"], "dose": {"low": 0.01, "high": 10, "log": True}}})
+    past = pd.DataFrame({"solvent": ["water", "oil"], "dose": [0, 3]})
+    with pytest.raises(BadValue, match="run 1: 0 is not positive"):
+        domain.points(past)
+    domain = domain.including(past)
+    assert domain.frame(domain.points(past)).to_dict("list") == past.to_dict("list")
+    new = domain.frame(domain.sample(512, rng()))
+    assert set(new["solvent"]) == {"water"}
+    assert new["dose"].median() == pytest.approx(np.sqrt(0.1), rel=0.05)
+
+
+def test_fixing_inputs_keeps_the_space_and_the_constraints():
+    parts = {"a": {"low": 0, "high": 100, "integer": True}, "b": [0, 100], "c": [0, 100]}
+    domain = Domain({"inputs": INPUTS | parts, "constraints": ["a + b + c == 100"]})
+    domain.sample(1, rng())
+    fixed = domain.fix({"A": "40", "solvent": "Ethanol", "temp": 95.5})
+    assert fixed.space is domain.space
+    new = fixed.frame(fixed.sample(50, rng()))
+    assert new[["a", "solvent", "temp"]].drop_duplicates().to_numpy().tolist() == [[40, "ethanol", 95.5]]
+    np.testing.assert_allclose(new["b"] + new["c"], 60)
+    assert domain.frame(domain.sample(50, rng()))["a"].nunique() > 10
+    with pytest.raises(ValueError, match=r"No point.*a: always 120"):
+        domain.fix({"a": 120}).sample(1, rng())
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [({"tmp": 1}, "Did you mean 'temp'"), ({"temp": "hot"}, "not a number"), ({"solvent": "oil"}, "water, ethanol")],
+)
+def test_a_bad_fixed_value_is_named(values, cause):
+    with pytest.raises(ValueError, match=cause):
+        Domain({"inputs": INPUTS}).fix(values)
+
+
+def test_a_batch_shares_one_value():
+    inputs = {"oven": {"low": 100, "high": 200, "step": 10, "per_batch": True}, "time": [1, 60]}
+    domain = Domain({"inputs": inputs, "constraints": ["oven * time <= 3000"]})
+    start = domain.frame(domain.start(8, rng()))
+    assert start.nunique().tolist() == [1, 8]
+    assert (start.prod(axis=1) <= 3000).all()
+    assert set(domain.for_batch(np.array([150, 5])).sample(20, rng())[:, 0]) == {150}
+
+
+def test_the_spec_of_a_saved_campaign_of_format_1_keeps_its_meaning():
+    inputs = {
+        "n": {"low": 0, "high": 2, "integer": True},
+        "plate": {"levels": [0.5, 50.0], "log": True},
+        "lot": {"low": 3.0, "high": 3.0, "log": False},
+        "alloy": {"categories": ["steel", 7]},
+    }
+    domain = Domain({"inputs": inputs, "constraints": [{"sum": {"N": 20, "plate": 1}, "at_most": 50}]})
+    every = domain.frame(domain.every_point())
+    assert set(every["alloy"]) == {"steel", "7"}
+    assert set(zip(every["n"], every["plate"], every["lot"], strict=True)) == {
+        (0, 0.5, 3),
+        (1, 0.5, 3),
+        (2, 0.5, 3),
+        (0, 50, 3),
+    }
+    assert domain.encode(np.array([[0, 3, 1, 5.0]]))[0, 2:].tolist() == [0, 0, 0]
+
+
+def toml(tmp_path, text):
+    path = tmp_path / "space.toml"
+    path.write_text(text, encoding="utf-8")
+    return Domain(read_spec(path))
+
+
+def test_targets_and_ignored_columns_are_declared(tmp_path):
+    text = """\ufeff[Inputs]
+    "Flow (mL/min)" = { Low = 1, High = 9 }
+    ignore = ["operator"]
+    constraints = ["flow (ml/min) <= 5"]
+    [targets."R_*"]
+    low = 0
+    high = 1
+    [targets.R_400]
+    high = 0.5
+    scale = "Log"
+    standard_error = "sd"
+    """
+    domain = toml(tmp_path, text)
+    assert domain.ignore == ["operator"]
+    assert domain.sample(100, rng()).max() <= 5
+    assert domain.target("r_400") == {"low": 0, "high": 0.5, "scale": "log", "standard_error": "sd"}
+    assert domain.target("R_500") == {"low": 0, "high": 1}
+    assert domain.target("y") == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Flow rate = [0, 1]", "line 4.*quotes"),
+        ("c = [0,1, 2,5]", "decimal points"),
+        ('c = ["0", "1"]', "'c'.*must be a number"),
+        ("c = { low = 0, high = 1, stpe = 1 }", "Did you mean 'step'"),
+        ("c = { low = 0, high = 1, step = 0 }", "step must be positive"),
+        ("c = { low = 1, high = 4, step = 5 }", "no multiple"),
+        ("c = { low = 0, high = 9, step = 0.5, integer = true }", "whole step"),
+        ('c = { low = 1, high = 4, log = "no" }', "true or false"),
+        ("c = [0, nan]", "must be a number"),
+        ('c = ["x", "X"]', "distinct"),
+        ("A = [0, 1]", "once"),
+        ('[[constraints]]\nexpression = "a * b == 0.5"', "narrow band"),
+        ('[[constraints]]\nexpression = "a <= 1"\nat_most = 3', "expression alone"),
+        ('[[constraints]]\nnonzero = ["a", "b"]\nat_most = 1.5', "whole number"),
+        ('[targets.y]\nignore = ["id"]', "top of the file"),
+        ('[targets.y]\nscale = "logit"', "linear, log"),
+        ("[targets.y]\nlow = 1\nhigh = 0", "low < high"),
+        ('c = ["x", "z"]\n[follows.m]\ninput = "c"\nvalues = { x = 1 }', "no value for 'z'"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        toml(tmp_path, f"[inputs]\na = [0, 1]\nb = [0, 1]\n{text}")
+
+
+def test_saving_a_space_never_replaces_edits(tmp_path):
+    path = tmp_path / "space.toml"
+    write_spec({"inputs": INPUTS}, path)
+    write_spec({"inputs": INPUTS}, path)
+    edited = path.read_text().replace("90", "80")
+    path.write_text(edited)
+    with pytest.raises(ValueError, match="already exists"):
+        write_spec({"inputs": INPUTS}, path)
+    assert path.read_text() == edited
+
+
+A, B = rng().uniform(-3, 3, (2, 200))
+GAS = rng().choice(["Air", "a"], 200)
+COLUMNS = {"a": A, "b": B, "a (m²/s)": B, "400": A, "log": B, "in": A, "Coarse Aggr.": B, "gas": GAS}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a / b <= 3", A / B <= 3),
+        ("-a^2 + 2 > -1e-1 * b", -(A**2) + 2 > -0.1 * B),
+        ("-1 < A (m²/s) − a ≤ 1", (B - A > -1) & (B - A <= 1)),
+        ("`400` * 'in' >= coarse  aggr.", A * A >= B),
+        ("log(abs(log)) < 0", np.log(np.abs(B)) < 0),
+        ("sqrt(a) <= 1", (A >= 0) & (A <= 1)),
+        ("max(a, b, 0) <= 1 AND not (a < 0 or b < -1)", (np.maximum(A, B) <= 1) & (A >= 0) & (B >= -1)),
+        ("gas = 'a' or a >= pi / 2", (GAS == "a") | (np.pi / 2 <= A)),
+        ("gas not in ['air', 'argon']", GAS == "a"),
+        ("a * 9^9^9 <= 1", np.zeros(200, dtype=bool)),
+    ],
+)
+def test_a_condition_means_what_numpy_means(text, expected):
+    assert np.array_equal(Condition(text, COLUMNS).holds(COLUMNS), expected)
+
+
+def test_linear_conditions_are_recognised():
+    assert Condition("50 >= a", COLUMNS).linear() == [({"a": 1}, -np.inf, 50)]
+    assert Condition("2 * (a - 1) >= b / 4", COLUMNS).linear() in (
+        [({"a": 2, "b": -0.25}, 2, np.inf)],
+        [({"b": 0.25, "a": -2}, -np.inf, -2)],
+    )
+    assert Condition("a <= 1 and a * b <= 1", COLUMNS).linear() is None
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("print('x') == 1", "Unknown name 'x'|Unknown function"),
+        ("a.real <= 1", "may only hold"),
+        ("[a for a in b] == 1", "may only hold"),
+        ("a + b", "needs a comparison"),
+        ("a <= 0,5", "decimals with a point"),
+        ("a <= 50%", "no units"),
+        ("gass == 'air'", "Did you mean 'gas'"),
+        ("gas == 'argon'", "Unknown category"),
+        ("gas + 1 <= 2", "is a category"),
+        ("a² <= 1", "Cannot read"),
+        ("1 <= 2", "names no column"),
+        ("-" * 200 + "a <= 1", "limit of 120"),
+        ("-" * 3900 + "a <= 1", "limit of 120"),
+        ("(" * 900 + "a" + ")" * 900 + " <= 1", "nested"),
+        ("a + " * 2000 + "a <= 1", "at most 4,000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_anything_else_is_refused_with_its_cause(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        Condition(text, COLUMNS, {"gas": ["Air", "a"]})
