@@ -71,9 +71,10 @@ MARKER_PREFIX = "dal_wild:"
 JOB = "dal_wild_run"  # the column that numbers a simulator's runs
 REASON = "failure_notes"  # the column that says why a simulator failed
 
-# %% ../../nbs/tables/cells.ipynb #dab2f2a1
+# %% ../../nbs/tables/cells.ipynb #6432bd72
 THOUSANDS = {".": ",' ’", ",": ".' ’"}  # the marks that group thousands, for each decimal mark
 EXPONENT = r"(?:[eE][+-]?|[dD][+-])\d+"  # Fortran writes 1.0D+03
+_PLAIN = str.maketrans("−－＋．，％０１２３４５６７８９", "--+.,%0123456789")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
 _NUMBER = {
     mark: re.compile(
@@ -88,8 +89,8 @@ _NUMBER = {
 
 
 def tidy(text: str) -> str:
-    "Text with plain spaces and minus signs in place of typographic ones."
-    return text if text.isascii() else re.sub(r"\s", " ", text).replace("−", "-")
+    "Text with plain spaces, minus signs and digits in place of typographic and full-width ones."
+    return text if text.isascii() else re.sub(r"\s", " ", text).translate(_PLAIN)
 
 
 def is_ambiguous(text: str) -> bool:

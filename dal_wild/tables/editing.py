@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Grid', 'TextGrid', 'WorkbookGrid', 'ParquetGrid', 'TableChanged', 'TableFile']
 
-# %% ../../nbs/tables/editing.ipynb #799b450a
+# %% ../../nbs/tables/editing.ipynb #b8d32b3a
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -27,7 +27,7 @@ from .markup import beyond_values
 from .outputs import check_closed
 from .pages import PANDAS_INDEX, PARQUET, WORKBOOKS, pages_of, read_bytes, reporting_damage
 from .reading import column_names, is_marker, table_under
-from .text import SPACES, decode, join_row, split_rows
+from .text import HEADER_MARKS, SPACES, decode, join_row, split_rows
 from .typed import Style, Table
 from .units import BARE, Form
 from .writing import arrow_column, cell_text, fill_workbook_cell, write_to, written_cell
@@ -47,7 +47,7 @@ class Grid(Protocol):
 
     def to_bytes(self) -> bytes: ...
 
-# %% ../../nbs/tables/editing.ipynb #340b14b2
+# %% ../../nbs/tables/editing.ipynb #82b00b7e
 class TextGrid:
     def __init__(self, content: bytes, path: Path, style: Style) -> None:
         lines, self.encoding = decode(content, path)
@@ -73,7 +73,7 @@ class TextGrid:
         fields = self.fields[row - 1]
         if not self._filled(row):
             fields.clear()
-        is_spaced_comment = self.style.separator == SPACES and fields[:1] == ["#"]
+        is_spaced_comment = self.style.separator == SPACES and bool(fields) and fields[0] in HEADER_MARKS
         for place, (cell, form) in cells.items():
             column = place + 1 if is_spaced_comment else place
             fields += [""] * (column + 1 - len(fields))

@@ -112,7 +112,7 @@ def _empty_table(columns: Sequence[str], targets: Sequence[str]) -> Table:
     new = [name for name in targets if not matching(name, columns) and "*" not in name and "?" not in name]
     return Table.from_cells("data", [*columns, *new], [])
 
-# %% ../../nbs/tables/setup.ipynb #b0b877e8
+# %% ../../nbs/tables/setup.ipynb #d3b7156c
 def _typed_inputs(tables: Sequence[Table], roles: Roles, targets: Sequence[str]) -> pd.DataFrame:
     "The inputs of the runs and then of the pool, in the units and spellings of the first."
     tables = [without_blank_rows(table, [*roles.inputs, *targets]) for table in tables]
@@ -143,6 +143,8 @@ def _without_far_values(inputs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _infer(given: Spec, tables: Sequence[Table], roles: Roles, targets: Sequence[str], has_pool: bool) -> Spec:
+    if not len(tables[0]):
+        raise ValueError(f"{tables[0].name} has no inputs to infer a space from, since it has no runs. Give a space.")
     if not roles.inputs:
         reasons = ", ".join(f"{name} ({reason})" for name, reason in roles.left_out.items())
         raise ValueError(

@@ -81,7 +81,7 @@ def convert(value: float, given: Form, wanted: Form) -> float | None:
     wanted_kind, wanted_size = SIZES[wanted.unit]
     return float(f"{value * size / wanted_size:.14g}") if kind == wanted_kind else None
 
-# %% ../../nbs/tables/units.ipynb #f0467443
+# %% ../../nbs/tables/units.ipynb #1d4cc001
 LONGEST = 40  # characters; any longer cell is prose
 CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 SPREAD = re.compile(r" ?(±|\+/-) ?[\d.,]+")
@@ -92,6 +92,7 @@ _WRITTEN = re.compile(
         (?P<unit> :1 | (?: [^\W\d_] | [%‰°℃€$£] ) [\w%°/^·.-]{{0,11}} (?: [ ][%CF] )? ) )?""",
     re.VERBOSE,
 )
+_STEEL_GRADE = re.compile(r"[234]\d\dL")  # 316L is not a volume
 _DURATION_PART = r"(\d+) ?(d|days?|h|hrs?|m|mins?|s|secs?) ?"
 
 
@@ -110,7 +111,7 @@ def _read_parts(text: str) -> tuple[float, Form] | None:
     last = parts[-1][1]
     return sum(count * SIZES[unit][1] for count, unit in parts) / SIZES[last][1], Form(last, " ")
 
-# %% ../../nbs/tables/units.ipynb #4cbf97c8
+# %% ../../nbs/tables/units.ipynb #28731d9d
 def digits_of(text: str) -> str:
     "The number in a text such as 80,4 N, or the whole text if it is no such thing."
     written = _WRITTEN.fullmatch(tidy(text)) if len(text) <= LONGEST else None
@@ -121,7 +122,7 @@ def read_quantity(cell: Cell, marks: str, ratios: bool = False) -> tuple[float, 
     "The cell's number (see `to_number`) and its form, or None. `ratios` says that 1:10 is not a duration."
     if (number := to_number(cell, marks)) is not None:
         return number, BARE
-    if not isinstance(cell, str) or len(cell) > LONGEST:
+    if not isinstance(cell, str) or len(cell) > LONGEST or _STEEL_GRADE.fullmatch(cell):
         return None
     text = SPREAD.sub("", tidy(cell))
     if not ratios and (duration := _read_clock(text) or _read_parts(text)):

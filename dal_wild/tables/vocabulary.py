@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RUNS', 'IDS', 'ID_ENDINGS', 'RUNS_OR_INPUTS', 'GROUPS', 'GROUPS_OR_INPUTS', 'PEOPLE', 'NOTES', 'FILES', 'DATES',
            'CLOCK_TIMES', 'DURATIONS', 'DESIGN_COLUMNS', 'DESIGN_COMPANIONS', 'QUANTITIES', 'FACTORS', 'RESULTS',
-           'PROPERTIES', 'STANDARD_ERRORS', 'SPREADS', 'STATISTICS', 'AVERAGES', 'words_of', 'has_unit']
+           'PROPERTIES', 'SETTINGS', 'STANDARD_ERRORS', 'SPREADS', 'STATISTICS', 'AVERAGES', 'words_of', 'has_unit']
 
 # %% ../../nbs/tables/vocabulary.ipynb #7f74313a
 import re
@@ -27,7 +27,7 @@ def words_of(name: str) -> list[str]:
 def has_unit(name: str) -> bool:
     return _BRACKETS.search(name) is not None or "°" in name
 
-# %% ../../nbs/tables/vocabulary.ipynb #4e7b8b86
+# %% ../../nbs/tables/vocabulary.ipynb #75f65435
 RUNS = word_set("""run, row, trial, sample, case, exp, expt, experiment, test, job, sim, simulation, specimen, serial,
     record, entry, obs, versuch, probe, essai, muestra""")
 IDS = word_set("#, id, uid, uuid, guid, idx, index, counter, nr, key, sn, s n, s no, sl no, sr no, level 0, name, tag")
@@ -38,7 +38,7 @@ GROUPS = word_set("batch, lot, replicate, replication, rep, repeat, repetition, 
 GROUPS_OR_INPUTS = word_set("block, blocks, seed, plate, round, day, week, month, year, shift, session, group, set")
 PEOPLE = word_set("operator, user, analyst, technician, author, authors, experimenter, initials, by, who, bediener")
 NOTES = word_set("""note, notes, comment, comments, remark, remarks, description, observation, observations, status,
-    message, doi, url, link, citation, bemerkung, bemerkungen, kommentar, notiz, commentaire, notas""")
+    message, info, doi, url, link, citation, bemerkung, bemerkungen, kommentar, notiz, commentaire, notas""")
 FILES = word_set("file, filename, path, folder, directory, dir, image, reference, ref, host, hostname, hash")
 DATES = word_set("date, dates, datetime, timestamp, created, modified, updated, started, finished, datum, fecha, when")
 CLOCK_TIMES = word_set("start, end, stop, finish, begin, clock, uhrzeit")
@@ -51,21 +51,24 @@ DESIGN_COLUMNS = word_set("""std order, standard order, run order, center pt, ce
     space type, build type, whole plots, incl excl, generation method, generation node""")
 DESIGN_COMPANIONS = word_set("block, blocks, pattern, std")
 
-# %% ../../nbs/tables/vocabulary.ipynb #eb36e245
-QUANTITIES = word_set("""temperature, temp, pressure, speed, velocity, rpm, rate, flow, feed, angle, aoa, time,
-    duration, length, width, height, depth, thickness, diameter, radius, size, distance, gap, mass, weight, volume,
-    load, force, power, voltage, current, frequency, concentration, conc, dose, content, ratio, fraction, percent,
-    humidity, ph, age, layers, cycles, stages, passes, hours, minutes, days""")
+# %% ../../nbs/tables/vocabulary.ipynb #bf9dcafe
+QUANTITIES = word_set("""temperature, temperatur, temp, druck, pressure, speed, velocity, rpm, rate, flow, feed,
+    angle, aoa, time, duration, length, width, height, depth, thickness, diameter, radius, size, distance, gap, mass,
+    weight, volume, load, force, power, voltage, current, frequency, concentration, conc, dose, content, ratio,
+    fraction, percent, humidity, ph, age, layers, cycles, stages, passes, hours, minutes, days""")
 FACTORS = word_set("""solvent, catalyst, ligand, base, acid, additive, reagent, substrate, material, alloy, polymer,
     filler, resin, binder, dopant, coating, surfactant, electrolyte, medium, buffer, gas, atmosphere, strain, species,
     treatment, method, type, shape, finish, supplier, grade, optimizer, activation""")
-RESULTS = word_set("""yield, conversion, selectivity, purity, impurity, impurities, ee, titer, titre, recovery,
-    efficiency, strength, toughness, elongation, slump, drag, lift, loss, error, accuracy, rmse, mse, mae, auc, score,
-    objective, result, response, output, outcome, residual, predicted, prediction, runtime, walltime, elapsed,
-    converged""")
+RESULTS = word_set("""yield, yld, ausbeute, conversion, conv, selectivity, purity, impurity, impurities, ee, titer,
+    titre, recovery, efficiency, strength, toughness, elongation, slump, drag, lift, loss, error, accuracy, rmse, mse,
+    mae, auc, score, objective, result, response, output, outcome, residual, predicted, prediction, runtime, walltime,
+    elapsed, converged""")
 PROPERTIES = word_set("""viscosity, hardness, modulus, stiffness, stress, deflection, displacement, roughness,
     porosity, conductivity, resistance, resistivity, absorbance, transmittance, capacity, shrinkage, wear, cost,
-    quality, pdi, throughput, latency, cpu, iterations, measured, final, outlet""")
+    quality, pdi, throughput, latency, cpu, tensile, tension, uts, ra, rz, mrr, zeta, ton, tof, cl, cd, measured,
+    final, outlet""")
+# With one of these, a word of the last two lists names a setting: ionic strength, error tolerance, initial viscosity.
+SETTINGS = word_set("ionic, field, tolerance, threshold, limit, target, setpoint, nominal, initial, inlet, input")
 
 # %% ../../nbs/tables/vocabulary.ipynb #8bd0a421
 STANDARD_ERRORS = word_set("se, sem, stderr, std err, std error, standard error, uncertainty, unc")
