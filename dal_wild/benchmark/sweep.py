@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SweepError', 'Sweep', 'finished', 'carry_out', 'run_sweep']
 
-# %% ../../nbs/benchmark/sweep.ipynb #07d1caf6
+# %% ../../nbs/benchmark/sweep.ipynb #f518956c
 import json
 import sys
 import tempfile
@@ -29,7 +29,7 @@ from ..learner.device import get_device
 from ..learner.ensemble import Ensemble
 from ..methods.registry import MethodLike
 from ..problems.core import Problem
-from ..workers import by_value, connect, submit
+from ..workers.old import by_value, connect, submit
 
 # %% ../../nbs/benchmark/sweep.ipynb #5e88fc95
 class SweepError(RuntimeError):
