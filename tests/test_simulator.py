@@ -1,0 +1,318 @@
+"""Simulators: real programs and real signals."""
+
+import json
+import logging
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from distributed import LocalCluster
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dal_wild as dw
+from dal_wild.campaign.simulator.command import Command
+from dal_wild.campaign.simulator.core import SimulatorError
+from dal_wild.campaign.simulator.placeholders import fill
+from dal_wild.campaign.simulator.results import as_values, parse_line, read_results
+from dal_wild.campaign.simulator.running import Simulations
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the solvers are shell scripts that use setsid")
+
+# A solver that leaves a child, a child that ignores SIGTERM, and a daemon. Each of the four notes its pid in $1.
+STUBBORN = """
+sleep 600 & echo $! >> $1
+(trap '' TERM INT HUP; exec sleep 600) & echo $! >> $1
+(setsid sleep 600 & echo $! >> $1)
+echo $$ >> $1
+wait
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+def script(text, name="solver"):
+    Path(name).write_text("#!/bin/sh\n" + text)
+    Path(name).chmod(0o755)
+
+
+def simulate(simulator, *runs, **options):
+    """The outcomes of these inputs, in order."""
+    outcomes = []
+    with Simulations(simulator, list(runs[0]), **options) as simulations:
+        for number, inputs in enumerate(runs, start=1):
+            simulations.submit(number, inputs)
+        while simulations.running:
+            outcomes += simulations.wait()
+    return sorted(outcomes, key=lambda outcome: outcome.run)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def noted_pids():
+    return [int(pid) for pid in Path("pids").read_text().split()] if Path("pids").exists() else []
+
+
+def survivors():
+    alive = []
+    for pid in noted_pids():
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                alive.append(pid)
+    return alive
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("0.5", [0.5]),
+        (" -1.5D+02, 3 ;.5e1\r", [-150, 3, 5]),
+        ("[1. 2.]", [1, 2]),
+        ("(1.5, 2)", [1.5, 2]),
+        ('{"drag": 1.5, "B": [1, 2], "ok": true}', {"drag": 1.5, "B_0": 1, "B_1": 2, "ok": True}),
+        ("{'drag': 1.5}", {"drag": 1.5}),
+        ("drag=1.5 lift = -2 mesh=fine", {"drag": 1.5, "lift": -2, "mesh": "fine"}),
+        ("Drag force (N): 1.5, lift: inf;", {"Drag force (N)": 1.5, "lift": math.inf}),
+    ],
+)
+def test_last_lines(line, expected):
+    assert parse_line(line) == expected
+
+
+@pytest.mark.parametrize("line", ["", "Done.", "Finished in 12 s", "Error: diverged", "step 3: 0.5 of 7", '{"drag": 1'])
+def test_chatter_is_not_taken_for_results(line):
+    with pytest.raises(ValueError, match="no results"):
+        parse_line(line)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "drag,lift\n1.5,2\n",
+        '\ufeff"drag"; "lift"\r\n\r\n9;9\r\n1.5;2\r\n;\r\n',
+        "Solver 3.1\n# drag\tlift\n1.5\t2",
+        "drag,1.5\nlift,2",
+    ],
+)
+def test_csv_files(text):
+    Path("out.CSV").write_text(text, encoding="utf-8")
+    assert read_results(Path("out.CSV")) == {"drag": 1.5, "lift": 2}
+
+
+def test_returned_values():
+    assert as_values(np.array([[1, 2]])) == as_values((np.float32(1), np.array([2]))) == [1, 2]
+    assert as_values(pd.Series({"a": np.int64(1), "b": np.array([2.0])})) == {"a": 1, "b": 2}
+    assert as_values(pd.DataFrame({"a": [1.5]})) == {"a": 1.5}
+
+
+@given(st.floats(allow_nan=False), st.text("a {}$\\:"))
+def test_values_are_filled_in_exactly_and_once(number, text):
+    assert parse_line(fill("{x}", {"x": number})) == [number]
+    assert fill("<{name}>", {"name": text + "{x}", "x": 1}) == f"<{text}{{x}}>"
+
+
+def test_a_command_gets_its_values_as_arguments_and_files():
+    script('printf "%s\\n" "$@" > seen; echo working; echo careful >&2; echo drag=1.5; echo')
+    Path("mesh.dat").touch()
+    Path("case/system").mkdir(parents=True)
+    Path("case/system/dict.template").write_bytes(b'caf\xe9 { U {Flow Rate:.1f}; }\r\n${n} {"n": {n}} {{n}} {other}')
+    Path("case/grid.bin").write_bytes(b"\0{n}")
+    inputs = {"flow rate": 0.25 + 1e-12, "n": np.int64(3), "kind": "a; touch hacked $(b)"}
+    command = Command("./solver {flow rate} -n={n} {kind} --mesh=mesh.dat {{x}} {inputs}", templates="case")
+    (outcome,) = simulate(command, inputs)
+    folder = Path("runs/run-0001").absolute()
+    assert outcome.values == {"drag": 1.5}
+    assert (folder / "seen").read_text().splitlines() == [
+        *("0.250000000001", "-n=3", inputs["kind"], f"--mesh={Path.cwd()}/mesh.dat", "{x}", f"{folder}/inputs.json")
+    ]
+    assert json.loads((folder / "inputs.json").read_text()) == inputs
+    assert (folder / "system/dict").read_bytes() == b'caf\xe9 { U 0.3; }\r\n${n} {"n": 3} 3 {other}'
+    assert (folder / "grid.bin").read_bytes() == b"\0{n}"
+    assert (folder / "stderr.log").read_text() == "careful\n"
+    assert not list(Path().rglob("hacked"))
+
+
+def test_old_results_are_never_read():
+    script('[ $1 = 1 ] && echo \'{"y": 4}\' > "$2"; true')
+    Path("out.json").write_text('{"y": -1}')
+    command = Command("./solver {x} out.json", results="out.json")
+    assert simulate(command, {"x": 1})[0].values == {"y": 4}
+    assert simulate(command, {"x": 2})[0].error == "The program did not write out.json"
+    assert sorted(path.name for path in Path("runs").iterdir()) == ["run-0001", "run-0001-2"]
+    assert Path("out.json").read_text() == '{"y": -1}'
+
+
+def test_a_failure_has_the_solvers_own_message():
+    script('echo 1.5; [ $1 = 1 ] && kill -KILL $$; echo "no licence in $PWD" >&2; exit 3')
+    killed, first, second = simulate(Command("./solver {x}"), {"x": 1}, {"x": 2}, {"x": 3}, workers=2)
+    assert "SIGKILL" in killed.error and killed.values is None
+    assert first.error == second.error == "no licence in . (exit status 3)"
+    assert "run-0003" in second.details
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: Command("./solver {sped}"), r"\{sped\}.*inputs are: speed"),
+        (lambda: Command("./solver", templates=["deck"]), "Did you mean 'speed'"),
+        (lambda: Command("./solver", templates=["lost"]), "does not exist"),
+        (lambda: Command("./solver {speed} > out"), "not run by a shell"),
+        (lambda: Command("./solver 'a"), "closing quotation"),
+        (lambda: Command("./sovler"), "no program called ./sovler"),
+        (lambda: Command("./deck"), "not executable"),
+        (lambda: Command(" "), "empty"),
+        (lambda: Command("./solver", results="../all.csv"), "own folder"),
+        (lambda: "no_such_module:f", "No module named"),
+        (lambda: "math:nothing", "no attribute"),
+        (lambda: "./solver {speed}", "use a `Command`"),
+        (lambda: dw.get_problem("sine"), "needs the inputs"),
+        (lambda: 3, "A simulator is"),
+    ],
+)
+def test_mistakes_are_refused_before_any_run(make, cause):
+    script("echo 1")
+    Path("deck").write_text("U = {speeed}")
+    with pytest.raises(ValueError, match=cause):
+        Simulations(make(), ["speed"])
+    assert not Path("runs").exists()
+
+
+def test_a_folder_that_cannot_be_made_is_no_failed_run():
+    script("echo 1")
+    Path("runs").touch()
+    with pytest.raises(SimulatorError, match="Cannot start"):
+        simulate(Command("./solver"), {"x": 1})
+
+
+def test_a_serial_function_runs_here_and_cannot_move_or_end_the_campaign():
+    here, calls = Path.cwd(), []
+
+    def wander(run):
+        calls.append(run["x"])
+        os.chdir("..")
+        return run["x"] or sys.exit("bad mesh")
+
+    outcomes = simulate(wander, {"x": 2}, {"x": 0})
+    assert [outcome.values or outcome.error for outcome in outcomes] == [[2], "SystemExit: bad mesh"]
+    assert (calls, Path.cwd()) == ([2, 0], here)
+
+
+def test_a_problem_gets_its_own_order_and_codes():
+    problem = dw.Problem("p", lambda x: 10 * x[:, 0] + x[:, 1], {"kind": dw.Categorical(["a", "b"]), "t": (0, 1)})
+    assert simulate(problem, {"T": 0.5, "kind": "b"})[0].values == [10.5]
+
+
+def test_a_function_by_name_may_print_and_crash_and_loads_no_torch():
+    Path("wing_model.py").write_text(
+        "import os, sys, dal_wild as dw\n"
+        "def drag(run):\n"
+        "    print('solving'); os.system('echo noise')\n"
+        "    if run['x'] == 2: os._exit(9)\n"
+        "    dw.Problem\n"
+        "    return {'pid': os.getpid(), 'heavy': bool({'torch', 'dask'} & set(sys.modules))}\n"
+    )
+    first, second, crashed, last = simulate("wing_model:drag", *({"x": x} for x in range(4)), timeout=100)
+    assert first.values == second.values != last.values
+    assert first.values["heavy"] is False
+    assert "exit status 9" in crashed.error
+    assert not psutil.pid_exists(last.values["pid"])
+
+
+@pytest.mark.parametrize("kind", ["command", "function"])
+def test_a_timeout_ends_the_whole_tree(kind):
+    script(STUBBORN)
+    simulator = Command("./solver {here}/pids") if kind == "command" else lambda run: os.system("./solver pids")
+    (outcome,) = simulate(simulator, {"x": 1}, timeout=3)
+    assert outcome.timed_out and outcome.error == "Timed out after 3 s"
+    assert len(noted_pids()) == 4 and not survivors()
+
+
+def test_a_solver_that_is_stopped_from_outside_has_not_failed():
+    script('[ $1 = 1 -a -e "$2" ] && echo 7 && exit; touch "$2"; [ $1 = 3 ] && kill -INT $$; kill -TERM $$')
+    command = Command("./solver {x} {here}/tried")
+    once, always = simulate(command, {"x": 1}, {"x": 2})
+    assert once.values == [7]
+    assert "SIGTERM at each attempt" in always.error
+    with pytest.raises(KeyboardInterrupt):
+        simulate(command, {"x": 3})
+
+
+RUNNER = """
+import os, signal, subprocess, sys
+from dal_wild.campaign.simulator.command import Command
+from dal_wild.campaign.simulator.running import Simulations
+
+def swallowing(run):
+    try:
+        subprocess.run(["./solver", "pids"], check=True)
+    except BaseException:
+        return float("nan")
+
+def with_os_system(run):
+    os.system("./solver pids")
+    return float(open("never-written").read())
+
+command = Command("./solver {here}/pids")
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+with Simulations(%s, ["x"], %s) as simulations:
+    simulations.submit(1, {"x": 1})
+    while simulations.running:
+        print(*simulations.wait(), end="", flush=True)
+"""
+
+
+def stop_a_runner(simulator, options, stop):
+    """Ctrl-C goes to the whole process group, as from a terminal."""
+    script(STUBBORN)
+    with open("outcomes", "w") as outcomes:
+        code = RUNNER % (simulator, options)
+        runner = subprocess.Popen([sys.executable, "-c", code], stdout=outcomes, start_new_session=True)
+    wait_for(lambda: len(noted_pids()) == 4)
+    (os.killpg if stop == signal.SIGINT else os.kill)(runner.pid, stop)
+    assert runner.wait(120) in (-stop, 128 + stop)
+    assert Path("outcomes").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    ("simulator", "options", "stop"),
+    [
+        ("command", "", signal.SIGHUP),
+        ("command", "workers=2", signal.SIGINT),
+        ("command", "workers=2", signal.SIGKILL),
+        ("swallowing", "", signal.SIGTERM),
+        ("swallowing", "", signal.SIGKILL),
+        ("with_os_system", "", signal.SIGINT),
+        ("swallowing", "workers=2", signal.SIGTERM),
+    ],
+)
+def test_a_stopped_runner_leaves_no_solver_and_no_failed_run(simulator, options, stop):
+    stop_a_runner(simulator, options, stop)
+    if stop == signal.SIGKILL:
+        wait_for(lambda: not survivors())
+    assert not survivors()
+
+
+def test_a_killed_runner_leaves_no_solver_on_a_cluster():
+    options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, processes=False, silence_logs=logging.CRITICAL, **options) as cluster:
+        stop_a_runner("command", f"scheduler={cluster.scheduler_address!r}", signal.SIGKILL)
+        wait_for(lambda: not survivors())
