@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -51,15 +52,17 @@ def sklearn_process(function: Function, seed: int) -> Iterator[Row]:
     fresh = [size * RBF(np.full(function.dim, length), (1e-2, 1e3)) + noise for length in FIRST_LENGTHS]
     starts = fresh
     for runs in SIZES:
-        with warnings.catch_warnings(action="ignore"):
-            fits = [GaussianProcessRegressor(start, normalize_y=True).fit(x[:runs], y[:runs]) for start in starts]
+        fits = []
+        for start in starts:  # one that ends at a singular matrix is dropped
+            with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
+                fits.append(GaussianProcessRegressor(start, normalize_y=True).fit(x[:runs], y[:runs]))
         model = max(fits, key=lambda fit: fit.log_marginal_likelihood_value_)
         yield {"runs": runs, "error": function.error(model.predict(function.test_points))}
         starts = [*fresh, model.kernel_]
 
 
-def botorch_model(x: Array, y: Array) -> Any:
-    """`SingleTaskGP` with its defaults, fitted to one target."""
+def botorch_model(x: Array, y: Array, start: Any = None) -> Any:
+    """`SingleTaskGP` with its defaults, fitted to one target: afresh, or from the hyperparameters of `start`."""
     import torch
     from botorch.fit import fit_gpytorch_mll
     from botorch.models import SingleTaskGP
@@ -68,6 +71,8 @@ def botorch_model(x: Array, y: Array) -> Any:
     torch.manual_seed(0)  # a fit that fails is tried again from a random start
     with warnings.catch_warnings(action="ignore"):
         model = SingleTaskGP(torch.tensor(x), torch.tensor(y)[:, None])
+        if start is not None:
+            model.load_state_dict(dict(start.named_parameters()), strict=False)
         fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
     return model.requires_grad_(False)
 
@@ -99,12 +104,16 @@ def least_variance_batch(model: Any, candidates: Array) -> Array:
 
 
 def botorch_campaign(function: Function, seed: int) -> Iterator[Row]:
-    """A Sobol start of one batch, and then batches by integrated variance reduction."""
+    """A Sobol start of one batch, and then batches by integrated variance reduction.
+
+    A model that is scored is fitted afresh. The others only pick, and start from the one before, to save time.
+    """
     noise, designs = np.random.default_rng(seed), np.random.default_rng([seed, 1])
     x = function.sobol(BATCH, seed)
     y = function.measure(x, noise)
+    model = None
     while True:
-        model = botorch_model(x, y)
+        model = botorch_model(x, y, start=None if len(x) in SIZES else model)
         if len(x) in SIZES:
             yield {"runs": len(x), "error": function.error(botorch_mean(model, function.test_points))}
         if len(x) == max(SIZES):
