@@ -7,15 +7,16 @@ __version__ = "0.2.0"
 
 # Each public name loads its module on first use, so that `import dal_wild` pulls in neither torch nor Dask.
 _HOMES = {
-    "Categorical": "space.core",
-    "Integer": "space.core",
-    "Levels": "space.core",
-    "Real": "space.core",
+    "Categorical": "space.kinds",
+    "Integer": "space.kinds",
+    "Levels": "space.kinds",
+    "Real": "space.kinds",
     "Space": "space.core",
     "Problem": "problems.core",
     "PROBLEMS": "problems.registry",
     "get_problem": "problems.registry",
     "Ensemble": "learner.ensemble",
+    "Surrogate": "learner.surrogate",
     "Context": "methods.core",
     "Method": "methods.core",
     "PoolRequest": "methods.core",
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from .benchmark.replay import replay_table as replay_table
     from .learner.ensemble import Ensemble as Ensemble
     from .benchmark.loop import run_al as run_al
+    from .learner.surrogate import Surrogate as Surrogate
     from .methods.core import Context as Context
     from .methods.core import Method as Method
     from .methods.core import PoolRequest as PoolRequest
@@ -48,10 +50,10 @@ if TYPE_CHECKING:
     from .problems.registry import PROBLEMS as PROBLEMS
     from .problems.registry import get_problem as get_problem
     from .selection import select as select
-    from .space.core import Categorical as Categorical
-    from .space.core import Integer as Integer
-    from .space.core import Levels as Levels
-    from .space.core import Real as Real
+    from .space.kinds import Categorical as Categorical
+    from .space.kinds import Integer as Integer
+    from .space.kinds import Levels as Levels
+    from .space.kinds import Real as Real
     from .space.core import Space as Space
     from .benchmark.store import load_results as load_results
     from .benchmark.sweep import run_sweep as run_sweep

@@ -49,6 +49,7 @@ def module(inputs=4, outputs=2):
 
 
 MODELS = {
+    "surrogate": dw.Surrogate,
     "ensemble": lambda: dw.Ensemble(**SMALL),
     "ridge": lambda: Ridge(0.01),
     "bayesian pipeline": lambda: make_pipeline(PolynomialFeatures(2), BayesianRidge()),
