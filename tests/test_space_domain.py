@@ -157,6 +157,7 @@ def test_targets_and_ignored_columns_are_declared(tmp_path):
     ("text", "cause"),
     [
         ("Flow rate = [0, 1]", "line 4.*quotes"),
+        ("c =\u00a0[0, 1]", r"c =\\xa0"),
         ("c = [0,1, 2,5]", "decimal points"),
         ('c = ["0", "1"]', "'c'.*must be a number"),
         ("c = { low = 0, high = 1, stpe = 1 }", "Did you mean 'step'"),
@@ -214,6 +215,11 @@ COLUMNS = {"a": A, "b": B, "a (m²/s)": B, "400": A, "log": B, "in": A, "Coarse 
 )
 def test_a_condition_means_what_numpy_means(text, expected):
     assert np.array_equal(Condition(text, COLUMNS).holds(COLUMNS), expected)
+
+
+def test_a_name_matches_however_its_accents_are_encoded():
+    for name, typed in [("T\u00e9 (\u00b5m)", "Te\u0301 (\u03bcm)"), ("Te\u0301 (\u03bcm)", "T\u00e9 (\u00b5m)")]:
+        assert Condition(f"{typed} <= 1", [name]).names == (name,)
 
 
 def test_linear_conditions_are_recognised():

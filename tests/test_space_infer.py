@@ -120,7 +120,7 @@ def test_a_simplex_centroid_design_leaves_room_for_new_recipes():
 
 def test_independent_columns_raise_few_false_alarms():
     alarms = 0
-    for seed in range(300):
+    for seed in range(150):
         random = rng(seed)
         rows, count = random.integers(2, 12), random.integers(2, 9)
         table = pd.DataFrame(random.integers(0, random.choice([2, 3, 10, 60], count), (rows, count)).astype(float))

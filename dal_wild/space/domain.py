@@ -55,7 +55,7 @@ def _widened(kind: Any, values: Array) -> Input:
         return Integer(int(low), int(high)) if (values % 1 == 0).all() else Real(low, high)
     return Real(low, high, bool(kind.log and low > 0))
 
-# %% ../../nbs/space/domain.ipynb #5a78c024
+# %% ../../nbs/space/domain.ipynb #d4ef8adc
 MOST_LISTED_POINTS = 100_000
 START_SAMPLE = 4096  # uniform points among which an even start is chosen
 REFUGES = 2048  # allowed points that stand in where snapping fails
@@ -232,7 +232,8 @@ class Domain:
         "Whether each point keeps to the ranges, current categories and fixed values."
         low, high = self.low, self.high
         slack = 1e-9 * (high - low) + 1e-12 * np.maximum(np.abs(low), np.abs(high))
-        return ((x >= low - slack) & (x <= high + slack)).all(axis=1)  # retired categories have the highest codes
+        inside = (x >= low - slack) & (x <= high + slack)  # retired categories have the highest codes
+        return np.asarray(inside.all(axis=1))
 
     def allow(self, x: Array) -> Mask:
         "Whether each point is within the ranges and meets the constraints."

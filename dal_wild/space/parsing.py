@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['MAX_LENGTH', 'MAX_DEPTH', 'ARITHMETIC', 'FUNCTIONS', 'Node', 'parse']
 
-# %% ../../nbs/space/parsing.ipynb #df2a1610
+# %% ../../nbs/space/parsing.ipynb #84fa3949
 import ast
 import keyword
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Node:
     operation: str
     arguments: tuple[Any, ...]
 
-# %% ../../nbs/space/parsing.ipynb #3d5e5581
+# %% ../../nbs/space/parsing.ipynb #c1828611
 _SIGNS = {"^": "**", "≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "·": "*", "−": "-", "÷": "/", "=": "=="}
 _SIGN = r"[\^≤≥≠×·−÷]|(?<![<>=!])=(?!=)"
 _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’"""
@@ -65,15 +66,14 @@ _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’"""
 
 def _bare_name_pattern(text: str, names: Sequence[str]) -> str:
     "A regular expression for the names that stand in `text` without quotes."
-    lowered = " ".join(text.lower().split())
+    text_key = key(text)
     patterns = []
     for name in sorted(names, key=len, reverse=True):
-        words = name.lower().split()
         reads_as_number = re.fullmatch(r"[\W\d]*|[\d.]+e[+-]?\d+", name.lower())
-        if " ".join(words) not in lowered or reads_as_number or keyword.iskeyword(name.lower()):
+        if key(name) not in text_key or reads_as_number or keyword.iskeyword(name.lower()):
             continue
         not_called = r"(?!\s*\()" if name.lower() in FUNCTIONS else ""
-        patterns.append(r"\s+".join(map(re.escape, name.split())) + not_called)
+        patterns.append(r"\s+".join(map(re.escape, normalize("NFC", name).split())) + not_called)
     return rf"(?<![\w.])(?:{'|'.join(patterns) or '(?!)'})(?!\w)"
 
 
@@ -100,7 +100,8 @@ def _as_python(text: str, names: Sequence[str]) -> tuple[str, dict[str, str]]:
         "word": r"\b(?:and|or|not|in)\b",
     }
     pattern = "|".join(f"(?P<{kind}>{part})" for kind, part in parts.items())
-    source = re.sub(pattern, swap, " ".join(text.split()), flags=re.IGNORECASE)
+    one_line = " ".join(normalize("NFC", text).split())
+    source = re.sub(pattern, swap, one_line, flags=re.IGNORECASE)
     return source.strip(), placeholders
 
 # %% ../../nbs/space/parsing.ipynb #755ec62d

@@ -30,7 +30,7 @@ def _by_code(follower: Follower, dial: Dial) -> Array:
         return np.array(values, dtype=float)
     return np.array([follower_labels(follower).index(as_label(value)) for value in values], dtype=float)
 
-# %% ../../nbs/space/region.ipynb #465760ee
+# %% ../../nbs/space/region.ipynb #30a17b5f
 class Region:
     "The settings of `dials` that meet the `constraints`. A point has one column for each dial."
 
@@ -113,7 +113,7 @@ class Region:
             missed_by = np.maximum(self.sum_low - sums, sums - self.sum_high)
             tolerance = np.array([rule.tolerance for rule in self.sums])
             met[:, : len(self.sums)] |= missed_by <= tolerance + 1e-9 * (np.abs(x) @ np.abs(self.weights).T)
-        meets = met.all(axis=1)
+        meets = np.asarray(met.all(axis=1))
         for counted, rule in self.counts:
             used = np.count_nonzero(x[:, counted], axis=1)
             meets &= (used >= rule.low) & (used <= rule.high)

@@ -50,7 +50,7 @@ def boxes_for(region: Region, wanted: Array, sizes: list[Array] | None = None) -
         low = np.where(needed, above_zero, low)
     return Boxes(low, high)
 
-# %% ../../nbs/space/snapping.ipynb #7892dc6f
+# %% ../../nbs/space/snapping.ipynb #ed485f93
 NEWTON_STEPS = 40
 LET_GO_EVERY = 10
 RIDGE = 1e-13  # keeps the system solvable when rows repeat each other
@@ -76,12 +76,18 @@ def project(region: Region, x: Array, boxes: Boxes) -> Array:
         scales = region.scales(x[moving]) * free[moving]
         slopes, lengths = _unit_slopes(region.slopes(x[moving], scales) * held[moving, :, None])
         gaps = _gaps(region, values) / lengths - OVERSHOOT * (is_formula & ~met)
-        wished = x[moving] + scales * _shortest_move(slopes, gaps)
+        shares = _shares(slopes, gaps)
+        mended_by_others = ~is_equality & ~met & (shares * gaps < 0)
+        if mended_by_others.any():
+            held[moving] &= ~mended_by_others
+            slopes[mended_by_others] = 0
+            shares = _shares(slopes, gaps)
+        wished = x[moving] + scales * np.einsum("pr,prd->pd", shares, slopes)
         x[moving] = np.clip(wished, boxes.low[moving], boxes.high[moving])
         free[moving] &= x[moving] == wished
     return x
 
-# %% ../../nbs/space/snapping.ipynb #267ef719
+# %% ../../nbs/space/snapping.ipynb #e80a5202
 def _gaps(region: Region, values: Array) -> Array:
     "The change that would bring each row's value within its limits, or 0 if the value is not finite."
     finite = np.nan_to_num(values, nan=0, posinf=0, neginf=0)
@@ -95,15 +101,16 @@ def _unit_slopes(slopes: Array) -> tuple[Array, Array]:
     return slopes / lengths[:, :, None], lengths
 
 
-def _shortest_move(slopes: Array, gaps: Array) -> Array:
-    "For each point, the shortest `move` with `slopes @ move == gaps`."
+def _shares(slopes: Array, gaps: Array) -> Array:
+    "How far to go along each row's slopes, for the shortest move that closes all the gaps."
     in_use = slopes.any(axis=(0, 2))
-    slopes, gaps = slopes[:, in_use], gaps[:, in_use]
-    overlaps = slopes @ slopes.transpose(0, 2, 1) + RIDGE * np.eye(in_use.sum())
-    shares = np.linalg.solve(overlaps, gaps[:, :, None])
-    return (shares * slopes).sum(axis=1)
+    used = slopes[:, in_use]
+    overlaps = used @ used.transpose(0, 2, 1) + RIDGE * np.eye(in_use.sum())
+    shares = np.zeros_like(gaps)
+    shares[:, in_use] = np.linalg.solve(overlaps, gaps[:, in_use, None])[:, :, 0]
+    return shares
 
-# %% ../../nbs/space/snapping.ipynb #027feffb
+# %% ../../nbs/space/snapping.ipynb #13f98191
 MENDING_ROUNDS = 24
 GREEDY_ROUNDS = 4
 
@@ -116,7 +123,7 @@ def mend(region: Region, x: Array, target: Array, boxes: Boxes) -> Array:
     broken = np.arange(len(x))
     for round_number in range(MENDING_ROUNDS):
         values, met = region.rows(x[broken])
-        unfinished = ~met.all(axis=1)
+        unfinished = np.flatnonzero(~met.all(axis=1))
         broken, values = broken[unfinished], values[unfinished]
         if not len(broken):
             break
@@ -155,7 +162,7 @@ def _turns(region: Region, x: Array, values: Array, scales: Array, boxes: Boxes)
         harm[known] += ((after - np.clip(after, low, high)) / length) ** 2
     return turned, harm
 
-# %% ../../nbs/space/snapping.ipynb #b7e1b50c
+# %% ../../nbs/space/snapping.ipynb #6552ec12
 def _coarsest_first(region: Region) -> list[np.ndarray]:
     "The columns in groups of equal coarseness: those with declared settings, and then the continuous ones."
     weights = np.abs(region.weights[region.equalities]).max(axis=0, initial=0)
@@ -180,7 +187,7 @@ def _round_where_possible(region: Region, x: Array, boxes: Boxes) -> Array:
     unweighted = np.isin(np.abs(region.weights), (0, 1)).all(axis=0)  # these need the fewest digits to make up a sum
     for column in sorted(np.flatnonzero(region.continuous), key=lambda column: unweighted[column]):
         trial, held = _round_columns(region, x, np.array([column]), boxes)
-        kept = region.meets(trial)[:, None]
+        kept = region.meets(trial).reshape(-1, 1)
         x = np.where(kept, trial, x)
         boxes = Boxes(np.where(kept, held.low, boxes.low), np.where(kept, held.high, boxes.high))
     tidied = np.where(region.continuous, tidy(x), x).clip(region.low, region.high)

@@ -6,8 +6,9 @@
 __all__ = ['Spec', 'SECTIONS', 'read_keys', 'read_number', 'read_named', 'as_label', 'read_spec', 'as_list', 'read_input',
            'Follower', 'read_followers', 'read_targets', 'read_ignore', 'spec_text', 'write_spec']
 
-# %% ../../nbs/space/spec.ipynb #a7e6e1aa
+# %% ../../nbs/space/spec.ipynb #5df845d3
 import math
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ def as_label(value: Any) -> str:
     "The name of a category. The category 2 has the same name whether it was read as 2, 2.0 or text."
     return number_text(value) if isinstance(value, float) else str(value)
 
-# %% ../../nbs/space/spec.ipynb #68c3a0c6
+# %% ../../nbs/space/spec.ipynb #6ff90452
 def _plain(value: Any) -> Any:
     "A copy that holds only what JSON and TOML can."
     match value:
@@ -95,12 +96,16 @@ def _plain(value: Any) -> Any:
 
 def _read_file(path: Path) -> Spec:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeError:
         raise ValueError(f"{path} is not a TOML file in UTF-8. Save it with the encoding UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         advice = 'Text, and names with spaces or units, need "straight quotes"; decimals need a point.'
-        raise ValueError(f"{path} is not a TOML file: {error}. {advice}") from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        shown = f": {line[:120]!r}" if line else ""  # as a repr, so that an invisible character shows
+        raise ValueError(f"{path} is not a TOML file. {error}{shown}. {advice}") from None
 
 
 def _is_spec(given: Mapping[str, Any]) -> bool:
