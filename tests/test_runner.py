@@ -1,0 +1,346 @@
+"""The runner. Random picks stand in for a model, so nothing here imports PyTorch."""
+
+import errno
+import multiprocessing
+import os
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dal_wild.campaign.failures import FailureWatch
+from dal_wild.campaign.runner import drive
+from dal_wild.campaign.saved import SavedCampaign
+from dal_wild.campaign.simulator.command import Command
+from dal_wild.campaign.simulator.core import SimulatorError
+from dal_wild.campaign.state import Runs, UsedUp
+from dal_wild.campaign.table_store import TableStore
+
+SQUARE = {"a": (0, 1), "b": (10, 20)}
+BOTH = pytest.mark.parametrize("name", ["c.json", "c.csv"])
+
+
+def ask(runs, k):
+    runs.add_pending(runs.domain.sample(k, np.random.default_rng(len(runs))), ["random"] * k)
+
+
+def truth(run):
+    return run["a"] * run["b"]
+
+
+def opened(path, targets=("y",)):
+    if path.suffix == ".csv":
+        store = TableStore(path, targets, SQUARE)
+        return store.load(), store
+    store = SavedCampaign(path)
+    return store.load() if path.exists() else Runs.start(targets, SQUARE), store
+
+
+def run(path, simulator, budget, targets=("y",), ask=ask, **options):
+    runs, store = opened(path, targets)
+    drive(runs, store, simulator, ask, budget, **options)
+    return runs
+
+
+def counts(path, targets=("y",)):
+    runs = opened(path, targets)[0]
+    return [runs.measured.sum(), runs.pending.sum(), runs.failed.sum()]
+
+
+class Counted:
+    """A simulator that raises `error` in the calls that `fails` names, counting from 0."""
+
+    def __init__(self, fails=lambda call, run: False, error=None):
+        self.fails, self.error, self.calls = fails, error or RuntimeError("no licence"), 0
+
+    def __call__(self, run):
+        self.calls += 1
+        if self.fails(self.calls - 1, run):
+            raise self.error
+        return truth(run)
+
+
+def shell(script, tmp_path):
+    """An external solver. The script gets the input `a` as $1."""
+    (tmp_path / "solver.sh").write_text(f"cd '{tmp_path}'\n{script}\n")
+    return Command(f"sh {tmp_path / 'solver.sh'} {{a}}", folder=tmp_path / "runs")
+
+
+@BOTH
+def test_each_result_is_on_disk_before_the_next_run_wherever_the_simulator_goes(name, tmp_path, monkeypatch):
+    on_disk = []
+
+    def simulator(inputs):
+        os.chdir("/")
+        on_disk.append(counts(tmp_path / name)[0])
+        return truth(inputs)
+
+    monkeypatch.chdir(tmp_path)
+    run(Path(name), simulator, 7, k=4)
+    assert on_disk == list(range(7))
+
+
+@BOTH
+def test_an_interrupted_serial_run_resumes_exactly(name, tmp_path):
+    simulator = Counted(lambda call, _: call in (3, 11), KeyboardInterrupt())
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            run(tmp_path / name, simulator, 25)
+    for _ in range(2):
+        resumed = run(tmp_path / name, simulator, 25)
+    assert simulator.calls == 27
+    straight = run(tmp_path / f"other-{name}", truth, 25)
+    pd.testing.assert_frame_equal(resumed.frame(), straight.frame(), check_exact=True)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks, to spare twenty imports")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@BOTH
+def test_twenty_kills_lose_nothing_and_repeat_only_runs_in_flight(name, tmp_path):
+    path, log, rng = tmp_path / name, tmp_path / "calls", np.random.default_rng(0)
+    log.touch()
+
+    def simulator(inputs):
+        with log.open("a") as file:
+            print(inputs["a"], file=file)
+        time.sleep(0.005)
+        return truth(inputs)
+
+    def calls():
+        return [float(line) for line in log.read_text().split()]
+
+    recorded, may_repeat = {}, Counter()
+    for kill in [signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP] * 5:
+        before = len(calls())
+        process = multiprocessing.get_context("fork").Process(target=run, args=(path, simulator, 10_000))
+        process.start()
+        while len(calls()) == before and process.is_alive():
+            time.sleep(0.005)
+        time.sleep(rng.uniform(0, 0.08))
+        os.kill(process.pid, kill)
+        process.join()
+        assert process.exitcode in (-kill, 128 + kill)
+
+        runs = opened(path)[0]
+        now = dict(zip(runs.x[runs.measured, 0], runs.y[runs.measured, 0], strict=True))
+        assert recorded.items() <= now.items()
+        assert not set(calls()[before:]) & set(recorded)
+        in_flight = set(calls()[before:]) - set(now)
+        assert in_flight <= {calls()[-1]}
+        assert not runs.failed.any()
+        recorded = now
+        may_repeat.update(in_flight)
+
+    budget = len(runs)
+    runs = run(path, simulator, budget)
+    assert Counter(calls()) == Counter(runs.x[:, 0]) + may_repeat
+    pd.testing.assert_frame_equal(runs.frame(), run(tmp_path / f"other-{name}", truth, budget).frame())
+
+
+@BOTH
+def test_a_full_disk_stops_the_campaign_at_once(name, tmp_path, monkeypatch):
+    def no_space(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fill_disk(call, _):
+        if call == 4:
+            monkeypatch.setattr(os, "fsync", no_space)
+
+    simulator, (runs, store) = Counted(fill_disk), opened(tmp_path / name)
+    with pytest.raises(OSError, match="No space left") as raised:
+        drive(runs, store, simulator, ask, 10)
+    assert "Not saved: run 5" in raised.value.__notes__[0]
+    assert (simulator.calls, counts(tmp_path / name)) == (5, [4, 6, 0])
+    monkeypatch.undo()
+    drive(runs, store, simulator, ask, 10)
+    assert (simulator.calls, counts(tmp_path / name)) == (10, [10, 0, 0])
+
+
+@BOTH
+def test_a_second_runner_is_refused_and_a_persons_results_are_merged(name, tmp_path):
+    path = tmp_path / name
+    runs, store = opened(path)
+    ask(runs, 2)
+    store.save(runs)
+    stale, stale_store = opened(path)
+
+    def meanwhile(call, _):
+        if call == 2:
+            with pytest.raises(ValueError, match="Another runner"):
+                run(path, truth, 8)
+            person, their_store = opened(path)
+            person.record(person.frame()[:1].assign(y=-1.0))
+            their_store.save(person)
+
+    simulator = Counted(meanwhile)
+    drive(runs, store, simulator, ask, 8)
+    drive(stale, stale_store, simulator, ask, 8)
+    assert simulator.calls == 6
+    for version in (runs, stale, opened(path)[0]):
+        assert version.frame()["y"].tolist() == [-1, None, *version.x[2:].prod(axis=1)]
+
+
+@BOTH
+def test_extra_keys_are_kept_and_a_pattern_is_named_by_the_first_result(name, tmp_path):
+    def simulator(inputs):
+        return {"B_x": inputs["a"], "b_y": 2.0, "mesh": "=fine", "converged": True, "a": inputs["a"]}
+
+    with pytest.raises(SimulatorError):
+        run(tmp_path / name, Counted(lambda *_: True), 3, ["B_*"])
+    run(tmp_path / name, simulator, 3, ["B_*"])
+    runs = run(tmp_path / name, simulator, 4, ["B_*"])
+    assert runs.targets == ["B_x", "b_y"]
+    assert runs.frame()[["B_x", "b_y", "mesh"]].to_numpy().tolist() == [[a, 2, "=fine"] for a in runs.x[:, 0]]
+    assert runs.frame()["converged"].notna().all()
+
+
+@pytest.mark.parametrize("returned", [[1.0, 2.0, 3.0], {"y": 1.0, "zz": 2.0}, {"y": 1.0, "z": "high"}])
+def test_values_that_do_not_fit_the_targets_stop_it_early(returned, tmp_path):
+    calls = []
+    with pytest.raises(ValueError, match=r"must return a value for each of \['y', 'z'\]"):
+        run(tmp_path / "c.json", lambda inputs: calls.append(inputs) or returned, 50, ["y", "z"])
+    assert (len(calls), counts(tmp_path / "c.json")) == (3, [0, 10, 0])
+
+
+@BOTH
+@pytest.mark.parametrize(("start", "budget", "wasted"), [(0, 40, 10), (0, 4, 4), (25, 40, 5), (38, 40, 4)])
+def test_an_outage_stops_the_campaign_and_leaves_no_trace(start, budget, wasted, name, tmp_path):
+    simulator = Counted(lambda call, _: call >= start)
+    with pytest.raises(SimulatorError, match="RuntimeError: no licence"):
+        run(tmp_path / name, simulator, budget)
+    assert simulator.calls == start + wasted
+    assert counts(tmp_path / name)[::2] == [start, 0]
+    resumed, straight = run(tmp_path / name, truth, budget).frame(), run(tmp_path / "d.json", truth, budget).frame()
+    assert resumed.pop("failure_notes").isna().all()
+    pd.testing.assert_frame_equal(resumed, straight)
+
+
+def test_failures_are_taken_back_if_the_user_stops_an_outage_first(tmp_path):
+    def typo(call, _):
+        if call == 3:
+            raise KeyboardInterrupt
+        return True
+
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "c.json", Counted(typo), 10)
+    assert run(tmp_path / "c.json", truth, 10).measured.all()
+
+
+@pytest.mark.parametrize("edge", [0.8, 0.5, 0.25])
+def test_a_failing_region_is_recorded_and_can_be_retried(edge, tmp_path):
+    simulator = Counted(lambda _, inputs: inputs["a"] > edge)
+    runs = run(tmp_path / "c.json", simulator, 60)
+    np.testing.assert_array_equal(runs.failed, runs.x[:, 0] > edge)
+    assert simulator.calls <= 61
+    mended = Counted()
+    assert run(tmp_path / "c.json", mended, 60, retry_failed=True).measured.all()
+    assert mended.calls == runs.failed.sum()
+
+
+def test_a_whole_batch_in_a_failing_region_is_no_outage(tmp_path):
+    def ask_in_the_corner(runs, k):
+        runs.add_pending(np.column_stack([np.linspace(0.95, 1, k), np.full(k, 15)]), ["auto"] * k)
+
+    run(tmp_path / "c.json", truth, 20)
+    simulator = Counted(lambda _, inputs: inputs["a"] >= 0.95 and inputs["b"] == 15)
+    run(tmp_path / "c.json", simulator, 30, ask=ask_in_the_corner)
+    assert counts(tmp_path / "c.json") == [20, 0, 10]
+    assert simulator.calls <= 12
+
+
+def test_a_simulator_that_seldom_works_gets_further_at_each_attempt(tmp_path):
+    simulator = Counted(lambda call, _: call < 25)
+    with pytest.raises(SimulatorError, match="10 more points"):
+        run(tmp_path / "c.json", simulator, 30)
+    run(tmp_path / "c.json", simulator, 30)
+    assert counts(tmp_path / "c.json") == [15, 0, 15]
+
+
+def test_quick_failures_beside_slow_results_are_no_streak():
+    watch = FailureWatch(worked=0, failed=0)
+    for job in range(1, 41):
+        watch.start(job)
+        if job % 4:
+            watch.end(job, worked=False)
+    assert not watch.is_alarming()
+    watch.end(8, worked=True)
+    assert watch.in_doubt[:2] == [9, 10]
+
+
+def test_until_stops_at_the_first_batch_that_is_accurate_enough(tmp_path, capsys):
+    def error(runs):
+        return 1 / runs.measured.sum() if runs.measured.any() else None
+
+    run(tmp_path / "c.json", truth, 10**6, until=0.04, error=error, progress=True)
+    assert counts(tmp_path / "c.json") == [30, 0, 0]
+    assert "30 done, 0 running, 0 failed, error 3.3%" in capsys.readouterr().err
+
+
+def test_a_used_up_space_ends_the_campaign(tmp_path):
+    def ask_once(runs, k):
+        if len(runs):
+            raise UsedUp("The space is used up.")
+        ask(runs, k)
+
+    with pytest.warns(UserWarning, match="used up"):
+        assert len(run(tmp_path / "c.json", truth, 50, ask=ask_once)) == 10
+
+
+def test_the_model_is_never_more_than_a_tenth_behind_and_is_refitted_less_often(tmp_path):
+    shown = {}
+
+    def watched(runs, k):
+        shown[len(runs)] = runs.measured.sum()
+        ask(runs, k)
+
+    run(tmp_path / "c.json", truth, 200, ask=watched, k=5)
+    assert all(n / 1.1 <= seen <= n and (seen == n or n > 100) for n, seen in shown.items())
+    assert len({seen for n, seen in shown.items() if n > 100}) < 10
+
+
+@BOTH
+def test_workers_go_on_while_the_model_is_fitted_and_picks_see_the_running_runs(name, tmp_path):
+    pending_seen = []
+
+    def slow_ask(runs, k):
+        pending_seen.append(runs.pending.sum())
+        if len(pending_seen) == 2:  # this fit lasts until all that was picked before it is done
+            deadline = time.monotonic() + 60
+            while counts(tmp_path / name)[1] and time.monotonic() < deadline:
+                time.sleep(0.1)
+            assert counts(tmp_path / name) == [len(runs), 0, 0]
+        ask(runs, k)
+
+    runs = run(tmp_path / name, shell("sleep 0.2; echo $1", tmp_path), 16, ask=slow_ask, workers=3, k=6)
+    assert pending_seen[1] > 0
+    assert counts(tmp_path / name) == [16, 0, 0]
+    np.testing.assert_array_equal(runs.y[:, 0], runs.x[:, 0])
+
+
+def test_an_outage_with_several_workers_keeps_every_result(tmp_path):
+    solver = shell("if [ $(ls runs | wc -l) -gt 14 ]; then echo 'no licence' >&2; exit 1; fi; echo $1 | tee -a done", tmp_path)
+    with pytest.raises(SimulatorError, match="no licence"):
+        run(tmp_path / "c.json", solver, 100, workers=3)
+    assert counts(tmp_path / "c.json")[::2] == [len((tmp_path / "done").read_text().split()), 0]
+
+
+def test_runs_under_way_are_kept_if_the_model_breaks(tmp_path):
+    def breaks(runs, k):
+        if len(runs):
+            raise ArithmeticError("singular")
+        ask(runs, k)
+
+    with pytest.raises(ArithmeticError):
+        run(tmp_path / "c.json", shell("echo $1 >> begun; sleep 0.3; echo $1", tmp_path), 50, ask=breaks, workers=2, k=4)
+    assert counts(tmp_path / "c.json")[0] == len((tmp_path / "begun").read_text().split())
+
+
+@pytest.mark.parametrize("options", [{"budget": 0}, {"budget": 10**6}, {"k": 1001}, {"until": 5}, {"workers": 0}])
+def test_a_bad_option_is_refused_before_anything_is_written(options, tmp_path):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        run(tmp_path / "c.json", truth, **{"budget": 5} | options)
+    assert not list(tmp_path.iterdir())
