@@ -18,13 +18,11 @@ import pytest
 import torch
 from filelock import FileLock
 
-from dal_wild.cli import build_adm as adm_command
-from dal_wild.problems.adm import build as adm_build
-from dal_wild.problems.adm import data as adm_data
-from dal_wild.problems.adm import oracle as adm
+from dal_wild.cli.build_adm import add_arguments, run
+from dal_wild.problems.adm import build, data
 from dal_wild.problems.adm.build import Member, build_adm
 from dal_wild.problems.adm.lite import adm_lite
-from dal_wild.problems.adm.oracle import SPACE, is_built, load_adm, oracle_path
+from dal_wild.problems.adm.oracle import SPACE, Networks, Recipe, is_built, load_adm, oracle_path, write_arrays
 
 TINY = {"members": 2, "width": 8, "depth": 2, "epochs": 4, "batch_size": 4, "device": "cpu"}
 X = SPACE.sample(12, seed=0)
@@ -59,8 +57,9 @@ def sha256(content):
 
 
 def command(*words):
-    adm_command.add_arguments(parser := ArgumentParser())
-    return adm_command.run(parser.parse_args(words))
+    parser = ArgumentParser()
+    add_arguments(parser)
+    return run(parser.parse_args(words))
 
 
 @pytest.fixture(autouse=True)
@@ -92,8 +91,8 @@ def server(monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as host:
         host.content, host.cut, host.status, host.requests = zipped(FILES), None, 200, 0
-        monkeypatch.setattr(adm_data, "URL", f"http://127.0.0.1:{host.server_port}/ADM.zip")
-        monkeypatch.setattr(adm_data, "SHA256", sha256(host.content))
+        monkeypatch.setattr(data, "URL", f"http://127.0.0.1:{host.server_port}/ADM.zip")
+        monkeypatch.setattr(data, "SHA256", sha256(host.content))
         threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
         yield host
         host.shutdown()
@@ -117,7 +116,7 @@ def epochs(monkeypatch):
         return train_epoch(member)
 
     monkeypatch.setattr(Member, "train_epoch", spy)
-    monkeypatch.setattr(adm_build, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(build, "CHECKPOINT_SECONDS", 0)
     return log
 
 
@@ -278,7 +277,7 @@ def test_a_failed_write_keeps_the_oracle(archive, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(OSError, match="No space"):
-        adm.write_arrays(oracle_path(), {"a": np.zeros(1)}, {})
+        write_arrays(oracle_path(), {"a": np.zeros(1)}, {})
     assert load_adm().identity == identity
 
 
@@ -302,9 +301,9 @@ def test_a_bad_oracle_is_refused_and_can_be_rebuilt(archive, edit, message):
 
 def test_numpy_and_torch_are_one_network():
     x, y = (torch.tensor(part, dtype=torch.float32) for part in (SPACE.encode(X), adm_lite(X)))
-    member = Member(0, adm.Recipe(width=16, depth=3, rate=0.05), x, y)
+    member = Member(0, Recipe(width=16, depth=3, rate=0.05), x, y)
     member.train_epoch()
-    networks = adm.Networks({name: weight.detach().numpy()[None] for name, weight in member.weights.items()})
+    networks = Networks({name: weight.detach().numpy()[None] for name, weight in member.weights.items()})
     expected = member(x).detach().clip(0, 1).numpy()
     np.testing.assert_allclose(networks(np.tile(X, (90, 1))), np.tile(expected, (90, 1)), atol=1e-5)
 
@@ -324,7 +323,7 @@ def test_reading_takes_less_memory_than_the_text(archive):
     row = ",".join(["0.123456789012345678901"] * 2001)
     archive.write_bytes(zipped(layout(lines(X[:1]) * 300, [row] * 300, train=290)))
     tracemalloc.start()
-    train, _ = adm_data.read_data(archive)
+    train, _ = data.read_data(archive)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * train.y.nbytes < 290 * len(row)

@@ -34,8 +34,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     parser.epilog = "Files go to your user cache, or to the folder named by DAL_WILD_CACHE."
 
-# %% ../../nbs/cli/build_adm.ipynb #563241e1
-OFFICIAL_ROWS = (52_812, 5_868)
+# %% ../../nbs/cli/build_adm.ipynb #13c808ed
+OFFICIAL_ROWS = (52_812, 5_868)  # in the archive's training and test splits
 
 
 def run(args: Namespace) -> int:

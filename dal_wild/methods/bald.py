@@ -14,8 +14,8 @@ from ..learner.ensemble import Ensemble
 from .core import Context, Indices, Method, top_k
 from .model import spread
 
-# %% ../../nbs/methods/bald.ipynb #c1a317b9
-PASSES = 25  # the committee's size, as in the paper
+# %% ../../nbs/methods/bald.ipynb #500d435f
+PASSES = 25  # the committee's size
 DROPOUT = 0.5  # as in the authors' 2022 code
 
 

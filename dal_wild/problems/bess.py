@@ -12,10 +12,11 @@ from ..checks import Array
 from .core import Problem
 from ..space.core import Integer
 
-# %% ../../nbs/problems/bess.ipynb #4fac3307
+# %% ../../nbs/problems/bess.ipynb #f93af9b9
 def bessel(x: Array) -> Array:
-    "(n, 2) → (n,)"
-    return jv(x[:, 0], x[:, 1])
+    "The Bessel function's value (n,), from its order and its argument (n, 2)."
+    order, argument = x.T
+    return jv(order, argument)
 
 
 bess = Problem(

@@ -11,13 +11,13 @@ import numpy as np
 from ..checks import Array
 from .core import Problem
 
-# %% ../../nbs/problems/damp.ipynb #c8d20a18
+# %% ../../nbs/problems/damp.ipynb #d5a61b00
 TIMES = np.linspace(0, 10, 100)
 
 
 def swing(x: Array) -> Array:
-    "(n, 3) → (n, 100)"
-    amplitude, damping, frequency = x.T[:, :, None]
+    "The displacement at each of the `TIMES` (n, 100), from the amplitude, damping and frequency (n, 3)."
+    amplitude, damping, frequency = np.hsplit(x, 3)
     return amplitude * np.exp(-damping * TIMES) * np.cos(frequency * TIMES)
 
 

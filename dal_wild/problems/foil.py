@@ -8,11 +8,11 @@ __all__ = ['AIRFOIL', 'foil']
 # %% ../../nbs/problems/foil.ipynb #a1a57022
 from .uci import UciTable, forest_problem
 
-# %% ../../nbs/problems/foil.ipynb #9ef1c735
+# %% ../../nbs/problems/foil.ipynb #7a628000
 AIRFOIL = UciTable(
-    "airfoil_self_noise.dat",
-    "https://archive.ics.uci.edu/static/public/291/airfoil+self+noise.zip",
-    "74c75fd71783f1e6b71f8a622b993dc592897a97cd689c5090a07147a1b097b3",
+    file="airfoil_self_noise.dat",
+    url="https://archive.ics.uci.edu/static/public/291/airfoil+self+noise.zip",
+    sha256="74c75fd71783f1e6b71f8a622b993dc592897a97cd689c5090a07147a1b097b3",
 )
 
 foil = forest_problem(

@@ -8,11 +8,11 @@ __all__ = ['YACHT', 'hydr']
 # %% ../../nbs/problems/hydr.ipynb #2b139c09
 from .uci import UciTable, forest_problem
 
-# %% ../../nbs/problems/hydr.ipynb #60fa27fe
+# %% ../../nbs/problems/hydr.ipynb #63880ef6
 YACHT = UciTable(
-    "yacht_hydrodynamics.data",
-    "https://archive.ics.uci.edu/static/public/243/yacht+hydrodynamics.zip",
-    "00dfecc0fc01ddd4c90b558a3ac11b246df8ebcfea130724223475a9a67f0ea1",
+    file="yacht_hydrodynamics.data",
+    url="https://archive.ics.uci.edu/static/public/243/yacht+hydrodynamics.zip",
+    sha256="00dfecc0fc01ddd4c90b558a3ac11b246df8ebcfea130724223475a9a67f0ea1",
 )
 
 hydr = forest_problem(

@@ -11,14 +11,17 @@ import numpy as np
 from ..checks import Array
 from .core import Problem
 
-# %% ../../nbs/problems/robo.ipynb #267452e4
-LENGTHS = np.array([0.5, 0.5, 1.0])
+# %% ../../nbs/problems/robo.ipynb #adb22afd
+LENGTHS = np.array([0.5, 0.5, 1.0])  # of the segments, from the base outwards
 
 
 def arm_tip(x: Array) -> Array:
-    "(n, 4) → (n, 2)"
-    base, angles = x[:, 0], x[:, 1:]
-    return np.column_stack([(LENGTHS * np.cos(angles)).sum(axis=1), base + (LENGTHS * np.sin(angles)).sum(axis=1)])
+    "The tip's reach and height (n, 2), from the base's height and the three angles (n, 4)."
+    base = x[:, 0]
+    angles = x[:, 1:]
+    reach = (LENGTHS * np.cos(angles)).sum(axis=1)
+    height = base + (LENGTHS * np.sin(angles)).sum(axis=1)
+    return np.column_stack([reach, height])
 
 
 robo = Problem(

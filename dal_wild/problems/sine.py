@@ -11,9 +11,9 @@ import numpy as np
 from ..checks import Array
 from .core import Problem
 
-# %% ../../nbs/problems/sine.ipynb #183e930f
+# %% ../../nbs/problems/sine.ipynb #cec0f5d3
 def wave(x: Array) -> Array:
-    "(n, 1) → (n, 1)"
+    "The wave's height at each of the points `x`. Both have shape (n, 1)."
     return x * np.sin(3 * np.sin(30 * x))
 
 

@@ -16,7 +16,7 @@ from ..checks import Array
 from .core import DATA, Problem
 from .forest import Forest, fit_forest
 
-# %% ../../nbs/problems/uci.ipynb #f61f3f59
+# %% ../../nbs/problems/uci.ipynb #c4526ec1
 @dataclass(frozen=True)
 class UciTable:
     "A public table of numbers, with the output in its last column."
@@ -26,6 +26,7 @@ class UciTable:
     sha256: str  # of the file, not of the archive
 
     def read(self) -> Array:
+        "The table's numbers. Raises `ValueError` if the file is not the published one."
         import pooch
 
         if folder := os.environ.get("DAL_WILD_DATA"):
@@ -37,14 +38,14 @@ class UciTable:
             raise ValueError(f"{path} is not the published table: its SHA-256 should be {self.sha256}.")
         return np.loadtxt(path)
 
-# %% ../../nbs/problems/uci.ipynb #60943971
+# %% ../../nbs/problems/uci.ipynb #f02b1424
 def refit(name: str, table: UciTable) -> None:
     "Replace the shipped forest of the problem `name`."
     fit_forest(table.read()).save(DATA / f"{name}.npz")
 
 
 def forest_problem(name: str, inputs: list[str], identity: str, description: str) -> Problem:
-    "The problem whose oracle is the shipped forest called `name`."
+    "The problem whose oracle is the shipped forest called `name`. `inputs` names the table's columns, but the last."
     forest = Forest.load(DATA / f"{name}.npz")
-    bounds = dict(zip(inputs, zip(forest.low, forest.high, strict=True), strict=True))
+    bounds = {column: (low, high) for column, low, high in zip(inputs, forest.low, forest.high, strict=True)}
     return Problem(name, forest, bounds, dim_y=1, identity=identity, description=description)
