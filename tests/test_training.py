@@ -94,6 +94,22 @@ def test_training_follows_torch_adam(architecture, per_member_rate):
         torch.testing.assert_close(ours, list(module.parameters()), atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("silu_backward", "grad_output self"),
+        (
+            "native_batch_norm_backward",
+            "grad_out input weight running_mean running_var save_mean save_invstd train eps output_mask",
+        ),
+    ],
+)
+def test_the_private_operators_keep_their_signatures(name, arguments):
+    """PyTorch may change these in any release. `test_gradients_are_autograds` checks what they compute."""
+    schema = getattr(torch.ops.aten, name).default._schema
+    assert [argument.name for argument in schema.arguments] == arguments.split()
+
+
 def test_soap_is_torch_adam_on_turned_weights():
     network, x, y, rows = make(steps=20)
     soap = Soap(network, BETAS, 0.0, gather(x, rows[0]), gather(y, rows[0]))
