@@ -2,7 +2,11 @@
 
 import hashlib
 import json
+import subprocess
+import sys
+from pathlib import Path
 
+import miniature_study
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -14,6 +18,7 @@ import dal_wild as dw
 from dal_wild.benchmark import store
 from dal_wild.benchmark.jobs import plan_jobs, run_job
 from dal_wild.benchmark.settings import DEFAULTS
+from dal_wild.problems.registry import PAPER_PROBLEMS
 
 BEYOND_THE_PAPER = [
     {"methods": ["auto", "sobol", "lcmd", "bait"], "gammas": [2, 16, 64]},
@@ -36,7 +41,38 @@ def test_it_is_the_whole_grid_with_todays_settings(study):
     assert store.STUDY.stat().st_size < 5e6
 
 
-STUDY_ARITHMETIC = "421c1f9c97d643e1"
+def test_the_code_still_does_what_made_the_study(study):
+    """Across instruction sets the miniature's numbers differ by 2e-7 at most, so this holds on any processor."""
+    assert set(miniature_study.PROBLEMS) == set(study["problem"])
+    assert set(miniature_study.METHODS) == set(study["method"])
+    script = Path(miniature_study.__file__)
+    stored = json.loads(script.with_suffix(".json").read_text())
+    again = json.loads(subprocess.check_output([sys.executable, script]))
+    changed = [name for name in stored if not np.allclose(again[name], stored[name], rtol=1e-5, atol=0)]
+    assert changed == [], f"The shipped study is stale. {script.name} says what to do."
+
+
+def first_steps(study, problem, method):
+    """Two steps of one of the study's runs: computed again, and as stored."""
+    gamma = 8 if method in DEFAULTS["methods"] else 64
+    grid = {"problems": [problem], "methods": [method], "gammas": [gamma], "seeds": [0], "steps": 2}
+    again = run_job(plan_jobs(DEFAULTS | grid, device="cpu")[0][0])
+    stored = study.query(
+        "problem == @problem and method == @method and (gamma == @gamma or gamma.isna()) and seed == 0 and step <= 2"
+    )
+    assert again["setup"][0] == stored["setup"].iloc[0]
+    return again, stored
+
+
+@pytest.mark.parametrize(
+    ("problem", "method"), [("sine", "random"), ("stack", "gsx"), ("foil", "dacs"), ("bess", "sobol")]
+)
+def test_methods_without_a_model_pick_the_stored_batches(study, problem, method):
+    again, stored = first_steps(study, problem, method)
+    np.testing.assert_allclose(again["div"], stored["div"], rtol=1e-9)
+
+
+STUDY_ARITHMETIC = "421c1f9c97d643e1"  # `arithmetic()` on the machine that ran the study
 
 
 def arithmetic():
@@ -58,21 +94,12 @@ def arithmetic():
     return hashlib.sha256(versions + b"".join(np.asarray(part).tobytes() for part in parts)).hexdigest()[:16]
 
 
-@pytest.mark.parametrize(("problem", "method"), list(zip([*dw.PROBLEMS] * 3, dw.METHODS, strict=False)))
-def test_the_start_of_a_stored_run_comes_out_again(study, problem, method):
-    """Training magnifies rounding, so another processor or library build only gets the same curve roughly."""
-    gamma = 8 if method in DEFAULTS["methods"] else 64
-    grid = {"problems": [problem], "methods": [method], "gammas": [gamma], "seeds": [0], "steps": 2}
-    again = run_job(plan_jobs(DEFAULTS | grid, device="cpu")[0][0])
-    kept = study.query(
-        "problem == @problem and method == @method and (gamma == @gamma or gamma.isna()) and seed == 0 and step <= 2"
-    )
-    assert again["setup"][0] == kept["setup"].iloc[0]
-    same_arithmetic = arithmetic() == STUDY_ARITHMETIC
-    ratios = np.abs(np.log(again["mse"] / kept["mse"].to_numpy()))
-    assert ratios.max() < (1e-4 if same_arithmetic else 1)
-    if same_arithmetic or not dw.METHODS[method].needs:
-        np.testing.assert_allclose(again["div"], kept["div"], rtol=1e-9)
+@pytest.mark.skipif(arithmetic() != STUDY_ARITHMETIC, reason="needs the study's processor and library versions")
+@pytest.mark.parametrize(("problem", "method"), list(zip(PAPER_PROBLEMS * 3, miniature_study.METHODS, strict=False)))
+def test_with_the_studys_rounding_a_stored_run_comes_out_again(study, problem, method):
+    again, stored = first_steps(study, problem, method)
+    np.testing.assert_allclose(again["mse"], stored["mse"], rtol=1e-4)
+    np.testing.assert_allclose(again["div"], stored["div"], rtol=1e-9)
 
 
 # Final MSE over the outputs' variance with 3×48 networks and 150 Adam steps a round.
@@ -94,7 +121,10 @@ def test_a_new_method_is_ranked_among_the_stored_ones():
     grid = {"problems": ["robo"], "methods": [mine], "gammas": [16], "seeds": [0], "steps": 3}
     results = run_job(plan_jobs(DEFAULTS | grid)[0][0])
     table = dw.rank(results).set_index("method")
-    assert set(table.index) == {"mine", *dw.METHODS} - {"maxdet", "badge"}  # those two have no runs at γ = 16
+    assert set(table.index) == {"mine", *miniature_study.METHODS} - {
+        "maxdet",
+        "badge",
+    }  # those two have no runs at γ = 16
     assert table["nauc"].is_monotonic_increasing
     assert table.loc["mine", "nauc"] == pytest.approx(table.loc["gsx", "nauc"], rel=0.3)
     with pytest.raises(ValueError, match="differ in their oracle, learner or protocol"):
