@@ -6,14 +6,14 @@
 __all__ = ['GRACE', 'GLANCE', 'PR_SET_CHILD_SUBREAPER', 'CANNOT_START', 'is_alive', 'descendants', 'end_processes', 'guard',
            'python_command', 'Guarded']
 
-# %% ../../nbs/workers/guard.ipynb #b509cd92
+# %% ../../nbs/workers/guard.ipynb #cdba31c2
 import ctypes
 import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -91,15 +91,15 @@ def _end_all_that_came_of(program: subprocess.Popen[bytes]) -> None:
         with suppress(OSError):
             os.killpg(program.pid, signal.SIGKILL)
 
-# %% ../../nbs/workers/guard.ipynb #026b6290
-def python_command(function: Callable[..., int | None], *arguments: object) -> list[str]:
+# %% ../../nbs/workers/guard.ipynb #2989d1da
+def python_command(module: str, function: str, *arguments: object) -> list[str]:
     "The command that calls one of this package's functions in a new Python, and exits with the status that it returns."
     folders = [os.path.abspath(folder) for folder in sys.path]
     lines = [
         "import sys",
         f"sys.path[:] = {folders!a}",
-        f"from {function.__module__} import {function.__name__}",
-        f"sys.exit({function.__name__}(*{arguments!a}))",
+        f"from dal_wild.{module} import {function}",
+        f"sys.exit({function}(*{arguments!a}))",
     ]
     return [sys.executable, "-c", "; ".join(lines)]
 
@@ -111,7 +111,8 @@ class Guarded(subprocess.Popen[bytes]):
     """
 
     def __init__(self, arguments: list[str], **options: Any) -> None:
-        super().__init__(python_command(guard, os.getpid(), arguments), start_new_session=True, **options)
+        command = python_command("workers.guard", "guard", os.getpid(), arguments)
+        super().__init__(command, start_new_session=True, **options)
 
     def end(self) -> None:
         "End the program and all that it started, and wait until they are gone."

@@ -79,16 +79,17 @@ def _new_descendants(owner: psutil.Process, spared: set[psutil.Process]) -> set[
     theirs = {child for process in spared for child in descendants(process)}
     return set(descendants(owner)) - spared - theirs
 
-# %% ../../nbs/workers/watch.ipynb #be0aec22
+# %% ../../nbs/workers/watch.ipynb #62cbfc9e
 class Watch:
     "Within a `with` block, an interrupt or this process's death ends every process that was started in the block."
 
     def __enter__(self) -> Self:
         self._heard: int | None = None
         mark = uuid4().hex
+        command = python_command("workers.watch", "watch", os.getpid(), mark)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "bufsize": 0}
         with ExitStack() as stack:
-            self._watcher = stack.enter_context(subprocess.Popen(python_command(watch, os.getpid(), mark), **pipes))
+            self._watcher = stack.enter_context(subprocess.Popen(command, **pipes))
             os.environ[MARK] = mark
             stack.callback(os.environ.pop, MARK, None)
             stack.enter_context(raising_on_signals(first=self._hear))

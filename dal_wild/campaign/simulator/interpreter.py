@@ -54,13 +54,14 @@ def serve() -> None:
         sys.stdout.flush()
         _send(ending, replies)
 
-# %% ../../../nbs/campaign/simulator/interpreter.ipynb #f84de1fc
+# %% ../../../nbs/campaign/simulator/interpreter.ipynb #6b01adb9
 class Interpreter:
     "A Python process that runs `serve`, in `folder` if this machine has it."
 
     def __init__(self, folder: Path) -> None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = Guarded(python_command(serve), cwd=folder if folder.is_dir() else None, **pipes)
+        command = python_command("campaign.simulator.interpreter", "serve")
+        self.process = Guarded(command, cwd=folder if folder.is_dir() else None, **pipes)
         self._courier = ThreadPoolExecutor(1)  # a pipe cannot be read with a timeout
 
     def ask(self, run: int, message: object, patience: Patience) -> Any:
