@@ -7,7 +7,7 @@ __all__ = ['FEW_RATIOS', 'FEWEST_COUNTED', 'SIGNIFICANT', 'MUCH', 'TARGETS_TRIED
            'LONGEST_STUDY', 'MOST_REPLICATES', 'REPEATED', 'SPARSE', 'RULES', 'Verdict', 'doubt', 'Column',
            'judge_alone']
 
-# %% ../../nbs/tables/bookkeeping.ipynb #4ff66495
+# %% ../../nbs/tables/bookkeeping.ipynb #90b71106
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from ..space.names import key
 from . import vocabulary
 from .cells import Cell
 from .typed import SAMPLE, Table
-from .units import CLOCK, read_quantity
+from .units import BARE, CLOCK, read_quantity
 
 # %% ../../nbs/tables/bookkeeping.ipynb #fbab345b
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Verdict:
 def doubt(reason: str) -> Verdict:
     return Verdict(reason, evident=False)
 
-# %% ../../nbs/tables/bookkeeping.ipynb #85c03cd4
+# %% ../../nbs/tables/bookkeeping.ipynb #ec5bcd0c
 FEW_RATIOS = 12  # up to this many ratios such as 1:10 are categories; more are numbers
 FEWEST_COUNTED = 5  # fewer consecutive numbers are common among real settings
 
@@ -82,7 +82,9 @@ class Column:
     @cached_property
     def labels(self) -> list[str]:
         "The different values, as keys."
-        return list(dict.fromkeys(map(key, dict.fromkeys(self.cells))))
+        are_bare = self.table.is_numeric(self.name) and self.table.form(self.name) == BARE
+        spell = str if are_bare else key  # numbers have one spelling, and are many
+        return list(dict.fromkeys(map(spell, dict.fromkeys(self.cells))))
 
     @cached_property
     def is_numeric(self) -> bool:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ENDINGS', 'remember', 'check_output', 'check_closed']
 
-# %% ../../nbs/tables/outputs.ipynb #ee93f52c
+# %% ../../nbs/tables/outputs.ipynb #bb60ec25
 import hashlib
 import io
 import os
@@ -22,7 +22,7 @@ from .cells import MARKER, NONE, Cell
 from .header import find_header
 from .markup import beyond_values
 from .pages import pages_of, read_bytes
-from .reading import table_under
+from .reading import is_marker, table_under
 from .records import Records
 from .typed import Table
 from .units import read_quantity
@@ -47,7 +47,7 @@ def remember(path: Path) -> None:
 def _is_unchanged(path: Path) -> bool:
     return _receipt(path).is_file() and _receipt(path).read_bytes() == _checksum(path)
 
-# %% ../../nbs/tables/outputs.ipynb #93323104
+# %% ../../nbs/tables/outputs.ipynb #f1495f7a
 def _value(cell: Cell, marks: str) -> object:
     "What a cell says, however it is written."
     quantity = read_quantity(cell, marks)
@@ -60,9 +60,9 @@ def _rows_are_in(old: Table, runs: Table) -> bool:
     "Whether each row's filled cells are all in some row of `runs`."
     matches = np.ones((len(old), len(runs)), dtype=bool)
     for name in old.names:
-        filled = old.filled([name])[:, 0]
+        filled = np.array([cell is not None and not is_marker(cell) for cell in old.cells[name]], dtype=bool)
         column = runs.spelling(name)
-        if not filled.any() or key(name) == MARKER:
+        if not filled.any():
             continue
         if column is None:
             return False

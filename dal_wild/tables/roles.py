@@ -172,7 +172,7 @@ def _signs_of_results(columns: list[Column], targets: Sequence[str], names: list
             break
     return signs
 
-# %% ../../nbs/tables/roles.ipynb #41fd1b42
+# %% ../../nbs/tables/roles.ipynb #6d3b67d3
 ENOUGH_PENDING = 2  # a single gap may be an oversight
 ANOTHER_RESULT = Verdict("another result")
 
@@ -192,7 +192,8 @@ def _weigh(
     "Whether a column with this `sign` of being a result is one. `second` is a pool or designs."
     filled = column.filled
     unmeasured = ~rows.measured
-    if rows.picked.any() and not filled[rows.picked].any() and (column.is_numeric or sign):
+    has_own_gaps = not column.is_numeric and not filled[~rows.picked].all()  # where empty means "none"
+    if rows.picked.any() and not filled[rows.picked].any() and (sign or not has_own_gaps):
         return ANOTHER_RESULT if sign else Verdict("empty in the suggested runs")
     only_with_results = not filled[unmeasured].any() and (column.is_numeric or filled[rows.measured].all())
     if unmeasured.sum() >= ENOUGH_PENDING and only_with_results:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHOWN', 'Setup', 'describe', 'settle']
 
-# %% ../../nbs/tables/setup.ipynb #5d4542d2
+# %% ../../nbs/tables/setup.ipynb #35268657
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,7 +22,7 @@ from . import vocabulary
 from .cells import JOB, MARKER, REASON, Cell
 from .limits import MAX_INPUTS, MAX_POOL, MAX_TARGETS, MAX_UNSETTLED, check_count
 from .outliers import far_values
-from .reading import Source, read_table
+from .reading import Source, read_table, with_index_columns
 from dal_wild.tables.records import (
     Records,
     column_of,
@@ -203,7 +203,7 @@ def _left_out(runs: Records, domain: Domain, reasons: Mapping[str, str]) -> dict
     used = runs.table.matching([*domain.followers, JOB])
     return {name: known.get(key(name), "not in the space") for name in runs.others if name not in used}
 
-# %% ../../nbs/tables/setup.ipynb #4157fcc4
+# %% ../../nbs/tables/setup.ipynb #c9179524
 def settle(
     targets: Sequence[str],  # names or patterns
     space: Any = None,  # anything that `read_spec` takes; inputs that it does not list are inferred
@@ -224,6 +224,8 @@ def settle(
     all_ignored = [*ignore, *read_ignore(given)]
     reading = partial(read_table, decimal=decimal, check=lambda names: _check_width(names, targets, all_ignored, given))
 
+    if isinstance(data, pd.DataFrame) and not declared:
+        data = with_index_columns(data, ["*"])  # an index that has a name may be an input
     table = None if data is None else reading(data, targets, sheet=sheet)
     wanted = declared or ([] if table is None else table.names)
     candidates = None if pool is None else reading(pool, wanted, name="pool", max_rows=MAX_POOL)

@@ -48,7 +48,7 @@ class Style:
         forms = {column: Form(**form) for column, form in plain["forms"].items()}
         return cls(plain["separator"], plain["marks"], forms)
 
-# %% ../../nbs/tables/typed.ipynb #9641d851
+# %% ../../nbs/tables/typed.ipynb #e6cf937e
 SAMPLE = 2000  # cells that are enough to tell what kind of column it is
 _TIME_NAME = re.compile(r"time|duration|h+:mm|mm?:ss", re.IGNORECASE)
 _ONLY_DIGITS = re.compile(r"[0-9.eE+ -]*")
@@ -85,6 +85,17 @@ def _plain_numbers(cells: Sequence[Cell], marks: str) -> Array | None:
     return values if np.isfinite(values).all() else None
 
 
+def _plain_among(cells: Sequence[Cell], marks: str) -> dict[Cell, float]:
+    "The same, for a column that also has a few gaps or words: the value of each of its other cells."
+    rest = [cell for cell in cells if cell is not None and not _is_word(cell)]
+    values = _plain_numbers(rest, marks)
+    return {} if values is None else dict(zip(rest, values.tolist(), strict=True))
+
+
+def _is_word(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.casefold() in RESULT_WORDS
+
+
 def looks_like_fraction(values: Array, low: float, high: float) -> NDArray[np.bool_]:
     "Which bare numbers make sense among percentages from `low` to `high` only if they are multiplied by 100."
     return (values > 0) & (values <= 1) & (values < low / 2) & (100 * values <= 2 * high)
@@ -97,7 +108,7 @@ FOR_GAPS = (
 FOR_TEXT = "If the column holds categories, list them in space.toml."
 FOR_MARKS = "Say which with --decimal."
 
-# %% ../../nbs/tables/typed.ipynb #784f16d3
+# %% ../../nbs/tables/typed.ipynb #a893159c
 @dataclass(frozen=True, eq=False)
 class Table:
     "A user's table. Raises ValueError if two columns have the same name."
@@ -107,6 +118,8 @@ class Table:
     marks: str = ""  # as in `Style`
     separator: str = ","
     notes: Sequence[str] = ()  # what the user should know about how it was read
+    _forms: dict[str, Form | None] = field(default_factory=dict, init=False, repr=False)
+    _numbers: dict[tuple[str, Form, bool], Array] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         seen = set()
@@ -178,7 +191,7 @@ class Table:
     def _sample(self, column: str) -> list[Cell]:
         "The column's first cells that hold a value."
         cells = self.cells[column].dropna().iloc[:SAMPLE].tolist()
-        return [cell for cell in cells if not (isinstance(cell, str) and cell.casefold() in RESULT_WORDS)]
+        return [cell for cell in cells if not _is_word(cell)]
 
     def is_numeric(self, column: str) -> bool:
         "Whether most of the column's values are numbers, so that any other value is a mistake."
@@ -194,6 +207,11 @@ class Table:
 
     def form(self, column: str) -> Form | None:
         "The form of the column's first number, unless a unit is the exception there. None if it has no number."
+        if column not in self._forms:
+            self._forms[column] = self._find_form(column)
+        return self._forms[column]
+
+    def _find_form(self, column: str) -> Form | None:
         cells = self._sample(column)
         if _plain_numbers(cells, self.marks) is not None:
             return BARE if cells else None
@@ -221,12 +239,17 @@ class Table:
         With `results`, a cell that is empty or has a word such as "failed" is NaN.
         Raises ValueError, naming the row, for any other cell that is not such a number.
         """
+        request = column, form or self.form(column) or BARE, results
+        if request not in self._numbers:
+            self._numbers[request] = self._parse(*request)
+        return self._numbers[request].copy()
+
+    def _parse(self, column: str, form: Form, results: bool) -> Array:
         cells = self.cells[column].tolist()
-        form = form or self.form(column) or BARE
         values = _plain_numbers(cells, self.marks)
         if values is not None:
             return values
-        known: dict[Cell, float] = {}
+        known = _plain_among(cells, self.marks)
         for position, cell in enumerate(cells):
             if cell not in known:
                 no_result = results and (cell is None or key(cell) in RESULT_WORDS)
