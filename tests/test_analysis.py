@@ -9,12 +9,15 @@ from scipy import stats
 from sklearn.metrics import auc
 
 import dal_wild as dw
-from dal_wild.analysis.claims import CLAIMS, Evidence
-from dal_wild.analysis.curves import scores
+from dal_wild.analysis.claims import CLAIMS, Evidence, diversity_is_robust, diversity_trend, no_best_gamma
+from dal_wild.analysis.curves import mean_curves, scores
 from dal_wild.analysis.export import save_chart, save_table
+from dal_wild.analysis.figures import gamma_ranges
 from dal_wild.analysis.gamma import over_gamma
+from dal_wild.analysis.metrics import NothingLearnedWarning
 from dal_wild.analysis.pairing import IncompleteGridWarning, jackknife
 from dal_wild.analysis.verdict import verdict
+from dal_wild.benchmark.settings import DEFAULTS
 
 GAMMAS = (2, 4, 8, 16, 32, 64)
 
@@ -55,8 +58,78 @@ def test_metrics_by_brute_force(seed):
     logs = np.log(ours["mse"].to_numpy() / base["mse"].to_numpy()).reshape(4, 6)[:, 1:].mean(axis=1)
     expected = np.exp([logs.mean(), *stats.ttest_1samp(logs, 0).confidence_interval()])
     assert list(row[["error_ratio", "error_ratio_low", "error_ratio_high"]]) == pytest.approx(list(expected))
-    curve = ours.groupby("n_labeled")["mse"].mean()
-    assert row["label_saving"] == 280 / curve.index[curve <= base.query("step == 5")["mse"].mean()][0]
+    assert row["final_ratio"] == pytest.approx(stats.gmean(ours["mse"].to_numpy()[5::6] / base["mse"].to_numpy()[5::6]))
+
+
+def test_the_label_saving_of_a_method_that_learns_twice_as_fast():
+    results = made_up(halved, methods=["a"], gammas=[2], noise=0)
+    speed = np.where(results["method"] == "random", 1, 2 + 0.05 * (results["seed"] - 1.5))
+    summary = dw.summarize(results.assign(mse=np.exp(-speed * results["n_labeled"] / 100))).set_index("method")
+    assert summary["label_saving"].to_dict() == {"random": 1, "a": pytest.approx(2, rel=0.01)}
+    assert summary.loc["a", "label_saving_low"] < 1.99 < 2.01 < summary.loc["a", "label_saving_high"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_where_nothing_is_learned_nothing_is_saved_and_it_is_said(seed):
+    results = made_up(halved, gammas=[2], seed=seed)
+    results = results.assign(mse=np.random.default_rng(seed).uniform(1, 1.3, len(results)), test_variance=1.0)
+    with pytest.warns(NothingLearnedWarning, match="no better than predicting the mean on 'p'"):
+        summary = dw.summarize(results)
+    savings = summary.set_index("method")["label_saving"]
+    assert savings["random"] == 1
+    assert savings.drop("random").isna().all()
+    assert "no better than the mean" in verdict(summary)
+
+
+def test_each_method_is_compared_with_random_under_its_own_conditions():
+    def at(members, level, factor):
+        results = made_up(lambda *_: factor, ("p", "q"), ["a"], [8], noise=0)
+        return results.assign(mse=level * results["mse"], members=members, varied="members")
+
+    results = pd.concat([at(2, 100, 1.5), at(10, 1, 0.5)])
+    summary = dw.summarize(results)
+    assert summary.query("method == 'a'").groupby("members")["nauc"].mean().tolist() == pytest.approx([1.5, 0.5])
+    ranges = over_gamma(summary, "members").iloc[0]
+    assert ranges[["best", "worst", "best_members"]].tolist() == pytest.approx([0.5, 1.5, 10])
+    assert dw.rank(results).set_index("method").loc["a", "nauc"] == pytest.approx(1)
+    assert dw.rank(results, by="members")["method"].tolist() == ["random", "a", "a", "random"]
+    assert gamma_ranges(summary, "members").to_dict()["title"]["text"] == "nAUC as members varies"
+    with pytest.raises(ValueError, match="no runs on 'p' at members = 2"):
+        dw.summarize(results.query("method != 'random' or members == 10"))
+
+
+def test_a_varied_method_is_ranked_among_the_shipped_ones():
+    runs = dw.load_results().query("problem == 'robo' and method == 'qbc_div' and gamma == 8 and step < 4")
+    worse = runs.assign(weight=0.9, mse=2 * runs["mse"])
+    table = dw.rank(pd.concat([runs.assign(weight=0.5), worse]).assign(varied="weight"), by="weight")
+    assert {"random", "gsx", "auto"} < set(table["method"])
+    usual, doubled = table.query("method == 'qbc_div'")["nauc"]
+    assert doubled == pytest.approx(2 * usual)
+
+
+def test_a_band_runs_from_the_lowest_seed_to_the_highest():
+    start = mean_curves(made_up(halved, noise=0)).query("method == 'a' and gamma == 2 and n_labeled == 80").iloc[0]
+    assert start[["low", "mse", "high", "random_low", "random_high"]].tolist() == [0.5, 1.25, 2, 1, 4]
+
+
+def test_an_interval_that_runs_off_the_axis_is_marked(tmp_path):
+    summary = dw.summarize(made_up(halved, gammas=[2], noise=0.001)).assign(ndiv_low=np.nan, ndiv_high=np.nan)
+    marks = []
+    for table in (summary, summary.assign(nauc_high=[50, 0.6, 1])):
+        save_chart(scores(table), tmp_path / "scores.svg")
+        marks.append((tmp_path / "scores.svg").read_text(encoding="utf-8").count('aria-roledescription="point"'))
+    assert marks == [0, 1]
+
+
+def test_a_file_holds_what_its_ending_says(tmp_path):
+    summary = dw.summarize(made_up(halved, methods=["50%_a&b"], gammas=[2], noise=0))
+    save_chart(scores(summary), tmp_path / "fig.pdf")
+    save_table(summary[["method", "nauc", "nauc_low", "nauc_high"]], tmp_path / "t.tex")
+    assert {path.name for path in tmp_path.iterdir()} == {"fig.pdf", "t.tex"}
+    assert (tmp_path / "fig.pdf").read_bytes().startswith(b"%PDF")
+    assert r"50\%\_a\&b & 0.50 (0.50--0.50) \\" in (tmp_path / "t.tex").read_text()
+    with pytest.raises(ValueError, match="kind of table file"):
+        save_table(summary, tmp_path / "t.xlsx")
 
 
 def test_intervals_of_a_ratio_of_means_cover_it_about_95_percent_of_the_time():
@@ -120,23 +193,53 @@ def test_the_verdict_sorts_methods_by_their_intervals():
     assert re.findall(r"- (\w+).*`(\w+)`", words) == [("Better", "good"), ("Worse", "bad"), ("Too", "same")]
 
 
+SAFE = ["gsx", "gsxy", "qbc_div"]
+
+
+def world(factor, trend, noise=0.001):
+    """A grid in which nDiv goes as γ to the power `trend` for gsx and gsxy, and the other way for most others."""
+    results = made_up(factor, ("sine", "robo", "stack", "other"), DEFAULTS["methods"][1:], GAMMAS, noise=noise)
+    powers = {"gsx": trend, "gsxy": trend, "qbc_div": 0.1 if trend > 0 else -2, "qbc_div_den": 0 if trend > 0 else 2}
+    power = results["method"].map(powers).fillna(-trend)
+    return results.assign(div=results["gamma"].fillna(1) ** power)
+
+
+def agreeing(problem, method, gamma):
+    best = 4 if problem == "other" else 16 if method == "gsxy" else 2
+    level, slope = (0.4, 0.05) if method in SAFE else (1.1, 0.3)
+    return level * (1 + slope * abs(np.log2(gamma / best)))
+
+
 def test_the_claims_can_hold_and_can_fail():
     """One world is built to agree with the paper, and one to contradict it."""
-    methods, safe = [name for name in dw.METHODS if name != "random"], ("gsx", "gsxy", "qbc_div")
 
-    def agreeing(problem, method, gamma):
-        best = 4 if problem == "other" else 16 if method == "gsxy" else 2
-        return (0.4 if method in safe else 1.1) * (1 + 0.2 * abs(np.log2(gamma / best)))
+    def contrary(problem, method, gamma):
+        return 2 * (1 - gamma / 500) if method in SAFE else 0.5 * (1 - gamma / 1000)
 
-    def verdicts(factor, trend):
-        results = made_up(factor, ("sine", "robo", "stack", "other"), methods, GAMMAS, noise=0.003)
-        direction = np.where(results["method"].isin(safe), trend, -trend)
-        results["div"] *= results["gamma"].fillna(1) ** direction
-        return [test(Evidence(results)).verdict for test in CLAIMS.values()]
+    for factor, trend, expected in (
+        (agreeing, 1, ["Holds"] * 8),
+        (contrary, -1, ["Holds", *["Does not hold"] * 2, "Holds", *["Does not hold"] * 3, "Holds in part"]),
+    ):
+        evidence = Evidence(world(factor, trend))
+        assert [test(evidence).verdict for test in CLAIMS.values()] == expected
 
-    assert verdicts(agreeing, 1) == ["Holds"] * 7
-    contrary = verdicts(lambda p, m, g: (2 if m in safe else 0.5) * (1 - g / 1000), -1)
-    assert contrary == ["Holds", *["Does not hold"] * 2, "Holds", *["Does not hold"] * 3]
+
+def test_claim_8_needs_the_best_methods_to_spread_their_picks():
+    assert diversity_is_robust(Evidence(world(agreeing, -1))).parts == [True, True, True, False]
+
+
+def test_differences_within_noise_do_not_show_that_no_gamma_is_best():
+    evidence = Evidence(world(halved, 1, noise=0.1))
+    assert (evidence.ranges.groupby("method")["best_gamma"].nunique() > 1).all()
+    assert no_best_gamma(evidence).verdict == "Does not hold"
+
+
+def test_one_dip_spoils_a_monotone_rise():
+    results = world(agreeing, 1)
+    results.loc[results.eval("problem == 'stack' and method == 'gsxy' and gamma == 8"), "div"] = 3
+    finding = diversity_trend(Evidence(results))
+    assert finding.verdict == "Holds in part"
+    assert "4 for `gsx`, 3 for `gsxy`" in finding.measured
 
 
 def test_users_text_stays_text(tmp_path):

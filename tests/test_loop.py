@@ -1,7 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy.spatial.distance import cdist
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.linear_model import LinearRegression
 
 import dal_wild as dw
 from dal_wild.learner.ensemble import DivergenceError
@@ -125,6 +129,13 @@ def test_the_papers_effect_on_sine():
         ({"seed": -1}, "seed must be"),
         ({"steps": 1.5}, "steps must be"),
         ({"k": 0}, "k must be"),
+        ({"budget": 50}, "cannot be below the start's 80"),
+        ({"budget": 10**12}, "the limit is"),
+        ({"noise": -0.1}, "noise must be"),
+        ({"noise": "10%"}, "noise must be"),
+        ({"learner": LinearRegression}, "not a class"),
+        ({"learner": LinearRegression(), "method": "bait"}, "gradients"),
+        ({"learner": dw.Ensemble(members=1), "method": "qbc"}, "member"),
         ({"device": "gpu"}, "Unknown device"),
         ({"preset": dw.Ensemble(members=0)}, "members must be"),
     ],
@@ -139,3 +150,53 @@ def test_bad_input_fails_before_any_label(change, cause):
 def test_divergence_is_never_a_point_on_a_curve():
     with pytest.raises(DivergenceError):
         dw.run_al("robo", "random", preset=dw.Ensemble(hidden=(8, 8), steps=20, learning_rate=1e8))
+
+
+def test_a_budget_ends_every_run_at_the_same_labels():
+    for k, labels in ((40, [80, 120, 150]), (70, [80, 150]), (500, [80, 150])):
+        run = dw.run_al("robo", "gsx", 2, preset="tiny", k=k, budget=150, n_test=50)
+        assert run.curve["n_labeled"].tolist() == labels
+        assert len(np.unique(run.x, axis=0)) == 150
+
+
+def test_noise_touches_the_labels_and_not_the_test_set():
+    plane = dw.Problem("plane", lambda x: x * [1, 1000], {"a": (0, 1), "b": (0, 1)})
+    settings = {"learner": LinearRegression(), "k": 1000, "steps": 2, "noise": 0.2}
+    run, other = dw.run_al(plane, "random", **settings), dw.run_al(plane, "gsx", 1, **settings)
+    errors = run.y - plane(run.x)
+    assert errors.std(axis=0) == pytest.approx(0.2 * np.array([1, 1000]) / 12**0.5, rel=0.06)
+    assert errors[:80].all()
+    np.testing.assert_allclose(other.y - plane(other.x), errors, atol=1e-9)  # methods meet the same noise
+    assert run.curve["mse"].iloc[-1] < 0.02 * np.mean(errors**2)  # a noisy test set would keep it above that mean
+
+
+def test_the_learner_that_is_passed_is_the_one_that_is_scored():
+    problem, asked = recorded()
+    run = dw.run_al(problem, "gsx", 2, steps=1, preset=LinearRegression(), n_test=300)
+    line, test = LinearRegression().fit(run.x, run.y), asked[1]
+    assert run.curve["mse"][1] == pytest.approx(np.mean((line.predict(test) - problem(test)) ** 2))
+    assert run.test_variance == pytest.approx(problem(test).var())
+
+
+def test_a_subclass_is_scored_by_its_own_predictions():
+    class Offset(dw.Ensemble):
+        def predict(self, X):
+            return super().predict(X) + 100
+
+    run = dw.run_al("robo", "random", steps=0, learner=Offset(hidden=(8,), members=2, steps=20), n_test=50)
+    assert run.curve["mse"][0] == pytest.approx(100**2, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("learner", "method"),
+    [
+        (GaussianProcessRegressor(alpha=1e-6), "auto"),
+        (RandomForestRegressor(10), "qbc"),
+        (torch.nn.Sequential(torch.nn.Linear(4, 16), torch.nn.Tanh(), torch.nn.Linear(16, 2)), "gsxy"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else type(value).__name__,
+)
+def test_any_learner_learns_and_repeats(learner, method):
+    first, again = (dw.run_al("robo", method, 4, steps=1, learner=learner, k=10, n_test=200) for _ in range(2))
+    assert first.curve["mse"].iloc[-1] < 0.5 * first.test_variance
+    pd.testing.assert_frame_equal(first.curve, again.curve, check_exact=True)

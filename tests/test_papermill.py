@@ -3,17 +3,20 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 import pandas as pd
 import pytest
 
 import dal_wild as dw
 from dal_wild.benchmark.settings import DEFAULTS
+from dal_wild.benchmark.store import write_table
 from dal_wild.experiment import PARAMETERS
 
 pytestmark = pytest.mark.xdist_group("papermill")
@@ -29,10 +32,11 @@ def shown(notebook, kind):
 
 @pytest.fixture(scope="module")
 def in_terminal(tmp_path_factory):
-    """The folder after the README's command ran in a terminal, and what the terminal showed."""
+    """The folder after the command of `make run` ran in a terminal, and what the terminal showed."""
     folder, (screen, terminal) = tmp_path_factory.mktemp("terminal"), pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
-    process = subprocess.Popen([*PAPERMILL, "out.ipynb", "-p", "gamma", "8", *QUICK], cwd=folder, **streams)
+    command = [sys.executable, "-m", "dal_wild.cli.notebook", ROOT / "run_al.ipynb", "out.ipynb", "-p", "gamma", "8"]
+    process = subprocess.Popen([*command, *QUICK], cwd=folder, **streams)
     os.close(terminal)
     text = b""
     with suppress(OSError):  # Linux ends a terminal's output with an error
@@ -46,6 +50,7 @@ def in_terminal(tmp_path_factory):
 def test_in_a_terminal(in_terminal):
     folder, text = in_terminal
     assert "26/26" in text
+    assert not re.search("WARNING|ERROR", text)
     assert "of 12 methods beat random" in text
     assert "results/report/robo-gamma8" in text
     notebook = (folder / "out.ipynb").read_text(encoding="utf-8")
@@ -53,7 +58,7 @@ def test_in_a_terminal(in_terminal):
     assert "On `robo` at γ = 8" in shown(notebook, "text/markdown")[0]
     assert all(word in shown(notebook, "text/html")[0] for word in ("nAUC", "nDiv", *DEFAULTS["methods"], "auto"))
     saved = folder / "results" / "report" / "robo-gamma8"
-    charts = {f"{chart}.{kind}" for chart in ("curves", "scores") for kind in ("png", "svg", "html")}
+    charts = {f"{chart}.{kind}" for chart in ("curves", "scores") for kind in ("png", "svg", "pdf", "html")}
     assert {path.name for path in saved.iterdir()} == {"table.csv", "verdict.md", *charts}
     expected = dw.summarize(dw.load_results(folder / "results"))
     pd.testing.assert_series_equal(pd.read_csv(saved / "table.csv")["nauc"], expected["nauc"])
@@ -62,8 +67,12 @@ def test_in_a_terminal(in_terminal):
 
 def test_redirected(in_terminal):
     command = [*PAPERMILL, "-p", "gamma", "8", "-p", "methods", "gsx,qbc", *QUICK]
+    command += ["-p", "k", "10", "-p", "n_start", "30", "-p", "noise", "0.1", "-p", "workers", "1"]
     done = subprocess.run(command, cwd=in_terminal[0], stdin=subprocess.DEVNULL, capture_output=True, check=True)
     assert "of 2 methods beat random" in shown(done.stdout, "text/markdown")[0]
+    results = in_terminal[0] / "results"
+    assert set(dw.load_results(results).query("noise == 0.1")["n_labeled"]) == {30, 40, 50}
+    assert (results / "report" / "robo-gamma8-k10-n_start30-noise0_1" / "table.csv").exists()
 
 
 def test_a_misspelt_parameter_fails_before_any_run(tmp_path):
@@ -93,6 +102,13 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     assert not (site / "dal_wild" / "data" / "run_al.ipynb").is_symlink()
 
     runs = shutil.copytree(in_terminal[0] / "results" / "runs", tmp_path / "results" / "runs")
+    stored = dw.load_results(tmp_path / "results", details=True).query(
+        "method == 'gsx' and n_labeled.isin([80, 120, 160])"
+    )
+    for name, seeds in (("Mine", [0, 1]), ("<i>trial</i>", [0])):  # as a user's sweeps would leave them
+        rows = stored[stored["seed"].isin(seeds)]
+        settings = rows["settings"].astype(str).str.replace('"gsx"', json.dumps(name))
+        write_table(rows.assign(method=name, settings=settings), runs / f"{len(seeds)}.parquet")
     before = {path: path.stat().st_mtime_ns for path in runs.rglob("*.parquet")}
     (tmp_path / "settings.ini").write_text(
         "[study]\nproblems = robo\ngammas = 8\nseeds = 0 1\nsteps = 2\npreset = tiny"
@@ -100,10 +116,22 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     script = (
         "import sys, dal_wild.cli.main as cli; assert 'site' in cli.__file__.split('/'); sys.exit(cli.main(['report']))"
     )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert not re.search("WARNING|ERROR|Warning", done.stderr)
     assert {path: path.stat().st_mtime_ns for path in runs.rglob("*.parquet")} == before
     report = tmp_path / "results" / "report"
     assert len(shown((report / "robo-gamma8" / "run_al.ipynb").read_bytes(), "image/png")) == 2
-    assert len(list(report.glob("*.csv"))) == 6
-    counts = [len(list(report.glob(f"figures/*.{kind}"))) for kind in ("png", "svg", "html")]
-    assert counts == [7, 7, 8]  # the explorer is a page only
+    assert "`Mine`" in (report / "robo-gamma8" / "verdict.md").read_text(encoding="utf-8")
+    seeds = pd.read_csv(report / "summary.csv").set_index("method")["seeds"]
+    assert seeds[["gsx", "Mine", "<i>trial</i>"]].tolist() == [2, 2, 1]
+    assert "Mine" in (report / "ranking.tex").read_text(encoding="utf-8")
+    counts = [len(list(report.glob(f"figures/*.{kind}"))) for kind in ("png", "svg", "pdf", "html")]
+    assert counts == [7, 7, 7, 8]  # the explorer is a page only
+
+    page = (report / "index.html").read_text(encoding="utf-8")
+    linked = {report / unquote(link) for link in re.findall(r'href="([^#"]+)"', page)}
+    files = {path for path in report.rglob("*.*") if path.name not in ("index.html", "runs.parquet")}
+    assert linked == files
+    assert "<i>" not in page

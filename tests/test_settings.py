@@ -14,7 +14,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_the_projects_file_is_the_papers_grid():
-    assert read_settings(Path(__file__).parents[1] / "settings.ini", results="results") == read_settings()
+    assert read_settings(Path(__file__).parents[1] / "settings.ini", results="results") == read_settings(steps=50)
     assert read_settings() == DEFAULTS | {"results": Path("results")}
 
 
@@ -40,6 +40,27 @@ def test_flags_override_the_file(capsys):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "vary = k=10,40 hidden=(8,8),(16,) batch_size=none,32",
+        "vary =\n  K: 10 40\n  hidden = (8, 8); (16,)\n  batch_size = [None, 32]",
+        "[Vary]\nk = 10, 40\nhidden = (8, 8) (16,)\nbatch_size = None, 32",
+    ],
+)
+def test_vary_as_people_type_it(text):
+    Path("settings.ini").write_text(f"[study]\n{text}")
+    assert read_settings()["vary"] == {"k": [10, 40], "hidden": [(8, 8), (16,)], "batch_size": [None, 32]}
+
+
+def test_vary_and_budget_on_the_command_line(capsys):
+    Path("settings.ini").write_text("[study]\nproblems = sine\nmethods = random qbc_div\nseeds = 0\nbudget = 200")
+    flags = ["--preset", "tiny", "--gammas", "4", "--noise", "0.1", "--vary", "k=10,40", "weight=0.2,0.5,0.8"]
+    assert main(["sweep", "--dry-run", *flags]) == 0
+    assert capsys.readouterr().out.startswith("8 runs:")  # for each k, random once and qbc_div three times
+    assert read_settings(steps=3)["budget"] is None
+
+
+@pytest.mark.parametrize(
     ("text", "arguments", "cause"),
     [
         ("[study]\ngamma = 2", [], "Did you mean 'gammas'"),
@@ -49,6 +70,13 @@ def test_flags_override_the_file(capsys):
         ("[study]\nresults =", [], "results is empty"),
         ("[study]\nsteps = 1\nsteps = 2", [], "'steps' in section 'study' already exists"),
         ("problems = sine", [], "no section headers"),
+        ("[study]\nk = 10, 40", [], "write vary k="),
+        ("[study]\nvary = 10, 40", [], "vary must name settings"),
+        ("[study]", ["--vary", "member=2,3"], "Did you mean 'members'"),
+        ("[study]", ["--vary", "k="], "no values for 'k'"),
+        ("[study]", ["--vary", "k=0"], "k must be"),
+        ("[study]", ["--vary", "steps=5,10"], "write 'learner.steps'"),
+        ("[study]", ["--vary", "members=1,2"], "member"),
         ("[studies]", [], "must have one [study] section"),
         ("[study]", ["--problems", "robot"], "Did you mean 'robo'"),
         ("[study]", ["--gammas", "0.5"], "at least 1"),

@@ -13,10 +13,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from distributed import Client
+from sklearn.base import BaseEstimator
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF
 
 import dal_wild as dw
 from dal_wild.benchmark import store
@@ -130,9 +134,12 @@ def named_method(offset):
     [
         ({"preset": "laptop"}, "preset is 'tiny' in one and 'laptop'"),
         ({"k": 20}, "k is 40 in one and 20"),
-        ({"problems": [scaled_problem(3)]}, "problem 'mine', oracle is"),
+        ({"problems": [scaled_problem(3)]}, "stale: problem 'mine'"),
         ({"problems": [dw.Problem("mine", scaled_problem(2).fn, {"a": (0, 2)})]}, "problem 'mine', space is"),
-        ({"methods": [named_method(2)]}, "method 'mine', definition is"),
+        ({"methods": [named_method(2)]}, "stale: .*method 'mine'"),
+        ({"problems": [scaled_problem(3)], "methods": ["random"], "seeds": [5]}, "stale: problem 'mine'"),
+        ({"problems": [scaled_problem(3)], "vary": {"k": [5]}}, "stale: problem 'mine'"),
+        ({"noise": 0.1}, "noise is None in one and 0.1"),
         ({"methods": [named_method(1), named_method(2)]}, "Two different methods are both called 'mine'"),
     ],
 )
@@ -144,6 +151,103 @@ def test_other_settings_are_never_reused_or_mixed(sweep, tmp_path, change, cause
         sweep(**mine | change)
     sweep(**mine | {"problems": [scaled_problem(2)], "methods": [named_method(1)]})
     assert stored(tmp_path) == files
+
+
+def test_an_edited_method_cannot_go_on_to_another_problem(sweep):
+    sweep(methods=[named_method(1)], gammas=[2], seeds=[0])
+    with pytest.raises(ValueError, match="stale: method 'mine'"):
+        sweep(problems=["robo"], methods=[named_method(2)], gammas=[2], seeds=[0])
+
+
+def reading(file):
+    """An oracle, a method and a learner that each read a number from a file, where no look at their code finds it."""
+
+    def number():
+        return float(Path(file).read_text())
+
+    def late(context):
+        return np.arange(context.k) + (int(number()) if len(context.x) > 100 else 0)  # only the last step differs
+
+    class Level(BaseEstimator):
+        def fit(self, X, y):
+            self.level_ = number()
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), self.level_)
+
+    corner = dw.Problem("corner", lambda x: x + number() * (x > 0.995), {"a": (0, 1)})
+    return {"problems": [corner], "methods": [late], "learner": Level()}
+
+
+@pytest.mark.parametrize("part", ["problems", "methods", "learner"])
+def test_a_change_in_behaviour_is_seen_wherever_it_was_made(sweep, tmp_path, part):
+    (file := tmp_path / "number.txt").write_text("2")
+    grid = {"methods": ["random"], "gammas": [4], "seeds": [0], "k": 5, "steps": 6, part: reading(file)[part]}
+    first, files = sweep(**grid), stored(tmp_path)
+    pd.testing.assert_frame_equal(sweep(**grid, scheduler=None), first)
+    file.write_text("3")
+    for where in ({}, {"scheduler": None}):
+        with pytest.raises(ValueError, match="are stale"):
+            sweep(**grid, **where)
+    assert stored(tmp_path) == files
+
+
+def test_an_identity_is_taken_at_its_word(sweep):
+    def noisy(identity):
+        return dw.Problem("noisy", lambda x: np.random.default_rng().normal(x), {"a": (0, 1)}, identity=identity)
+
+    grid = {"methods": ["random"], "seeds": [0], "steps": 0}
+    first = sweep(problems=[noisy(None)], **grid)
+    with pytest.raises(ValueError, match="give problem 'noisy' the identity 'unversioned'"):
+        sweep(problems=[noisy(None)], **grid)
+    pd.testing.assert_frame_equal(sweep(problems=[noisy("unversioned")], scheduler="never contacted", **grid), first)
+
+
+def test_varied_runs_are_those_of_run_al_and_reuse_plain_ones(sweep, tmp_path):
+    grid = {"problems": ["robo"], "methods": ["random", "qbc_div"], "gammas": [4], "seeds": [0]}
+    plain, files = sweep(**grid), stored(tmp_path)
+    vary = {"k": [30, 40], "members": [2, 3], "weight": [0, 0.5]}
+    results = sweep(**grid, vary=vary, budget=160)
+    assert stored(tmp_path).items() > files.items()
+    assert len(stored(tmp_path)) == 4 * (1 + 2)
+    assert set(results.groupby(["k", "members", "method"])["n_labeled"].max()) == {160}
+    assert results.loc[results["method"] == "random", "weight"].isna().all()
+
+    # With no weight on the variance, qbc_div is gsx.
+    learner = dw.run_al("robo", "random", steps=0, preset="tiny").model.set_params(members=2)
+    expected = dw.run_al("robo", "gsx", 4, learner=learner, k=30, budget=160).curve
+    assert results.query("k == 30 and members == 2 and weight == 0")["mse"].tolist() == expected["mse"].tolist()
+
+    order = ["method", "k", "members", "weight", "step"]
+    loaded = dw.load_results(tmp_path).sort_values(order, ignore_index=True)
+    pd.testing.assert_frame_equal(loaded, results.sort_values(order, ignore_index=True), check_like=True)
+    pd.testing.assert_frame_equal(sweep(**grid, scheduler="never contacted"), plain)
+    assert len(dw.summarize(loaded)) == 12
+    assert dw.rank(loaded, by="k")["k"].tolist() == [30, 30, 40, 40]
+
+
+def test_a_short_last_batch_is_not_mistaken_for_a_whole_one(sweep, tmp_path):
+    grid = {"methods": ["gsx"], "gammas": [2], "seeds": [0]}
+    short, whole = sweep(**grid, budget=130), sweep(**grid, budget=160)
+    assert (short["n_labeled"].tolist(), whole["n_labeled"].tolist()) == ([80, 120, 130], [80, 120, 160])
+    pd.testing.assert_frame_equal(sweep(**grid, budget=130, scheduler="never contacted"), short)
+    pd.testing.assert_frame_equal(dw.load_results(tmp_path), whole)
+
+
+def test_one_setting_at_a_time_with_a_learner_of_your_own(sweep, tmp_path):
+    learner = GaussianProcessRegressor(RBF(), optimizer=None, alpha=1e-4)
+    vary = [{"kernel__length_scale": [0.05, 2.0]}, {"noise": [0.5]}]
+    grid = {"methods": ["random"], "seeds": [0], "steps": 0, "learner": learner, "vary": vary}
+    results = sweep(**grid)
+    assert results[["kernel__length_scale", "noise"]].to_numpy().tolist() == [[0.05, 0], [2, 0], [1, 0.5]]
+    smooth = GaussianProcessRegressor(RBF(2.0), optimizer=None, alpha=1e-4)
+    assert results["mse"][1] == pytest.approx(dw.run_al("sine", "random", steps=0, learner=smooth).curve["mse"][0])
+    assert results["mse"].nunique() == 3
+    files = stored(tmp_path)
+    pd.testing.assert_frame_equal(sweep(**grid, scheduler=None), results)
+    assert stored(tmp_path) == files
+    assert learner.kernel.length_scale == 1
 
 
 def test_folders_merged_by_hand_are_checked_too(sweep, tmp_path):

@@ -5,27 +5,31 @@
 # %% auto #0
 __all__ = ['cells_of', 'explorer']
 
-# %% ../../nbs/analysis/explorer.ipynb #14e6ec12
+# %% ../../nbs/analysis/explorer.ipynb #a5b3b512
 import altair as alt
 import pandas as pd
 
 from .metrics import summarize
-from .pairing import CELL, comparable
+from .pairing import CELL, comparable, method_labels
 from .style import BLACK, BLUE, GREY, PALETTE, YELLOW, in_order, random_line, tooltips
 
-# %% ../../nbs/analysis/explorer.ipynb #09dd64d2
+# %% ../../nbs/analysis/explorer.ipynb #76d9224c
 def cells_of(results: pd.DataFrame) -> pd.DataFrame:
     "A row for each problem, method and γ, with its metrics, and its mean curve as two lists."
-    means = comparable(results).groupby([*CELL, "n_labeled"], dropna=False)["mse"].mean()
+    rows = comparable(results)
+    means = rows.assign(method=method_labels(rows)).groupby([*CELL, "n_labeled"], dropna=False)["mse"].mean()
     short = means.map("{:.3e}".format).astype(float).reset_index("n_labeled").rename(columns={"n_labeled": "labels"})
     curves = short.groupby(CELL, dropna=False).agg(list).reset_index()
-    return summarize(results)[[*CELL, "nauc", "nauc_low", "nauc_high", "error_ratio", "ndiv"]].round(4).merge(curves)
+    summary = summarize(results)
+    summary["method"] = method_labels(summary)
+    return summary[[*CELL, "nauc", "nauc_low", "nauc_high", "error_ratio", "ndiv"]].round(4).merge(curves)
 
 
 def explorer(results: pd.DataFrame) -> alt.VConcatChart:
     "Learning curves above the methods' nAUC. Menus choose the problem and γ, and a click on a bar draws its curve."
     cells = cells_of(results)
-    problems, gammas = in_order(cells["problem"]), sorted(cells["gamma"].dropna().unique().tolist()) or [1]
+    problems = in_order(cells["problem"])
+    gammas = sorted(cells["gamma"].dropna().unique().tolist()) or [1]
     problem = alt.param("problem", problems[0], alt.binding_select(options=problems, name="problem "))
     gamma = alt.param("gamma", gammas[-1], alt.binding_select(options=gammas, name="γ "))
     methods = in_order(cells["method"])
@@ -58,4 +62,6 @@ def explorer(results: pd.DataFrame) -> alt.VConcatChart:
         tooltip=tooltips(["method"], ["nauc", "nauc_low", "nauc_high", "error_ratio", "ndiv"]),
     )
     panels = (curves.mark_line() + dots).properties(height=280), alt.layer(bars, numbers, random_line("x"))
-    return alt.vconcat(*panels).add_params(problem, gamma)
+    return alt.vconcat(*panels, description="Learning curves and scores, for a chosen problem and γ.").add_params(
+        problem, gamma
+    )

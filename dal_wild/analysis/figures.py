@@ -5,30 +5,50 @@
 # %% auto #0
 __all__ = ['gamma_ranges', 'best_gammas', 'error_and_diversity', 'worst_cases', 'gamma_lines', 'overview']
 
-# %% ../../nbs/analysis/figures.ipynb #debf782b
+# %% ../../nbs/analysis/figures.ipynb #7fc3e69d
 import altair as alt
 import pandas as pd
 
+from .curves import INTERVAL_KEY
 from .gamma import over_gamma
-from .style import BLACK, BLUE, RED, SKY, gamma_colour, in_order, random_line, ratio_axis, tooltips
+from .pairing import method_labels
+from dal_wild.analysis.style import (
+    BLACK,
+    BLUE,
+    RED,
+    SKY,
+    gamma_colour,
+    in_order,
+    interval_marks,
+    random_line,
+    ratio_axis,
+    tooltips,
+)
 
-# %% ../../nbs/analysis/figures.ipynb #c7afd7b5
-def gamma_ranges(summary: pd.DataFrame) -> alt.FacetChart:
-    "The range of nAUC over γ for each method and problem, with its mean and its value at γ_prior."
-    ranges = over_gamma(summary)
+# %% ../../nbs/analysis/figures.ipynb #bf56012c
+def gamma_ranges(summary: pd.DataFrame, over: str = "gamma") -> alt.FacetChart:
+    "The range of nAUC over γ or another setting, for each method and problem, with its mean and its prior choice."
+    ranges = over_gamma(summary, over).rename(columns={f"best_{over}": "best_value"})
+    name = "γ" if over == "gamma" else over
     x = ratio_axis("nAUC", pd.concat([ranges["best"], ranges["worst"]]))
-    tips = tooltips(["problem", "best_gamma"], ["best", "mean", "prior", "worst"])
+    tips = tooltips(["problem", "best_value"], ["best", "mean", "prior", "worst"])
     base = alt.Chart(ranges, width=200, height=alt.Step(15))
     base = base.encode(alt.Y("problem:N", title=None, sort=in_order(ranges["problem"])), tooltip=tips)
     bars = base.mark_bar(color=SKY, height=10).encode(alt.X("best:Q", **x), alt.X2("worst:Q"))
     means = base.mark_tick(color=BLACK, thickness=2, opacity=1).encode(alt.X("mean:Q", **x))
     priors = base.mark_point(shape="diamond", color=RED, filled=True, size=45, opacity=1).encode(alt.X("prior:Q", **x))
-    legend = "Bar: all γ. Black tick: their mean. Diamond: γ_prior. Dashed: random; left of it is better."
+    legend = f"Bar: all {name}. Black tick: their mean. Diamond: {name}_prior. Dashed: random; left of it is better."
     panels = alt.Facet("method:N", title=None, sort=in_order(ranges["method"]), header={"labelPadding": 2})
     layers = alt.layer(bars, random_line("x"), means, priors, data=ranges)
-    return layers.facet(panels, columns=3, spacing=12, title=alt.Title("nAUC as γ varies", subtitle=legend))
+    return layers.facet(
+        panels,
+        columns=3,
+        spacing=12,
+        title=alt.Title(f"nAUC as {name} varies", subtitle=legend),
+        description=f"The range of each method's error on each problem as {name} varies, relative to random.",
+    )
 
-# %% ../../nbs/analysis/figures.ipynb #151d59a4
+# %% ../../nbs/analysis/figures.ipynb #1e87ed5d
 def best_gammas(summary: pd.DataFrame) -> alt.FacetChart:
     "For each method, the share of problems on which each γ is best."
     wins = over_gamma(summary).groupby("method")["best_gamma"].value_counts(normalize=True).reset_index(name="share")
@@ -41,12 +61,19 @@ def best_gammas(summary: pd.DataFrame) -> alt.FacetChart:
         tooltip=tooltips(["best_gamma"], ["share"], ".0%"),
     )
     panels = alt.Facet("method:N", title=None, sort=in_order(wins["method"]), header={"labelPadding": 2})
-    return bars.facet(panels, columns=4, spacing=12, title="The best γ")
+    return bars.facet(
+        panels,
+        columns=4,
+        spacing=12,
+        title="The best γ",
+        description="For each method, the share of problems on which each γ is best.",
+    )
 
-# %% ../../nbs/analysis/figures.ipynb #e2e9eafe
+# %% ../../nbs/analysis/figures.ipynb #4a80f3b0
 def error_and_diversity(summary: pd.DataFrame, problem: str) -> alt.VConcatChart:
     "nDiv above nAUC for every method and γ on one problem, with intervals."
     rows = summary[(summary["problem"] == problem) & summary["gamma"].notna()]
+    rows = rows.assign(method=method_labels(rows))
 
     def panel(metric: str, title: str, names: bool) -> alt.LayerChart | alt.FacetChart:
         y = ratio_axis(title, rows[metric])
@@ -54,14 +81,19 @@ def error_and_diversity(summary: pd.DataFrame, problem: str) -> alt.VConcatChart
         base = alt.Chart(rows).encode(method, alt.XOffset("gamma:O"))
         tips = tooltips(["method", "gamma"], [metric, f"{metric}_low", f"{metric}_high"])
         bars = base.mark_bar().encode(alt.Y(f"{metric}:Q", **y), alt.Y2(datum=1), gamma_colour(rows), tooltip=tips)
-        whiskers = base.mark_rule(color=BLACK, strokeWidth=0.6, clip=True)
-        whiskers = whiskers.encode(alt.Y(f"{metric}_low:Q", **y), alt.Y2(f"{metric}_high:Q"))
-        return alt.layer(bars, whiskers, random_line("y")).properties(width=620, height=160)
+        whiskers = interval_marks(base, metric, "y", y, color=BLACK, strokeWidth=0.6)
+        return alt.layer(bars, *whiskers, random_line("y")).properties(width=620, height=160)
 
-    title = alt.Title(f"Diversity and error on {problem}", subtitle="Lines: 95% intervals. Dashed: random.")
-    return alt.vconcat(panel("ndiv", "nDiv", False), panel("nauc", "nAUC", True), title=title, spacing=8)
+    title = alt.Title(f"Diversity and error on {problem}", subtitle=INTERVAL_KEY)
+    return alt.vconcat(
+        panel("ndiv", "nDiv", names=False),
+        panel("nauc", "nAUC", names=True),
+        title=title,
+        spacing=8,
+        description=f"The spacing of picks above the error, for each method and γ on {problem}.",
+    )
 
-# %% ../../nbs/analysis/figures.ipynb #8d36aeb3
+# %% ../../nbs/analysis/figures.ipynb #55269004
 def worst_cases(summary: pd.DataFrame) -> alt.LayerChart:
     "Each method's highest nAUC over γ on each problem, the safest method first."
     rows = summary[summary["method"] != "random"].dropna(subset="nauc").sort_values("nauc")
@@ -82,9 +114,11 @@ def worst_cases(summary: pd.DataFrame) -> alt.LayerChart:
     cells = base.mark_rect(stroke="white").encode(alt.Color("worst:Q", scale=colours, legend=None))
     numbers = base.mark_text(color=BLACK, fontSize=12).encode(alt.Text("worst:Q", format=".2f"))
     title = alt.Title("nAUC at the worst γ", subtitle="Blue beats random at every γ. Orange loses at some γ.")
-    return (cells + numbers).properties(title=title)
+    return (cells + numbers).properties(
+        title=title, description="A table of each method's highest nAUC on each problem."
+    )
 
-# %% ../../nbs/analysis/figures.ipynb #8649de26
+# %% ../../nbs/analysis/figures.ipynb #d460c465
 def gamma_lines(summary: pd.DataFrame, methods: list[str], problems: list[str]) -> alt.FacetChart:
     "nAUC as γ grows, with a panel for each problem."
     rows = summary[summary["method"].isin(methods) & summary["problem"].isin(problems)]
@@ -97,13 +131,19 @@ def gamma_lines(summary: pd.DataFrame, methods: list[str], problems: list[str]) 
     levels = base.transform_filter("!isValid(datum.gamma)").mark_rule(strokeWidth=2.5)
     title = alt.Title("Error over a whole run, relative to random's", subtitle="Dashed: random. Below it is better.")
     panels = alt.Facet("problem:N", title=None, sort=problems)
-    return alt.layer(random_line("y"), lines, levels, data=rows).facet(panels, columns=3, title=title)
+    return alt.layer(random_line("y"), lines, levels, data=rows).facet(
+        panels,
+        columns=3,
+        title=title,
+        description=f"The error of {', '.join(methods)} relative to random sampling, as γ grows.",
+    )
 
-# %% ../../nbs/analysis/figures.ipynb #0a13c331
+# %% ../../nbs/analysis/figures.ipynb #6c622433
 def overview(summary: pd.DataFrame) -> alt.LayerChart | alt.FacetChart:
     "Each method's mean nAUC over problems, from the best γ on every problem to the worst."
     tried = summary.groupby("method")["gamma"].transform("nunique")
-    rows = summary[(summary["method"] != "random") & ((tried != 1) | (tried.max() == 1))]
+    looks_too_safe = (tried == 1) & (tried.max() > 1)
+    rows = summary[(summary["method"] != "random") & ~looks_too_safe]
     cells = rows.groupby(["method", "problem"])["nauc"].agg(best="min", worst="max")
     ranges = cells.groupby("method").mean().sort_values("best").reset_index()
     x = ratio_axis("error over a run, relative to random's (mean nAUC)", pd.concat([ranges["best"], ranges["worst"]]))
@@ -118,4 +158,7 @@ def overview(summary: pd.DataFrame) -> alt.LayerChart | alt.FacetChart:
         "Dot: the best γ for each problem, in hindsight. The bar runs to the worst.",
         "A dot alone has no γ to vary. Dashed: random sampling.",
     ]
-    return alt.layer(bars, dots, random_line("x")).properties(title=alt.Title("What a wrong γ costs", subtitle=key))
+    return alt.layer(bars, dots, random_line("x")).properties(
+        title=alt.Title("What a wrong γ costs", subtitle=key),
+        description="Each method's mean error relative to random sampling, from its best γ to its worst.",
+    )

@@ -5,42 +5,74 @@
 # %% auto #0
 __all__ = ['with_study', 'league', 'rank']
 
-# %% ../../nbs/analysis/ranking.ipynb #c93fa1c5
+# %% ../../nbs/analysis/ranking.ipynb #04089c35
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from .metrics import replicates
-from .pairing import CELL, check_results, jackknife, shared
+from .pairing import cell_columns, check_results, conditions, jackknife, shared, varied_names
 from ..benchmark.store import load_results
+from ..checks import unknown_name
 
-# %% ../../nbs/analysis/ranking.ipynb #21f94f8b
+# %% ../../nbs/analysis/ranking.ipynb #9c78c2f2
 def with_study(results: pd.DataFrame) -> pd.DataFrame:
     "`results`, and the shipped runs on the same problems, γ, seeds and steps."
     study = load_results()
     for column in ("problem", "gamma", "seed", "step"):
         if len(values := results[column].dropna().unique()):
             study = study[study[column].isin(values) | study[column].isna()]
+    if varied_names(results):
+        if "setup" not in results or not results["setup"].isin(study["setup"]).all():
+            return results
+        # The conditions are the study's. Its runs of a method that you varied would be counted twice.
+        study = study[~study["method"].isin(results["method"])]
+        study = study.join(results.groupby("setup")[conditions(results)].first(), on="setup")
     both = pd.concat([results, study], ignore_index=True)
-    return both.drop_duplicates([*CELL, "seed", "step", "setup", "method_id"])
+    return both.drop_duplicates([*cell_columns(both), "seed", "step", "setup", "method_id"])
 
+# %% ../../nbs/analysis/ranking.ipynb #74efbd4e
+def _group_columns(results: pd.DataFrame, by: str | Sequence[str]) -> list[str]:
+    "The columns that make a row of the league. Raises `ValueError` for one that the results lack."
+    names = [by] if isinstance(by, str) else list(by)
+    known = [name for name in cell_columns(results) if name != "method"]
+    for name in names:
+        if name not in known:
+            raise unknown_name("setting to rank by:", name, known)
+    return [*names, "method"]
 
-def league(results: pd.DataFrame) -> pd.DataFrame:
-    "Each method over all its problems and γ, best mean nAUC first."
+# %% ../../nbs/analysis/ranking.ipynb #df4f3561
+def league(results: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.DataFrame:
+    "Each method over all its cells, best mean nAUC first; or such a table for each value of the settings `by`."
     check_results(results)
-    if (counts := results.groupby("method")["problem"].nunique()).min() < results["problem"].nunique():
-        raise ValueError(f"Method {counts.idxmin()!r} lacks runs on some of the problems, so it cannot be ranked.")
-    tables = replicates(shared(results, "these problems"))
-    nauc = jackknife([table["nauc"].groupby("method").mean() for table in tables])
-    ratio = jackknife([np.exp(np.log(table["error_ratio"]).groupby("method").mean()) for table in tables])
-    nauc.columns, ratio.columns = ([name, f"{name}_low", f"{name}_high"] for name in ("nauc", "error_ratio"))
-    cells = tables[0]["nauc"]
-    risk = {"worst_nauc": cells.groupby("method").max(), "share_lost": (cells > 1).groupby("method").mean()}
-    gammas = results.groupby("method")["gamma"].nunique()
-    return nauc.join(ratio).assign(**risk, gammas=gammas).sort_values("nauc").reset_index()
+    groups = _group_columns(results, by)
+    problems = results.groupby("method")["problem"].nunique()
+    if problems.min() < results["problem"].nunique():
+        raise ValueError(f"Method {problems.idxmin()!r} lacks runs on some of the problems, so it cannot be ranked.")
+
+    tables = [table.reset_index() for table in replicates(shared(results, "these problems"))]
+    cells = tables[0].assign(lost=tables[0]["nauc"] > 1).groupby(groups, dropna=False)
+    ranking = cells.agg(worst_nauc=("nauc", "max"), share_lost=("lost", "mean"), gammas=("gamma", "nunique"))
+    row = cells.ngroup()
+    means = {
+        "nauc": [table["nauc"].groupby(row).mean() for table in tables],
+        "error_ratio": [np.exp(np.log(table["error_ratio"]).groupby(row).mean()) for table in tables],
+    }
+    estimates = [
+        jackknife(values).set_axis([name, f"{name}_low", f"{name}_high"], axis=1) for name, values in means.items()
+    ]
+    table = pd.concat([*estimates, ranking.reset_index()], axis=1)
+    table = table[[*groups, *table.columns.drop(groups)]]
+    return table.sort_values([*groups[:-1], "nauc"], ignore_index=True)
 
 
 def rank(
     results: pd.DataFrame | None = None,  # your runs, from `run_sweep` or `load_results`; None for the study alone
+    by: str | Sequence[str] = (),  # rank separately at each value of these: "problem", "gamma" or a varied setting
+    alone: bool = False,  # leave the shipped study out, as for results of another learner
 ) -> pd.DataFrame:
-    "Your methods and the shipped ones in one table, best first."
-    return league(load_results() if results is None else with_study(results))
+    "Your methods and the shipped ones in one table, best first. Raises `ValueError` if they cannot be compared."
+    if results is None:
+        return league(load_results(), by)
+    return league(results if alone else with_study(results), by)

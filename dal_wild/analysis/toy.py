@@ -21,12 +21,13 @@ from ..methods.registry import MethodLike
 from ..problems.core import Problem
 from ..selection import select
 
-# %% ../../nbs/analysis/toy.ipynb #e351b4a8
+# %% ../../nbs/analysis/toy.ipynb #50db2514
 def bump(x: Array) -> Array:
     return 0.3 * x[:, 0] + np.exp(-8 * ((x - [0.35, 0.3]) ** 2).sum(axis=1))
 
 
-TOY, K = Problem("toy", bump, {"a": (-1, 1), "b": (-1, 1)}), 12
+TOY = Problem("toy", bump, {"a": (-1, 1), "b": (-1, 1)})
+K = 12
 
 
 class Round(NamedTuple):
@@ -43,17 +44,19 @@ def toy_round() -> Round:
     model = get_learner("laptop", TOY.name).set_params(random_state=0).fit(x, TOY(x))
     return Round(x, TOY(x), model, TOY.space.sample(64 * K, seed=1))
 
-# %% ../../nbs/analysis/toy.ipynb #d91aa37f
+# %% ../../nbs/analysis/toy.ipynb #4579ab2d
 def show_picks(method: MethodLike) -> alt.FacetChart:
     "One batch of `method` at γ = 2 and at γ = 64."
-    toy, frames = toy_round(), []
+    toy = toy_round()
+    frames = []
     for gamma in (2, 64):
         pool = toy.pool[: gamma * K]
         picks = select(method, pool, K, x=toy.x, y=toy.y, model=toy.model, space=TOY.space, seed=0)
         for role, points in (("pool", pool), ("labelled", toy.x), ("picked", pool[picks])):
             frames.append(pd.DataFrame(points, columns=["a", "b"]).assign(role=role, panel=f"γ = {gamma}"))
     static_charts()
-    roles, square = ["pool", "labelled", "picked"], alt.Scale(domain=[-1.05, 1.05], nice=False)
+    roles = ["pool", "labelled", "picked"]
+    square = alt.Scale(domain=[-1.05, 1.05], nice=False)
     dots = alt.Chart(pd.concat(frames), width=260, height=260).mark_circle(opacity=0.9)
     dots = dots.encode(
         alt.X("a", scale=square, axis=None),
@@ -61,4 +64,5 @@ def show_picks(method: MethodLike) -> alt.FacetChart:
         alt.Color("role", scale={"domain": roles, "range": [GREY, BLACK, RED]}, title=None),
         alt.Size("role", scale={"domain": roles, "range": [9, 28, 110]}, title=None),
     )
-    return dots.facet(alt.Facet("panel", title=None)).configure_view(stroke=GREY)
+    description = "The points that the method picks on a square, from a small pool and from a large one."
+    return dots.facet(alt.Facet("panel", title=None), description=description).configure_view(stroke=GREY)

@@ -5,63 +5,23 @@
 # %% auto #0
 __all__ = ['Command', 'COMMANDS', 'FAILED', 'BAD_INPUT', 'INTERRUPTED', 'build_parser', 'main']
 
-# %% ../../nbs/cli/main.ipynb #12bde81a
+# %% ../../nbs/cli/main.ipynb #f26a4c37
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from .. import __version__
-from . import build_adm, experiment
+from . import benchmark, build_adm, experiment
 
-# %% ../../nbs/cli/main.ipynb #40bc5a14
-def _add_grid(parser: ArgumentParser) -> None:
-    for name in ("problems", "methods", "gammas", "seeds"):
-        parser.add_argument(f"--{name}", nargs="+", action="extend", help="separated by spaces or commas")
-    parser.add_argument("--steps", type=int, help="batches of 40 labels in a run")
-    parser.add_argument("--preset", help="laptop, paper or tiny")
-    parser.add_argument("--out", "--results", "-o", help="the results folder")
-    parser.add_argument("--settings", help="the file with the values that no flag gives (default: settings.ini)")
-    parser.add_argument("--workers", type=int, help="local worker processes (default: one for each core)")
-    parser.add_argument("--scheduler", help="a Dask scheduler's address, in place of local workers")
-    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
-
-
-def _options(args: Namespace) -> dict[str, Any]:
-    return {name: " ".join(v) if isinstance(v, list) else v for name, v in vars(args).items()}
-
-
-def _sweep(args: Namespace) -> int:
-    from dal_wild.benchmark.sweep import run_sweep
-
-    results = run_sweep(**_options(args))
-    if not args.dry_run:
-        print(
-            f"All {(results['step'] == 0).sum():,} runs are stored. `dal-wild report` with the same flags draws them."
-        )
-    return 0
-
-
-def _report(args: Namespace) -> int:
-    from dal_wild.analysis.report import write_report
-
-    print(f"The report is in {write_report(**_options(args))}.")
-    return 0
-
-
-def _add_sweep(parser: ArgumentParser) -> None:
-    _add_grid(parser)
-    parser.add_argument("--dry-run", action="store_true", help="only print the number of runs and an estimate")
-
-# %% ../../nbs/cli/main.ipynb #ecefad3f
+# %% ../../nbs/cli/main.ipynb #c6d6fbe5
 Command = tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int], str]  # its flags, itself, its summary
 
 COMMANDS: dict[str, Command] = {
     "suggest": (experiment.add_suggest_arguments, experiment.suggest, "Choose your next runs."),
     "predict": (experiment.add_predict_arguments, experiment.predict, "Predict your targets, with intervals."),
     "status": (experiment.add_status_arguments, experiment.status, "Count your runs and judge the model."),
-    "sweep": (_add_sweep, _sweep, "Run the missing runs of a grid."),
-    "report": (_add_grid, _report, "Write a grid's notebooks, figures and tables."),
+    "sweep": (benchmark.add_sweep_arguments, benchmark.sweep, "Run the missing runs of a grid."),
+    "report": (benchmark.add_report_arguments, benchmark.report, "Write a grid's notebooks, figures and tables."),
     "build-adm": (build_adm.add_arguments, build_adm.run, "Build the adm oracle from the public data."),
 }
 
