@@ -7,7 +7,7 @@ import pytest
 from dal_wild.space.domain import BadValue, Domain
 from dal_wild.space.expressions import Condition
 from dal_wild.space.kinds import Real
-from dal_wild.space.spec import read_spec, write_spec
+from dal_wild.space.spec import read_spec, spec_text, write_spec
 
 INPUTS = {"temp": [20, 90], "humidity": [50, 50], "solvent": {"categories": ["water", "ethanol"]}}
 PAST = pd.DataFrame({"Temp": [10.0, 50, 60], "humidity": [30, 80, 50], "solvent": ["WATER", "acetone", "ethanol"]})
@@ -180,6 +180,13 @@ def test_targets_and_ignored_columns_are_declared(tmp_path):
 def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):
     with pytest.raises(ValueError, match=cause):
         toml(tmp_path, f"[inputs]\na = [0, 1]\nb = [0, 1]\n{text}")
+
+
+def test_a_saved_space_can_take_another_constraint(tmp_path):
+    rules = ["a <= b", {"sum": {"a": 1, "b": 2}, "at_most": 2}]
+    text = spec_text({"inputs": {"a": [0, 1], "b": [0, 1]}, "constraints": rules, "targets": {"y": {}}})
+    domain = toml(tmp_path, text + '[[constraints]]\nexpression = "a * b >= 0.1"')
+    assert [rule.text for rule in domain.constraints] == ["a <= b", "a + 2 * b <= 2", "a * b >= 0.1"]
 
 
 def test_saving_a_space_never_replaces_edits(tmp_path):

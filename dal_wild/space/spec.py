@@ -291,14 +291,19 @@ def _for_editing(value: Any) -> Any:
     is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
     return int(value) if is_whole else value
 
-# %% ../../nbs/space/spec.ipynb #97866951
+# %% ../../nbs/space/spec.ipynb #bc731640
 def spec_text(spec: Spec) -> str:
     "The text of a space.toml that reads back as the same space."
     import tomli_w  # only writing needs it, and spaces must import where only NumPy and SciPy are
 
     spec = read_spec(spec)
     sections = {section: _for_editing(spec[section]) for section in SECTIONS if spec.get(section)}
-    return _HEADER + tomli_w.dumps(sections)
+    rules = as_list(sections.pop("constraints", []))
+    blocks = [tomli_w.dumps(sections)]
+    for rule in rules:  # tomli_w would put short ones in a list, to which TOML lets nobody add a [[constraints]]
+        block = tomli_w.dumps({"constraints": {"expression": rule} if isinstance(rule, str) else rule})
+        blocks.append(block.replace("[constraints]", "[[constraints]]", 1))
+    return _HEADER + "\n".join(blocks)
 
 
 def write_spec(spec: Spec, path: str | Path) -> None:
