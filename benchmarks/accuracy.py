@@ -8,6 +8,7 @@ import pandas as pd
 
 import dal_wild as dw
 from dal_wild.learner.presets import get_learner
+from dal_wild.problems.registry import PAPER_PROBLEMS
 
 
 def longer_training() -> dict[str, Any]:
@@ -30,10 +31,11 @@ def longer_training() -> dict[str, Any]:
 def train_and_test() -> dict[str, Any]:
     """Test error over training error, with 480 and with 2,080 random labels."""
     rows = []
-    for problem in dw.PROBLEMS:
+    for problem in PAPER_PROBLEMS:
         for steps in (10, 50):
             run = dw.run_al(problem, "random", steps=steps)
-            ratio = run.curve["mse"].iloc[-1] / np.mean((run.model.predict(run.x) - run.y) ** 2)
+            training_error = np.mean((run.model.predict(run.x) - run.y) ** 2)
+            ratio = run.curve["mse"].iloc[-1] / training_error
             rows.append({"problem": problem, "labels": len(run.x), "ratio": ratio})
     return {"rows": rows}
 

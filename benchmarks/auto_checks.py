@@ -16,30 +16,39 @@ import dal_wild as dw
 from dal_wild.analysis.ranking import league
 from dal_wild.checks import Array
 from dal_wild.methods.auto import Auto
+from dal_wild.problems.registry import PAPER_PROBLEMS
 
 N_TEST = 4000
 
 
 def friedman(x: Array) -> Array:
+    """Friedman's first function, which uses five of its ten inputs."""
     u = (x.T + 1) / 2
     return 10 * np.sin(np.pi * u[0] * u[1]) + 20 * (u[2] - 0.5) ** 2 + 10 * u[3] + 5 * u[4]
 
 
 def peaks(x: Array) -> Array:
-    return np.exp(-3 * ((x[:, :4] - 0.3) ** 2).sum(axis=1)) + 0.5 * np.exp(-2 * ((x[:, 2:] + 0.4) ** 2).sum(axis=1))
+    """Two Gaussian bumps, each in four of the six inputs."""
+    tall = np.exp(-3 * ((x[:, :4] - 0.3) ** 2).sum(axis=1))
+    low = 0.5 * np.exp(-2 * ((x[:, 2:] + 0.4) ** 2).sum(axis=1))
+    return tall + low
 
 
 def cliff(x: Array) -> Array:
-    return (x[:, 0] + 0.5 * np.sin(3 * x[:, 1]) > x[:, 2] ** 2) + 0.3 * x[:, 1]
+    """A slope, with a jump across a curved surface."""
+    above = x[:, 0] + 0.5 * np.sin(3 * x[:, 1]) > x[:, 2] ** 2
+    return above + 0.3 * x[:, 1]
 
 
 def waves(x: Array) -> Array:
+    """Three mixtures of twelve plane waves, in twenty inputs that matter less and less."""
     rng = np.random.default_rng(5)
-    return np.sin(x @ (rng.normal(size=(20, 12)) * np.linspace(0.9, 0.1, 20)[:, None]) + np.arange(12)) @ rng.normal(
-        size=(12, 3)
-    )
+    frequencies = rng.normal(size=(20, 12)) * np.linspace(0.9, 0.1, 20)[:, None]
+    mixtures = rng.normal(size=(12, 3))
+    return np.sin(x @ frequencies + np.arange(12)) @ mixtures
 
 
+# Functions that are not in the study, each with its number of inputs.
 OWN = {"friedman": (friedman, 10), "peaks": (peaks, 6), "cliff": (cliff, 3), "waves": (waves, 20)}
 
 
@@ -54,16 +63,19 @@ class Condition:
     steps: int = 20
 
     def problem(self, name: str, seed: int) -> dw.Problem:
+        """The problem of that name, under this condition."""
         if name in OWN:
-            clean = dw.Problem(name, OWN[name][0], {f"x{i}": (-1, 1) for i in range(OWN[name][1])})
+            function, inputs = OWN[name]
+            clean = dw.Problem(name, function, {f"x{i}": (-1, 1) for i in range(inputs)})
         else:
             clean = dw.get_problem(name)
         spread = clean(clean.space.sample(500, seed=0)).std(axis=0) if self.noise else 0
         rng = np.random.default_rng(seed)
 
         def oracle(x: Array) -> Array:
-            y = clean(x := x[:, : clean.dim_x])
-            if not self.noise or len(x) == N_TEST:
+            x = x[:, : clean.dim_x]
+            y = clean(x)
+            if not self.noise or len(x) == N_TEST:  # the test set is known by its size
                 return y
             noisy = clean.space.encode(x)[:, :1] >= 1 - 2 * self.noisy_share
             return y + self.noise * spread * noisy * rng.normal(size=y.shape)
@@ -71,12 +83,11 @@ class Condition:
         return dw.Problem(name, oracle, clean.space.inputs | {f"unused{i}": (0, 1) for i in range(self.extra_inputs)})
 
 
-STUDY = tuple(dw.PROBLEMS)
 CONDITIONS = {
-    "noise of 10%": (Condition(noise=0.1), STUDY),
-    "ten irrelevant inputs": (Condition(extra_inputs=10), STUDY),
-    "k = 5": (Condition(k=5, steps=30), STUDY),
-    "k = 200": (Condition(k=200, steps=6), STUDY),
+    "noise of 10%": (Condition(noise=0.1), PAPER_PROBLEMS),
+    "ten irrelevant inputs": (Condition(extra_inputs=10), PAPER_PROBLEMS),
+    "k = 5": (Condition(k=5, steps=30), PAPER_PROBLEMS),
+    "k = 200": (Condition(k=200, steps=6), PAPER_PROBLEMS),
     "other functions": (Condition(), tuple(OWN)),
     "noise of 50%": (Condition(noise=0.5), ("robo", "friedman")),
     "noise of 50% in a quarter of the space": (Condition(noise=0.5, noisy_share=0.25), ("robo", "friedman")),
@@ -108,31 +119,33 @@ def curves(condition: Condition, *grid: Iterable[Any]) -> pd.DataFrame:
 
 
 def scores(results: pd.DataFrame) -> dict[str, Any]:
-    cells, overall = (table.query("method != 'random'") for table in (dw.summarize(results), league(results)))
-    columns = "^(problem|method|nauc|error_ratio)"
-    return {
-        name: t.filter(regex=columns).round(4).to_dict("records") for name, t in (("rows", cells), ("overall", overall))
-    }
+    """Each method's scores against `random`: on each problem, and overall."""
+
+    def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+        kept = table.query("method != 'random'").filter(regex="^(problem|method|nauc|error_ratio)")
+        return kept.round(4).to_dict("records")
+
+    return {"rows": records(dw.summarize(results)), "overall": records(league(results))}
 
 
 def robustness(name: str) -> dict[str, Any]:
+    """`auto` beside `random` on five seeds, under one of the `CONDITIONS`."""
     condition, problems = CONDITIONS[name]
-    return scores(curves(condition, problems, ["random", "auto"], range(5))) | {
-        "k": condition.k,
-        "steps": condition.steps,
-    }
+    results = curves(condition, problems, ["random", "auto"], range(5))
+    return scores(results) | {"k": condition.k, "steps": condition.steps}
 
 
 def ablation() -> dict[str, Any]:
     """20 steps on three seeds, beside the shipped runs of `auto` and `random`."""
     shipped = dw.load_results().query("method in ['random', 'auto'] and seed < 3 and step <= 20")
-    ablated = curves(Condition(), STUDY, ABLATIONS, range(3))
+    ablated = curves(Condition(), PAPER_PROBLEMS, ABLATIONS, range(3))
     return scores(pd.concat([shipped[ablated.columns], ablated], ignore_index=True))
 
 
 def ceiling() -> dict[str, Any]:
     """The step at which a learner with 10,000 random labels from the start reaches `random`'s final error."""
-    final, steps = dw.load_results().query("method == 'random' and step == 50").groupby("problem")["mse"].mean(), {}
+    final = dw.load_results().query("method == 'random' and step == 50").groupby("problem")["mse"].mean()
+    steps = {}
     for name in ("sine", "robo", "hydr"):
         runs = [dw.run_al(name, "random", None, seed, 35, k=1, n_start=10_000) for seed in range(5)]
         reached = np.mean([run.curve["mse"] for run in runs], axis=0) <= final[name]

@@ -14,8 +14,13 @@ import dal_wild as dw
 from dal_wild.benchmark.loop import plan_run
 from dal_wild.learner.nn.layers import Dense
 from dal_wild.learner.presets import get_learner
+from dal_wild.problems.registry import PAPER_PROBLEMS
 
 Measured = dict[str, Any]
+SIDE = 1024  # of the matrices whose product measures the processor's peak rate
+PRODUCTS = 8  # timed together
+LABELLED = 2000  # points, as at the end of a run
+CANDIDATES = 100_000
 
 
 def race(rounds: int, **entrants: Callable[[], Any]) -> tuple[dict[str, float], dict[str, list[Any]]]:
@@ -34,31 +39,40 @@ def step_rates(model: dw.Ensemble, rows: int, steps: int, rounds: int, **rivals:
     """Time a warm `fit` on robo, checks and set-up included, beside a 1024² float32 matrix product."""
     robo = dw.get_problem("robo")
     x = robo.space.sample(1000, seed=0)
-    y, square = robo(x), torch.randn(1024, 1024)
+    y = robo(x)
+    square = torch.randn(SIDE, SIDE)
     model.set_params(steps=1, warm_start=True, warm_steps=steps, device="cpu", random_state=0).fit(x, y)
     seconds, _ = race(
-        rounds, ours=lambda: model.fit(x, y), matmul=lambda: [square @ square for _ in range(8)], **rivals
+        rounds, ours=lambda: model.fit(x, y), matmul=lambda: [square @ square for _ in range(PRODUCTS)], **rivals
     )
+    # A weight is used three times: forward, for its own gradient, and for its input's. The first layer skips the last.
     weights = [layer.inputs * layer.outputs for layer in model.network_.layers if isinstance(layer, Dense)]
-    flop = 2 * model.members * rows * (3 * sum(weights) - weights[0])  # the input needs no gradient
-    matmul = 8 * 2 * 1024**3 / seconds.pop("matmul")
-    rates = {"gflops": flop * steps / seconds["ours"] / 1e9, "matmul_gflops": matmul / 1e9}
+    step_flop = 2 * model.members * rows * (3 * sum(weights) - weights[0])
+    matmul_flop = PRODUCTS * 2 * SIDE**3
+    rates = {
+        "gflops": step_flop * steps / seconds["ours"] / 1e9,
+        "matmul_gflops": matmul_flop / seconds.pop("matmul") / 1e9,
+    }
     return rates | {f"{name}_ms": 1e3 * value / steps for name, value in seconds.items()}
 
 
 def small_step() -> Measured:
-    robo, peer = dw.get_problem("robo"), TenNetworks(4, 2)
+    """A gradient step of the default `Ensemble`, beside ten plain PyTorch networks."""
+    robo = dw.get_problem("robo")
+    peer = TenNetworks(robo.dim_x, robo.dim_y)
     x = robo.space.sample(1000, seed=0)
     return step_rates(dw.Ensemble(), rows=64, steps=300, rounds=9, peer=lambda: peer.fit(x, robo(x), 300))
 
 
 def paper_step() -> Measured:
+    """A gradient step of the `paper` preset."""
     return step_rates(get_learner("paper", "robo"), rows=1000, steps=16, rounds=3)
 
 
 def whole_run() -> Measured:
     """The peer runs at two lengths of training, so that it is charged only for what it needs to match our error."""
-    ours, short, long = iter(seeds := (100, 101, 102)), iter(seeds), iter(seeds)
+    seeds = (100, 101, 102)
+    ours, short, long = (iter(seeds) for _ in range(3))  # each entrant takes the next seed in each round
 
     def peer(seed: int, warm_steps: int) -> float:
         return skactiveml_gsxy_run(plan_run("foil", "gsxy", 64, seed, 50, "laptop"), warm_steps)
@@ -72,8 +86,15 @@ def whole_run() -> Measured:
     return {name: {"seconds": seconds[name], "mse": statistics.mean(errors[name])} for name in seconds}
 
 
+def labelled_and_pool() -> list[np.ndarray]:
+    """Uniform points with five inputs: the labelled ones, and the candidates."""
+    points = np.random.default_rng(0).uniform(-1, 1, (LABELLED + CANDIDATES, 5))
+    return np.split(points, [LABELLED])
+
+
 def gsx() -> Measured:
-    x, pool = np.split(np.random.default_rng(0).uniform(-1, 1, (102_000, 5)), [2000])
+    """One selection, beside the same method in scikit-activeml and in bmdal_reg."""
+    x, pool = labelled_and_pool()
     space = dw.Space(dict.fromkeys("abcde", (-1, 1)))
     seconds, picks = race(
         3,
@@ -86,17 +107,24 @@ def gsx() -> Measured:
 
 def lcmd(peer: bool) -> Measured:
     """With a 5-128-128-1 network. Without the peer, the process's memory is ours alone."""
-    x, pool = np.split(np.random.default_rng(0).uniform(-1, 1, (102_000, 5)), [2000])
-    model = dw.Ensemble((128, 128), members=1, steps=200, device="cpu", random_state=0).fit(x, y := np.sin(x).sum(1))
+    x, pool = labelled_and_pool()
+    y = np.sin(x).sum(axis=1)
+    model = dw.Ensemble((128, 128), members=1, steps=200, device="cpu", random_state=0).fit(x, y)
     ours = partial(dw.select, "lcmd", pool, 40, x=x, y=y, model=model, seed=0, device="cpu")
-    return {"seconds": (race(3, ours=ours, peer=lambda: bmdal_lcmd(pool, x, 40)) if peer else race(1, ours=ours))[0]}
+    if peer:
+        seconds, _ = race(3, ours=ours, peer=lambda: bmdal_lcmd(pool, x, 40))
+    else:
+        seconds, _ = race(1, ours=ours)
+    return {"seconds": seconds}
 
 
 def scaling(method: str) -> Measured:
     """One selection on stack: 5 inputs, 201 outputs and 2,000 labelled points."""
     stack = dw.get_problem("stack")
-    x, pool = stack.space.sample(2000, seed=0), stack.space.sample(100_000, seed=1)
-    model = get_learner("laptop", "stack").set_params(device="cpu", random_state=0).fit(x, y := stack(x))
+    x = stack.space.sample(LABELLED, seed=0)
+    y = stack(x)
+    pool = stack.space.sample(CANDIDATES, seed=1)
+    model = get_learner("laptop", "stack").set_params(device="cpu", random_state=0).fit(x, y)
     pick = partial(dw.select, method, k=40, x=x, y=y, model=model, space=stack.space, seed=0, device="cpu")
     return race(3, small=lambda: pick(pool[:10_000]), large=lambda: pick(pool))[0]
 
@@ -104,7 +132,7 @@ def scaling(method: str) -> Measured:
 def auto_cost() -> Measured:
     """Whole runs of `auto` and of `gsxy` at γ = 64. A first, empty run pays for the start that both share."""
     seconds = {}
-    for name in dw.PROBLEMS:
+    for name in PAPER_PROBLEMS:
         run = partial(dw.run_al, name, gamma=64, seed=100, device="cpu")
         run("random", steps=0)
         seconds[name] = race(1, auto=partial(run, "auto"), gsxy=partial(run, "gsxy"))[0]
@@ -122,8 +150,8 @@ CASES: dict[str, Callable[[], Measured]] = {
     "paper_step": paper_step,
     "whole_run": whole_run,
     "gsx": gsx,
-    "lcmd": partial(lcmd, True),
-    "lcmd/alone": partial(lcmd, False),
+    "lcmd": partial(lcmd, peer=True),
+    "lcmd/alone": partial(lcmd, peer=False),
     "labels": labels,
     "auto/cost": auto_cost,
 } | {f"scaling/{name}": partial(scaling, name) for name in dw.METHODS}

@@ -18,12 +18,17 @@ NOTEBOOK = Path(__file__).parents[1] / "run_al.ipynb"
 
 
 def measure(command: list[str], folder: str) -> dict[str, Any]:
-    """Summing resident sizes counts shared libraries once for each process, so the memory is an upper bound."""
-    began, peak = time.perf_counter(), 0
+    """The wall time and peak memory of `command`, run in `folder`.
+
+    Summing resident sizes counts shared libraries once for each process, so the memory is an upper bound.
+    """
+    began = time.perf_counter()
+    peak = 0
     process = psutil.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
         time.sleep(0.1)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
@@ -43,10 +48,13 @@ def suggest(pool: int) -> dict[str, Any]:
     runs = x[:2000].assign(drag=np.sin(x.sum(axis=1)), lift=x["x1"] * x["x2"])
     runs.loc[runs["x0"] > 0.9, ["drag", "lift"]] = np.nan
     command = [str(Path(sys.executable).with_name("dal-wild")), "suggest", "runs.csv", "-k", "40", "-o", "next.csv"]
+    command += ["--target=drag", "--target=lift"]
+    if pool:
+        command.append("--pool=pool.csv")
     with tempfile.TemporaryDirectory() as folder:
         runs.to_csv(f"{folder}/runs.csv", index=False, na_rep="failed")
         x[2000:].to_csv(f"{folder}/pool.csv", index_label="id")
-        return measure([*command, "--target=drag", "--target=lift", *(["--pool=pool.csv"] if pool else [])], folder)
+        return measure(command, folder)
 
 
 JOBS: dict[str, Callable[[], dict[str, Any]]] = {

@@ -16,6 +16,7 @@ from cases import race
 import dal_wild as dw
 from dal_wild.benchmark.jobs import environment
 from dal_wild.learner.presets import get_learner
+from dal_wild.problems.registry import PAPER_PROBLEMS
 
 ROWS = 1080  # the labels halfway through a run
 
@@ -23,17 +24,21 @@ ROWS = 1080  # the labels halfway through a run
 def step_ms(name: str, device: str, steps: int) -> float:
     """The median of three warm fits, over their steps. A fit ends by reading its loss, so it waits for the GPU."""
     problem = dw.get_problem(name)
-    y = problem(x := problem.space.sample(ROWS, seed=0))
+    x = problem.space.sample(ROWS, seed=0)
+    y = problem(x)
     model = get_learner("paper", name).set_params(steps=steps, warm_steps=steps, device=device, random_state=0)
     model.fit(x, y)
-    return 1e3 * race(3, fit=lambda: model.fit(x, y))[0]["fit"] / steps
+    seconds, _ = race(3, fit=lambda: model.fit(x, y))
+    return 1e3 * seconds["fit"] / steps
 
 
 def agreement() -> dict[str, Any]:
     """One short training on each device from the same weights, and then every method's picks with that model."""
     damp = dw.get_problem("damp")
     x, pool = np.split(damp.space.sample(2760, seed=0), [200])
-    y, predictions, picks = damp(x), [], []
+    y = damp(x)
+    predictions = []  # the CPU's, then the GPU's
+    picks = []
     for device in ("cpu", "cuda"):
         model = dw.Ensemble(steps=50, device=device, random_state=0).fit(x, y)
         predictions.append(model.predict(pool))
@@ -47,6 +52,7 @@ def agreement() -> dict[str, Any]:
 
 
 def laptop_seconds(device: str) -> float:
+    """The time of one whole run with the `laptop` preset."""
     return sum(dw.run_al("robo", "gsxy", 64, seed=100, device=device).seconds.values())
 
 
@@ -55,8 +61,9 @@ if __name__ == "__main__":
     results = {
         "machine": environment("cuda"),
         "agreement": agreement(),
-        "paper_step_ms": {name: step_ms(name, "cuda", 100) for name in dw.PROBLEMS},
+        "paper_step_ms": {name: step_ms(name, "cuda", 100) for name in PAPER_PROBLEMS},
         "laptop_run_seconds": {device: laptop_seconds(device) for device in ("cpu", "cuda")},
     }
-    Path(__file__).with_name("gpu.json").write_text(text := json.dumps(results, indent=1) + "\n")
+    text = json.dumps(results, indent=1) + "\n"
+    Path(__file__).with_name("gpu.json").write_text(text)
     print(text)

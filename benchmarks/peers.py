@@ -23,11 +23,17 @@ class TenNetworks:
         self.optimisers = [torch.optim.Adam(network.parameters(), betas=(0.9, 0.99)) for network in self.networks]
 
     def fit(self, x: Array, y: Array, steps: int) -> None:
-        self.centre, self.scale = getattr(self, "centre", y.mean()), getattr(self, "scale", y.std())
-        inputs, targets = torch.tensor(x).float(), torch.tensor((y - self.centre) / self.scale).float()
+        """Go on training for `steps` steps, on the same schedule as ours. The first call fixes the scaling of `y`."""
+        if not hasattr(self, "scale"):
+            self.centre = y.mean()
+            self.scale = y.std()
+        inputs = torch.tensor(x).float()
+        targets = torch.tensor((y - self.centre) / self.scale).float()
         for network, optimiser in zip(self.networks, self.optimisers, strict=True):
             for step, rows in enumerate(torch.randint(len(x), (steps, 64))):
-                optimiser.param_groups[0]["lr"] = 1e-2 * min((step + 1) / (0.1 * steps), (steps - step) / (0.9 * steps))
+                rising = (step + 1) / (0.1 * steps)
+                falling = (steps - step) / (0.9 * steps)
+                optimiser.param_groups[0]["lr"] = 1e-2 * min(rising, falling)
                 optimiser.zero_grad()
                 nn.functional.mse_loss(network(inputs[rows]), targets[rows]).backward()
                 optimiser.step()
@@ -43,7 +49,8 @@ def skactiveml_gsxy_run(plan: Plan, warm_steps: int) -> float:
     from skactiveml.base import SkactivemlRegressor
     from skactiveml.pool import GreedySamplingTarget
 
-    problem, space = plan.problem, plan.problem.space
+    problem = plan.problem
+    space = problem.space
     model = TenNetworks(problem.dim_x, 1)
 
     class Fitted(SkactivemlRegressor):
@@ -53,8 +60,10 @@ def skactiveml_gsxy_run(plan: Plan, warm_steps: int) -> float:
         def predict(self, X: Array) -> Array:
             return model.predict(X)[:, 0]
 
-    start, test = space.sample(plan.n_start, plan.stream("start")), space.sample(plan.n_test, plan.stream("test"))
-    x, y, x_test, y_test = space.encode(start), problem(start), space.encode(test), problem(test)
+    start = space.sample(plan.n_start, plan.stream("start"))
+    test = space.sample(plan.n_test, plan.stream("test"))
+    x, y = space.encode(start), problem(start)
+    x_test, y_test = space.encode(test), problem(test)
     strategy = GreedySamplingTarget(method="GSi", random_state=0)
     for step in range(plan.steps + 1):
         if step:
@@ -62,19 +71,22 @@ def skactiveml_gsxy_run(plan: Plan, warm_steps: int) -> float:
             picks = strategy.query(
                 x, y[:, 0], Fitted(), fit_reg=False, candidates=space.encode(pool), batch_size=plan.k
             )
-            x, y = np.vstack([x, space.encode(pool[picks])]), np.vstack([y, problem(pool[picks])])
+            x = np.vstack([x, space.encode(pool[picks])])
+            y = np.vstack([y, problem(pool[picks])])
         model.fit(x, y, warm_steps if step else 4 * warm_steps)
         error = float(np.mean((model.predict(x_test) - y_test) ** 2))
     return error
 
 
 def skactiveml_core_set(pool: Array, x: Array, k: int) -> list[int]:
+    """The picks of scikit-activeml's counterpart of `gsx`."""
     from skactiveml.pool import CoreSet
 
     return CoreSet(random_state=0).query(x, np.zeros(len(x)), candidates=pool, batch_size=k).tolist()
 
 
 def bmdal(method: str, network: nn.Module, pool: torch.Tensor, x: torch.Tensor, k: int, **kernel: Any) -> list[int]:
+    """The picks of one of bmdal_reg's methods, with the labelled points `x` as centres."""
     vars(np)["Inf"] = np.inf  # bmdal_reg predates NumPy 2
     from bmdal_reg.bmdal.algorithms import select_batch
     from bmdal_reg.bmdal.feature_data import TensorFeatureData
@@ -87,6 +99,7 @@ def bmdal(method: str, network: nn.Module, pool: torch.Tensor, x: torch.Tensor, 
 
 
 def bmdal_maxdist(pool: Array, x: Array, k: int) -> list[int]:
+    """The picks of bmdal_reg's counterpart of `gsx`."""
     unused = nn.Linear(x.shape[1], 1).double()
     return bmdal("maxdist", unused, torch.tensor(pool), torch.tensor(x), k, base_kernel="linear", kernel_transforms=[])
 
