@@ -167,6 +167,13 @@ def test_cuda_without_a_gpu():
         small(device="cuda").fit(X, Y)
 
 
+def test_the_device_is_chosen_once_and_by_size(monkeypatch):
+    asked = []
+    monkeypatch.setattr("dal_wild.learner.ensemble.get_device", lambda *args: asked.append(args) or torch.device("cpu"))
+    small(steps=1, warm_steps=1, warm_start=True).fit(X, Y).fit(X, Y).predict(X)
+    assert asked == [("auto", 3 * 2 * 16**2)]
+
+
 def test_a_warm_start_refuses_another_shape_and_keeps_the_model():
     model = small(warm_start=True).fit(X, Y)
     before = model.predict(X)

@@ -41,7 +41,7 @@ CPU_BLOCK = 256  # rows predicted at once: their activations stay in the process
 GPU_BLOCK = 4096  # the same on a GPU, which needs larger blocks to be busy
 UNIT_VARIANCE = np.sqrt(3)  # a space encodes its inputs in [-1, 1]; times this, uniform ones have a variance of 1
 
-# %% ../../nbs/learner/ensemble.ipynb #68334797
+# %% ../../nbs/learner/ensemble.ipynb #d8152615
 class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """The mean of `members` networks, which train together as batched tensors.
 
@@ -71,7 +71,7 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         dropout: float = 0.0,  # after every hidden layer
         head: str = "compressed",  # principal coordinates of long outputs; or "dense", or "convolutional"
         space: Space | None = None,  # encodes the inputs; without one they are standardised
-        device: str = "auto",  # or "cpu", or "cuda"
+        device: str = "auto",  # a GPU only for large networks; or "cpu", or "cuda"
         random_state: int | None = None,
     ) -> None:
         self.hidden = hidden
@@ -128,7 +128,7 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
             else:
                 self.scaler_ = StandardScaler().fit(x)
                 self.outputs_ = fit_outputs(targets, self._rank(), basis_rng)
-                encoded_inputs = self._encode(x[:1]).shape[1]
+                encoded_inputs = self._standardise(x[:1]).shape[1]
                 self.network_ = build_network(self, encoded_inputs, self.outputs_, start_rng)
             self.gaps_ = self._gaps(measured)
             self._train(self._encode(x), self._tensor(self.outputs_.encode(targets)), done, batch_rng)
@@ -222,13 +222,17 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self.hidden[-1] if self.head == "compressed" else None
 
     def _tensor(self, values: NDArray[Any]) -> Tensor:
-        return torch.tensor(np.ascontiguousarray(values), dtype=torch.float32, device=get_device(self.device))
+        "`values` on the networks' device, and in their precision."
+        return self.network_.weights.new_tensor(np.ascontiguousarray(values))
 
-    def _encode(self, x: Array) -> Tensor:
+    def _standardise(self, x: Array) -> Array:
         "Inputs with a variance of about 1."
         if self.space is None:
-            return self._tensor((x - self.scaler_.mean_) / self.scaler_.scale_)
-        return self._tensor(self.space.encode(x) * UNIT_VARIANCE)
+            return (x - self.scaler_.mean_) / self.scaler_.scale_
+        return self.space.encode(x) * UNIT_VARIANCE
+
+    def _encode(self, x: Array) -> Tensor:
+        return self._tensor(self._standardise(x))
 
     def _gaps(self, measured: NDArray[np.bool_]) -> Gaps | None:
         if measured.all():
@@ -321,7 +325,7 @@ def check_settings(model: Ensemble) -> None:
         if getattr(model, name) not in choices:
             raise unknown_name(name, getattr(model, name), choices)
 
-# %% ../../nbs/learner/ensemble.ipynb #f8ef4193
+# %% ../../nbs/learner/ensemble.ipynb #9dbc05b7
 HIDDEN_GAIN = 0.58  # about 1 / sqrt(3), which is how `torch.nn.Linear` starts
 OUTPUT_GAIN = 0.2  # small, so that an untrained member predicts about the mean
 
@@ -346,7 +350,7 @@ def _head(model: Ensemble, inputs: int, outputs: int) -> list[Layer]:
 
 def build_network(model: Ensemble, inputs: int, outputs: Outputs, rng: np.random.Generator) -> Network:
     "The untrained network that the settings of `model` describe, for that many encoded `inputs`."
-    device = get_device(model.device)
+    device = get_device(model.device, model._size())
     masks = torch.Generator(device).manual_seed(int(rng.integers(2**63)))  # for dropout
     layers: list[Layer] = []
     for depth, width in enumerate(model.hidden):
