@@ -22,11 +22,12 @@ SHAPES = {
     "hydr": (6, 1),
     "bess": (2, 1),
     "damp": (3, 100),
+    "rod": (64, 3),
 }
 
 
 @pytest.mark.parametrize("name", dw.PROBLEMS)
-def test_shapes_are_the_papers_and_a_label_ignores_its_batch(name):
+def test_shapes_are_as_stated_and_a_label_ignores_its_batch(name):
     problem = dw.get_problem(name)
     y = problem(x := problem.space.sample(9, seed=0))
     assert (problem.name, problem.dim_x, problem.dim_y) == (name, *SHAPES[name])

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from ..checks import lookup
 from .ensemble import Ensemble
 
-# %% ../../nbs/learner/presets.ipynb #03da1300
+# %% ../../nbs/learner/presets.ipynb #9586ddaf
 # What each problem changes in the settings below.
 LAPTOP: dict[str, dict[str, Any]] = {
     "sine": {"frequency": 40},
@@ -22,6 +22,7 @@ LAPTOP: dict[str, dict[str, Any]] = {
     "hydr": {"frequency": 0.3, "batch_size": 64, "weight_decay": 4e-4},
     "bess": {"frequency": 3.5},
     "damp": {"frequency": 1.5, "learning_rate": 0.05, "hidden": (32, 32, 32, 32)},
+    "rod": {"frequency": 0.1, "weight_decay": 4e-3},
     "adm": {"members": 5, "hidden": (48, 48, 48), "frequency": 0.3, "learning_rate": 0.05, "weight_decay": 4e-4},
 }
 
