@@ -11,7 +11,7 @@ import torch
 from peers import TenNetworks, bmdal_lcmd, bmdal_maxdist, skactiveml_core_set, skactiveml_gsxy_run
 
 import dal_wild as dw
-from dal_wild.benchmark.loop import plan_run
+from dal_wild.benchmark.plan import plan_run
 from dal_wild.learner.nn.layers import Dense
 from dal_wild.learner.presets import get_learner
 from dal_wild.problems.registry import PAPER_PROBLEMS

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from dal_wild.benchmark.loop import Plan
+from dal_wild.benchmark.plan import Plan
 from dal_wild.checks import Array
 
 

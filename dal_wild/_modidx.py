@@ -1376,6 +1376,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'dal_wild/learner/ensemble.py'),
                                            'dal_wild.learner.ensemble.Ensemble._size': ( 'learner/ensemble.html#ensemble._size',
                                                                                          'dal_wild/learner/ensemble.py'),
+                                           'dal_wild.learner.ensemble.Ensemble._standardise': ( 'learner/ensemble.html#ensemble._standardise',
+                                                                                                'dal_wild/learner/ensemble.py'),
                                            'dal_wild.learner.ensemble.Ensemble._tensor': ( 'learner/ensemble.html#ensemble._tensor',
                                                                                            'dal_wild/learner/ensemble.py'),
                                            'dal_wild.learner.ensemble.Ensemble._train': ( 'learner/ensemble.html#ensemble._train',
