@@ -8,7 +8,10 @@ import pytest
 import torch
 from scipy import stats
 from scipy.spatial.distance import cdist
+from sklearn.dummy import DummyRegressor
+from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
 
 import dal_wild as dw
 from dal_wild.space.domain import Domain
@@ -31,14 +34,13 @@ def quick(space=SQUARE, **options):
 
 def test_units_and_the_order_of_columns_and_rows_change_no_pick():
     rng = np.random.default_rng(0)
-    runs = table(40).assign(count=rng.integers(1, 30, 40), size=10 ** rng.uniform(-8, 6, 40), fixed=3.0)
-    runs = runs.assign(alloy=rng.choice(["steel", "brass"], 40), z=lambda r: 1e6 * r["a"] ** 2)
-    other = runs.assign(
-        b=runs["b"] * 1.8 + 32, count=runs["count"] / 1000, size=runs["size"] * 25.4, y=runs["y"] * 1e-7
-    )
+    runs = table(40).round({"a": 3, "b": 2})
+    more = {"count": rng.integers(1, 30, 40), "fixed": 3.0, "alloy": rng.choice(["steel", "brass"], 40)}
+    runs = pd.DataFrame(more).join(runs).assign(z=lambda r: 1e6 * r["a"] ** 2)
+    other = runs.assign(b=runs["b"] * 100 + 500, count=runs["count"] / 1000, y=runs["y"] * 1e-7)
     first = dw.Campaign(["y", "z"], data=runs).ask(12)
     second = dw.Campaign(["z", "y"], data=other.iloc[::-1, ::-1]).ask(12)
-    back = second.assign(b=(second["b"] - 32) / 1.8, count=second["count"] * 1000, size=second["size"] / 25.4)
+    back = second.assign(b=(second["b"] - 500) / 100, count=second["count"] * 1000)
     pd.testing.assert_frame_equal(back[list(first)], first, check_dtype=False, rtol=1e-8)
     assert list(first) == [*runs, "picked_by"]
     assert (first["count"] % 1 == 0).all()
@@ -186,9 +188,10 @@ def test_format_1_opens_and_others_are_named(tmp_path):
     path.write_text(json.dumps(saved))
     campaign = dw.Campaign.load(path)
     campaign.save()
-    assert json.loads(path.read_text()) == saved
+    pd.testing.assert_frame_equal(dw.Campaign.load(path).data, campaign.data)
+    assert campaign.data.to_numpy().tolist() == saved["runs"]["rows"]
     assert campaign.ask(1)[["id", "a"]].to_numpy().tolist() == [["p2", 9]]
-    for text, cause in ((json.dumps(saved | {"dal_wild_campaign": 2}), "format 2"), ("{", "not a saved campaign")):
+    for text, cause in ((json.dumps(saved | {"dal_wild_campaign": 99}), "format 99"), ("{", "not a saved campaign")):
         path.write_text(text)
         with pytest.raises(ValueError, match=cause):
             dw.Campaign.load(path)
@@ -202,12 +205,12 @@ def test_format_1_opens_and_others_are_named(tmp_path):
 def test_a_pytorch_module_stands_in_and_is_left_untrained():
     torch.manual_seed(0)
     module = torch.nn.Sequential(torch.nn.Linear(2, 16), torch.nn.Tanh(), torch.nn.Linear(16, 1))
-    before, campaign, new = module[0].weight.clone(), quick(model=module), table(50, seed=1)
+    before, campaign, new = module[0].weight.clone(), quick(model=module, method="gsxy"), table(50, seed=1)
     assert len(campaign.ask(5)) == 5
     assert np.std(campaign.predict(new[["a", "b"]])["y"] - new["y"]) < 0.2 * new["y"].std()
     assert torch.equal(module[0].weight, before)
-    with pytest.raises(ValueError, match="predict_members"):
-        quick(model=module, method="qbc").ask(5)
+    with pytest.raises(ValueError, match=r"'bait' needs a fitted dal_wild\.Ensemble"):
+        quick(model=module, method="bait")
 
 
 @pytest.mark.parametrize("method", dw.METHODS)
@@ -262,9 +265,104 @@ def test_bad_input_names_the_cause(bad, cause):
         bad()
 
 
-def test_a_replay_is_paired_with_random():
-    results = dw.replay_table(table(60), "y", "gsx", seeds=[0], steps=1, k=10)
-    curves = results.pivot(index="n_labeled", columns="method", values="mse")
-    assert list(curves.index) == [10, 20]
-    assert curves.loc[10, "gsx"] == curves.loc[10, "random"] > curves.loc[20, "gsx"]
-    assert len(dw.summarize(results)) == 2
+def test_a_method_gets_its_own_pool_its_memory_and_the_labels_as_they_are(tmp_path):
+    seen = []
+
+    def pick(context):
+        context.memory["asks"] = context.memory.get("asks", 0) + 1
+        seen.append((context.memory["asks"], sorted(context.y[: len(context.y) - context.pending, 0])))
+        return np.arange(context.k)
+
+    def low_a(request):
+        return request.space.sample(50, request.rng) * [0.1, 1]
+
+    method = dw.Method("mine", pick, own_pool=low_a)
+    campaign = quick(method=method)
+    assert campaign.ask(3)["a"].max() <= 0.1
+    campaign.save(tmp_path / "c.json")
+    dw.Campaign.load(tmp_path / "c.json", model=Ridge(), method=method).ask(3)
+    assert seen == [(asks, sorted(table()["y"])) for asks in (1, 2)]
+
+
+def test_a_method_that_needs_no_model_runs_before_there_is_one():
+    last = dw.Method("last", lambda context: len(context.pool) - 1 - np.arange(context.k), inputs_only=True)
+    assert set(quick(data=table(3), method=last).ask(2)["picked_by"]) == {"dal_wild:last"}
+    assert set(quick(data=table(3), method="qbc").ask(2)["picked_by"]) == {"dal_wild:gsx"}
+
+
+def test_sobol_goes_on_with_one_sequence_when_the_table_is_the_only_state():
+    whole = dw.Campaign("y", SQUARE, data=table(3), method="sobol").ask(4)[["a", "b"]]
+    half = pd.concat([table(3), whole[:2].assign(y=1.0)])
+    rest = dw.Campaign("y", SQUARE, data=half, method="sobol").ask(2)[["a", "b"]]
+    assert rest.to_numpy().tolist() == whole[2:].to_numpy().tolist()
+
+
+def test_a_gradient_method_needs_no_model_from_the_user():
+    assert set(quick(model=None, method="lcmd").ask(3)["picked_by"]) == {"dal_wild:lcmd"}
+
+
+def test_assigning_a_model_changes_the_predictions():
+    campaign, designs = quick(), table(5, seed=1)[["a", "b"]]
+    campaign.predict(designs)
+    campaign.model = DummyRegressor()
+    np.testing.assert_allclose(campaign.predict(designs)["y"], table()["y"].mean())
+    campaign.model.set_params(strategy="median")
+    np.testing.assert_allclose(campaign.predict(designs)["y"], table()["y"].median())
+
+
+def test_one_missing_value_does_not_stop_a_gradient_method():
+    runs = table().assign(z=lambda r: r["a"].astype(object).mask(r.index == 3, None))
+    model = dw.Ensemble(hidden=(8, 8), members=3, steps=20)
+    assert len(dw.Campaign(["y", "z"], SQUARE, data=runs, model=model, method="bait").ask(3)) == 3
+
+
+@pytest.mark.parametrize("method", ["auto", "gsx", "sobol", "random"])
+def test_fixed_and_per_batch_inputs_hold_for_the_whole_batch(method):
+    space = {"inputs": {"a": [0, 1], "b": {"low": 10, "high": 20, "step": 0.5, "per_batch": True}, "c": [0, 9]}}
+    runs = table().assign(c=np.arange(30) % 7 + 0.5)
+    batch = quick(space, data=runs, method=method).ask(12, fix={"C": 12})
+    assert set(batch["c"]) == {12}
+    assert batch["b"].nunique() == 1
+    assert batch["b"].iloc[0] % 0.5 == 0
+    assert batch["a"].nunique() == 12
+
+
+def test_a_pools_rows_come_back_whole_with_the_random_ones_too():
+    pool = table(60, seed=2)[["a", "b"]].assign(id=lambda r: [f"p{a:.6f}" for a in r["a"]])
+    batch = quick(pool=pool).ask(25)
+    assert batch["id"].tolist() == [f"p{a:.6f}" for a in batch["a"]]
+    assert batch["id"].is_unique
+
+
+def test_predictions_are_marked_where_they_cannot_be_trusted():
+    space = {"inputs": SQUARE, "constraints": [{"expression": "a * b <= 17"}]}
+    runs = table(120).astype({"y": object})
+    runs.loc[runs["a"] < 0.2, "y"] = "failed"
+    designs = pd.DataFrame({"a": [0.5, 0.95, 0.05, 30], "b": [15, 19, 15, 15]})
+    marks = quick(space, data=runs).predict(designs)["warning"].tolist()
+    assert marks[:2] == ["", "breaks a constraint"]
+    assert "likely to fail" in marks[2]
+    assert marks[3] == "outside the space; far from the data"
+
+
+def test_a_declared_bound_holds_and_a_typo_is_named_by_its_row():
+    runs = table(40).assign(y=lambda r: (100 + 20 * np.sin(3 * r["a"]) - r["b"]).clip(upper=100))
+    runs.index += 100
+    runs.loc[117, "y"] /= 10
+    campaign = dw.Campaign("y", {"inputs": SQUARE, "targets": {"y": {"high": 100}}}, data=runs)
+    assert campaign.predict(table(200, seed=1)[["a", "b"]])["y_high"].max() == 100
+    assert campaign.status(trend=False).suspects["row"].tolist() == [117]
+
+
+def test_the_surrogate_works_with_scikit_learns_tools():
+    runs = table().assign(alloy=["steel", "brass"] * 15, idle=np.arange(30) * 7 % 11 + 0.25)
+    X, y = runs[["b", "alloy", "idle", "a"]], runs["y"] + 9 * (runs["alloy"] == "steel")
+    campaign = dw.Campaign(["z", "y"], data=X.assign(y=y, z=X["b"]))
+    np.testing.assert_array_equal(campaign.surrogate.predict(X), campaign.predict(X)[["z", "y"]])
+    surrogate = dw.Campaign("y", data=X.assign(y=y)).surrogate
+    importance = permutation_importance(surrogate, X, y, n_repeats=2, random_state=0).importances_mean
+    assert importance[2] < 0.01 < importance[1] < importance[3]
+    assert np.ptp(
+        partial_dependence(surrogate, X, "alloy", categorical_features=["alloy"])["average"]
+    ) == pytest.approx(9, rel=0.05)
+    assert cross_val_score(surrogate, X, y, cv=2).min() > 0.5

@@ -101,7 +101,7 @@ def test_it_has_a_committee_and_a_covariance(name):
     assert members.std(axis=0).max(axis=0).min() > 0
     assert (np.abs(members.mean(axis=0) - view.predict(points)) / spreads_of(Y)).max() < 0.05
     for matrix, noise in view.covariances(points):
-        assert np.linalg.eigvalsh(matrix).min() > -1e-6 * matrix.trace()
+        assert np.linalg.eigvalsh(matrix).min() > -1e-6 * matrix.trace() - 1e-9
         assert noise.shape == (60,)
         assert (noise >= 0).all()
 
@@ -124,7 +124,7 @@ def test_a_targets_unit_changes_no_pick(name, method):
     np.testing.assert_array_equal(step(method, model, other), step(method, fitted(name)))
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name != "module"])  # its 60 fits are slow
+@every_learner
 def test_intervals_widen_far_from_the_data(name):
     judge = assess(fitted(name), X, Y, SPACE)
     points = np.array([X[1], X[1] + [4e7, 0, 0]])

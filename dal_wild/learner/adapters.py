@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Standardised', 'Balanced', 'as_learner', 'as_fitted']
 
-# %% ../../nbs/learner/adapters.ipynb #28fd472a
+# %% ../../nbs/learner/adapters.ipynb #9b28bea7
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ from sklearn.utils import TargetTags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from ..checks import Array
-from .committee import Committee, committee_of, seeded_copy
+from .committee import Committee, committee_of, seeded_copy, takes_bootstrap
 from .covariance import MOST_JOINT_TARGETS, offers_covariance, own_fields
 from .ensemble import Ensemble
 from .interface import Field, HasMembers, JudgesItself, networks_of, offers, predictions, spreads_of
@@ -46,7 +46,7 @@ class _Part:
     def committee(self) -> Committee:
         return committee_of(self.model, self.x, self.z, np.random.default_rng(self.seed))
 
-# %% ../../nbs/learner/adapters.ipynb #6e5cb2f5
+# %% ../../nbs/learner/adapters.ipynb #f4d363c6
 class Standardised(MultiOutputMixin, RegressorMixin, BaseEstimator):
     "Any regressor, as a learner of points of `space` and results in their own units."
 
@@ -78,6 +78,11 @@ class Standardised(MultiOutputMixin, RegressorMixin, BaseEstimator):
         x = self.space.encode(X)
         z = np.concatenate([part.committee(x) for part in self.parts_], axis=2)
         return self.centre_ + self.scales_ * z
+
+    @property
+    def takes_bootstrap(self) -> bool:
+        "Whether `predict_members` costs further fits."
+        return takes_bootstrap(self.model)
 
     def _has_covariance(self) -> bool:
         return all(offers_covariance(part.model, len(self.scales_)) for part in self.parts_)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCK', 'FOLDS', 'FLOOR', 'GAP_QUANTILE', 'FAR', 'RESAMPLES', 'FEWEST_FAIR', 'doubt_of', 'CrossValidation', 'assess']
 
-# %% ../../nbs/learner/assessment.ipynb #0eaa0e9c
+# %% ../../nbs/learner/assessment.ipynb #3d4ef53f
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,11 @@ from scipy.spatial import KDTree
 from sklearn.base import clone
 
 from ..checks import Array
-from .committee import committee_of
+from .committee import committee_of, takes_bootstrap
 from .interface import JudgesItself, offers, predictions
 from ..space.core import Space
 
-# %% ../../nbs/learner/assessment.ipynb #6c5c1c0b
+# %% ../../nbs/learner/assessment.ipynb #27017504
 BLOCK = 2**16  # predictions for each member at a time, which bounds the memory
 
 
@@ -28,7 +28,11 @@ def doubt_of(model: Any, x: Array, y: Array, points: Array) -> Array:
     rows = max(1, BLOCK // y.shape[1])
     return np.vstack([members(points[start : start + rows]).std(axis=0) for start in range(0, len(points), rows)])
 
-# %% ../../nbs/learner/assessment.ipynb #2142e222
+
+def _cheap_doubt(model: Any, x: Array, y: Array, points: Array) -> Array:
+    return np.zeros((len(points), y.shape[1])) if takes_bootstrap(model) else doubt_of(model, x, y, points)
+
+# %% ../../nbs/learner/assessment.ipynb #fa0a3892
 FOLDS = 5
 FLOOR = 0.5  # of the median held-out error
 GAP_QUANTILE = 0.95
@@ -66,7 +70,7 @@ class CrossValidation:
             x, y = self.x[~out], self.y[~out]
             copy = clone(self.model).fit(x, y)
             mean[out] = predictions(copy, self.x[out])
-            doubt[out] = doubt_of(copy, x, y, self.x[out])
+            doubt[out] = _cheap_doubt(copy, x, y, self.x[out])
         return mean, doubt
 
     def _gaps_from_data(self, points: Array) -> Array:
@@ -79,7 +83,7 @@ class CrossValidation:
     def predict_interval(self, X: Array, level: float) -> tuple[Array, Array]:
         "The low and high ends of intervals that hold a new result with probability `level`."
         factor = np.nanquantile(self.ratios, level, axis=0, method="weibull")
-        near = factor * (doubt_of(self.model, self.x, self.y, X) + self.floor)
+        near = factor * (_cheap_doubt(self.model, self.x, self.y, X) + self.floor)
         beyond = (self._gaps_from_data(X) - FAR).clip(min=0)[:, None] * np.nanstd(self.y, axis=0)
         mean, half = predictions(self.model, X), np.hypot(near, beyond)
         return mean - half, mean + half
