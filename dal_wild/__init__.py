@@ -1,4 +1,8 @@
-"""Deep active learning for regression, benchmarked in the wild."""
+"""Deep active learning for regression, benchmarked in the wild
+
+Modules:
+
+- `dal_wild.data.slab`: A small solver to try `dal-wild run` on: the steady temperature of a slab that heats itself."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -28,6 +32,8 @@ _HOMES = {
     "summarize": "analysis.metrics",
     "rank": "analysis.ranking",
     "Campaign": "campaign.core",
+    "Command": "campaign.simulator.command",
+    "SimulatorError": "campaign.simulator.core",
     "replay_table": "benchmark.replay",
     "benchmark_table": "benchmark.replay",
 }
@@ -37,6 +43,8 @@ if TYPE_CHECKING:
     from .analysis.metrics import summarize as summarize
     from .analysis.ranking import rank as rank
     from .campaign.core import Campaign as Campaign
+    from .campaign.simulator.command import Command as Command
+    from .campaign.simulator.core import SimulatorError as SimulatorError
     from .benchmark.replay import benchmark_table as benchmark_table
     from .benchmark.replay import replay_table as replay_table
     from .learner.ensemble import Ensemble as Ensemble

@@ -5,19 +5,20 @@
 # %% auto #0
 __all__ = ['Command', 'COMMANDS', 'FAILED', 'BAD_INPUT', 'INTERRUPTED', 'build_parser', 'main']
 
-# %% ../../nbs/cli/main.ipynb #f26a4c37
+# %% ../../nbs/cli/main.ipynb #c0dbf033
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
 from .. import __version__
-from . import benchmark, build_adm, experiment
+from . import benchmark, build_adm, experiment, run
 
-# %% ../../nbs/cli/main.ipynb #c6d6fbe5
+# %% ../../nbs/cli/main.ipynb #4343c9a8
 Command = tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int], str]  # its flags, itself, its summary
 
 COMMANDS: dict[str, Command] = {
     "suggest": (experiment.add_suggest_arguments, experiment.suggest, "Choose your next runs."),
+    "run": (run.add_arguments, run.run, "Drive a simulator, and keep its results in a table."),
     "predict": (experiment.add_predict_arguments, experiment.predict, "Predict your targets, with intervals."),
     "status": (experiment.add_status_arguments, experiment.status, "Count your runs and judge the model."),
     "sweep": (benchmark.add_sweep_arguments, benchmark.sweep, "Run the missing runs of a grid."),

@@ -51,7 +51,7 @@ class InProcess:
         self._check()
         return [Finished(tag, value)]
 
-# %% ../../../nbs/campaign/simulator/running.ipynb #c8d99b56
+# %% ../../../nbs/campaign/simulator/running.ipynb #9053b868
 SOLVER_ATTEMPTS = 2
 WORKER_ATTEMPTS = 4  # as often as Dask tries a task whose workers die
 BACKLOG = 1  # enough for an adaptive cluster to grow; more would be points picked long before they run
@@ -129,6 +129,7 @@ class Simulations:
         else:
             simulate = partial(call, self._simulator, run, values)
         self._tasks[run] = partial(_timed, simulate)
+        del self._interrupts[run, True], self._interrupts[run, False]
         self._pool.submit(run, self._tasks[run])
 
     def wait(self, timeout: float | None = None) -> list[Outcome]:
