@@ -99,19 +99,18 @@ def test_an_interrupted_serial_run_resumes_exactly(name, tmp_path):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="forks, to spare twenty imports")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@BOTH
-def test_twenty_kills_lose_nothing_and_repeat_only_runs_in_flight(name, tmp_path):
-    path, log, rng = tmp_path / name, tmp_path / "calls", np.random.default_rng(0)
+def test_twenty_kills_lose_nothing_and_repeat_only_runs_in_flight(tmp_path):
+    path, log, rng = tmp_path / "c.csv", tmp_path / "calls", np.random.default_rng(0)
     log.touch()
 
     def simulator(inputs):
         with log.open("a") as file:
-            print(inputs["a"], file=file)
+            print(inputs["a"], inputs["b"], file=file)
         time.sleep(0.005)
         return truth(inputs)
 
     def calls():
-        return [float(line) for line in log.read_text().split()]
+        return [tuple(map(float, line.split())) for line in log.read_text().splitlines()]
 
     recorded, may_repeat = {}, Counter()
     for kill in [signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP] * 5:
@@ -120,13 +119,13 @@ def test_twenty_kills_lose_nothing_and_repeat_only_runs_in_flight(name, tmp_path
         process.start()
         while len(calls()) == before and process.is_alive():
             time.sleep(0.005)
-        time.sleep(rng.uniform(0, 0.08))
+        time.sleep(rng.uniform(0, 0.04))
         os.kill(process.pid, kill)
         process.join()
         assert process.exitcode in (-kill, 128 + kill)
 
         runs = opened(path)[0]
-        now = dict(zip(runs.x[runs.measured, 0], runs.y[runs.measured, 0], strict=True))
+        now = dict(zip(map(tuple, runs.x[runs.measured]), runs.y[runs.measured, 0], strict=True))
         assert recorded.items() <= now.items()
         assert not set(calls()[before:]) & set(recorded)
         in_flight = set(calls()[before:]) - set(now)
@@ -137,8 +136,8 @@ def test_twenty_kills_lose_nothing_and_repeat_only_runs_in_flight(name, tmp_path
 
     budget = len(runs)
     runs = run(path, simulator, budget)
-    assert Counter(calls()) == Counter(runs.x[:, 0]) + may_repeat
-    pd.testing.assert_frame_equal(runs.frame(), run(tmp_path / f"other-{name}", truth, budget).frame())
+    assert Counter(calls()) == Counter(map(tuple, runs.x)) + may_repeat
+    pd.testing.assert_frame_equal(runs.frame(), run(tmp_path / "unbroken.json", truth, budget).frame())
 
 
 @BOTH
@@ -206,8 +205,10 @@ def test_values_that_do_not_fit_the_targets_stop_it_early(returned, tmp_path):
     assert (len(calls), counts(tmp_path / "c.json")) == (3, [0, 10, 0])
 
 
-@BOTH
-@pytest.mark.parametrize(("start", "budget", "wasted"), [(0, 40, 10), (0, 4, 4), (25, 40, 5), (38, 40, 4)])
+@pytest.mark.parametrize(
+    ("start", "budget", "wasted", "name"),
+    [(0, 20, 10, "c.csv"), (0, 4, 4, "c.json"), (15, 30, 5, "c.csv"), (18, 20, 4, "c.json")],
+)
 def test_an_outage_stops_the_campaign_and_leaves_no_trace(start, budget, wasted, name, tmp_path):
     simulator = Counted(lambda call, _: call >= start)
     with pytest.raises(SimulatorError, match="RuntimeError: no licence"):
@@ -297,14 +298,13 @@ def test_the_model_is_never_more_than_a_tenth_behind_and_is_refitted_less_often(
         shown[len(runs)] = runs.measured.sum()
         ask(runs, k)
 
-    run(tmp_path / "c.json", truth, 200, ask=watched, k=5)
+    run(tmp_path / "c.json", truth, 150, ask=watched, k=5)
     assert all(n / 1.1 <= seen <= n and (seen == n or n > 100) for n, seen in shown.items())
-    assert len({seen for n, seen in shown.items() if n > 100}) < 10
+    assert len({seen for n, seen in shown.items() if n > 100}) <= 4
 
 
-@BOTH
-def test_workers_go_on_while_the_model_is_fitted_and_picks_see_the_running_runs(name, tmp_path):
-    pending_seen = []
+def test_workers_go_on_while_the_model_is_fitted_and_picks_see_the_running_runs(tmp_path):
+    name, pending_seen = "c.json", []
 
     def slow_ask(runs, k):
         pending_seen.append(runs.pending.sum())
@@ -322,10 +322,45 @@ def test_workers_go_on_while_the_model_is_fitted_and_picks_see_the_running_runs(
 
 
 def test_an_outage_with_several_workers_keeps_every_result(tmp_path):
-    solver = shell("if [ $(ls runs | wc -l) -gt 14 ]; then echo 'no licence' >&2; exit 1; fi; echo $1 | tee -a done", tmp_path)
+    solver = shell(
+        "if [ $(ls runs | wc -l) -gt 14 ]; then echo 'no licence' >&2; exit 1; fi; echo $1 | tee -a done", tmp_path
+    )
     with pytest.raises(SimulatorError, match="no licence"):
         run(tmp_path / "c.json", solver, 100, workers=3)
     assert counts(tmp_path / "c.json")[::2] == [len((tmp_path / "done").read_text().split()), 0]
+
+
+def test_a_typo_in_the_table_holds_new_runs_back_until_it_is_mended(tmp_path, capsys):
+    script = """
+    if mkdir first 2>/dev/null; then
+        until [ -d second ]; do sleep 0.05; done
+        cp c.csv good.csv; echo '0.5,15,oops' >> c.csv
+    elif mkdir second 2>/dev/null; then
+        until [ -e noticed ]; do sleep 0.05; done
+        ls runs > begun; cp good.csv c.csv
+    fi
+    echo $1"""
+    runs, store = opened(tmp_path / "c.csv")
+    save = store.save
+
+    def noticing_save(runs):
+        try:
+            save(runs)
+        except ValueError:
+            (tmp_path / "noticed").touch()
+            raise
+
+    store.save = noticing_save
+    drive(runs, store, shell(script, tmp_path), ask, 4, workers=2)
+    assert len((tmp_path / "begun").read_text().split()) == 2
+    assert counts(tmp_path / "c.csv") == [4, 0, 0]
+    assert "'oops'" in capsys.readouterr().err
+
+
+def test_a_program_gets_whole_numbers_as_such(tmp_path):
+    runs = Runs.start(["y"], {"inputs": {"a": {"low": 1, "high": 9, "integer": True}, "b": [0, 1]}})
+    drive(runs, SavedCampaign(tmp_path / "c.json"), shell("echo $(($1 * 2))", tmp_path), ask, 2)
+    np.testing.assert_array_equal(runs.y[:, 0], 2 * runs.x[:, 0])
 
 
 def test_runs_under_way_are_kept_if_the_model_breaks(tmp_path):
@@ -335,7 +370,9 @@ def test_runs_under_way_are_kept_if_the_model_breaks(tmp_path):
         ask(runs, k)
 
     with pytest.raises(ArithmeticError):
-        run(tmp_path / "c.json", shell("echo $1 >> begun; sleep 0.3; echo $1", tmp_path), 50, ask=breaks, workers=2, k=4)
+        run(
+            tmp_path / "c.json", shell("echo $1 >> begun; sleep 0.3; echo $1", tmp_path), 50, ask=breaks, workers=2, k=4
+        )
     assert counts(tmp_path / "c.json")[0] == len((tmp_path / "begun").read_text().split())
 
 

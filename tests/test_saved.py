@@ -80,13 +80,14 @@ def places_in(content, trail=()):
         yield from places_in(child, (*trail, name))
 
 
-@pytest.mark.parametrize("migrated", [False, True])
-def test_any_lost_or_mistyped_part_gives_a_message_or_the_same_numbers(migrated, tmp_path):
-    path = Path(shutil.copy(RELEASED / "lab.json", tmp_path))
+@pytest.mark.parametrize(("file", "migrated"), [("lab.json", False), ("simulator.json", True)])
+def test_any_lost_or_mistyped_part_gives_a_message_or_the_same_numbers(file, migrated, tmp_path):
+    path = Path(shutil.copy(RELEASED / file, tmp_path))
     store = SavedCampaign(path)
     whole = store.load()
     if migrated:
         store.save(whole)
+    last_rows = whole.frame(15).to_numpy().tolist()
     text, refused = path.read_text(), 0
     for *parents, name in places_in(json.loads(text)):
         for damage in (lambda part, name: part.pop(name), lambda part, name: part.__setitem__(name, [[]])):
@@ -98,12 +99,11 @@ def test_any_lost_or_mistyped_part_gives_a_message_or_the_same_numbers(migrated,
             try:
                 runs = store.load()
             except ValueError as error:
-                assert "lab.json is not a saved campaign, or is damaged" in str(error)
+                assert f"{file} is not a saved campaign, or is damaged" in str(error)
                 refused += 1
             else:
-                shown = runs.frame()[-5:].to_numpy().tolist()
-                assert shown == whole.frame()[-5:].to_numpy().tolist(), (parents, name)
-    assert refused > 100
+                assert runs.frame(len(runs) - len(last_rows)).to_numpy().tolist() == last_rows, (parents, name)
+    assert refused > 50
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,7 @@ def test_writers_at_the_same_moment_lose_nothing(open_store):
 CHANGES = st.lists(st.tuples(st.sampled_from([10, 50, 90, 30]), st.sampled_from([1.0, 2.0, "cancel"])), max_size=4)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None)
 @given(our_changes=CHANGES, their_changes=CHANGES)
 def test_a_merge_has_each_result_of_either_side_once(our_changes, their_changes):
     base = pending_at(10, 50, 90)

@@ -6,7 +6,7 @@
 __all__ = ['FORMAT', 'VERSION_KEY', 'PARTS', 'NEW_PARTS', 'SETTINGS', 'SAME_TEXT', 'Writer', 'NewerFormat', 'from_format_1',
            'read_campaign']
 
-# %% ../../nbs/campaign/file_format.ipynb #a04e474e
+# %% ../../nbs/campaign/file_format.ipynb #591cd41d
 import json
 import math
 from collections.abc import Iterable
@@ -15,15 +15,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .columns import CandidatePool
 from .memory import memory_from_plain, memory_to_plain
 from .one_run import Run, Value, is_filled
-from .state import Pool, Runs
+from .state import Runs
 from ..space.names import key
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON
 from ..tables.records import read_records
 from ..tables.typed import Style, Table
 
-# %% ../../nbs/campaign/file_format.ipynb #a82cfb7d
+# %% ../../nbs/campaign/file_format.ipynb #7363891b
 FORMAT = 2
 VERSION_KEY = "dal_wild_campaign"
 
@@ -43,7 +44,7 @@ class Writer:
     def __init__(self) -> None:
         self._columns: list[str] = []
         self._lines: dict[Run, str] = {}
-        self._pool: tuple[Pool | None, str] = None, "null"
+        self._pool: tuple[CandidatePool | None, str] = None, "null"
 
     def text(self, runs: Runs, settings: dict[str, Any]) -> str:
         head = {
@@ -67,7 +68,7 @@ class Writer:
         self._columns, self._lines = columns, lines
         return _table_text(columns, (lines[run] for run in runs.entries))
 
-    def _pool_text(self, pool: Pool | None) -> str:
+    def _pool_text(self, pool: CandidatePool | None) -> str:
         if pool is None:
             return "null"
         if pool is not self._pool[0]:

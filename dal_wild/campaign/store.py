@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from .merging import merge
 from .state import Runs
 
-# %% ../../nbs/campaign/store.ipynb #4adf16e8
+# %% ../../nbs/campaign/store.ipynb #5be3a050
 WRITE_WAIT = 120  # seconds; far longer than the largest campaign takes to write
 
 
@@ -58,9 +58,12 @@ class Store(ABC):
 
     def _merge(self, runs: Runs, theirs: Runs) -> None:
         "Bring what another writer has stored into `runs`."
-        assert self._seen is not None
+        base = self._seen
+        if base is None:  # nothing was read before, so all runs of both sides are new
+            base = runs.copy()
+            base.set_entries([])
         try:
-            runs.become(merge(self._seen, runs, theirs))
+            runs.become(merge(base, runs, theirs))
         except ValueError as error:
             raise ValueError(
                 f"{self.path} was changed by someone else, and cannot be merged: {error}. Save to another path."

@@ -20,7 +20,7 @@ from ..tables.editing import TableChanged, TableFile
 from ..tables.reading import Source
 from ..tables.typed import Table
 
-# %% ../../nbs/campaign/table_store.ipynb #1bafe111
+# %% ../../nbs/campaign/table_store.ipynb #ad038a09
 ATTEMPTS = 5  # an editor takes no lock, so it may save between our reading and our writing
 
 
@@ -83,7 +83,8 @@ class TableStore(Store):
             self._seen.set_entries([])
         elif self._file is None or self._rows is None or self._file.changed():
             self._rows = None
-            self._file = TableFile(self.path, runs.inputs, **self._reading)
+            self._file = self._file or TableFile(self.path, runs.inputs, **self._reading)
+            self._file.reload()
             theirs = self._read(runs)
             self._merge(runs, theirs)
             self._rows = [run.row for run in theirs.entries]
