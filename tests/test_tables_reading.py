@@ -66,6 +66,8 @@ FILES = {
     "some units": CLEAN.replace("drag\n", "drag\n,[mm],\n"),
     "units in cells": CLEAN.replace("10,", "10 m/s,").replace("1500", "1500 m/s").replace("1.25", "1.25N"),
     "words": CLEAN.replace("failed", "Diverged").replace("2.125,", "2.125,PENDING"),
+    "dashes for units": CLEAN.replace("drag\n", "drag\n-,-,-\n"),
+    "comsol": "% Model: wing.mph\n% " + CLEAN.replace(",", "   "),
     "from R": CLEAN.replace("2.125,", "2.125,NA").replace("speed", '"speed"'),
     "published": CLEAN.replace("1.25", "1.25 ± 0.1"),
 }
@@ -81,6 +83,11 @@ def test_a_file_as_people_save_it(kind):
 )
 def test_what_is_skipped_or_assumed_is_named(kind, note):
     assert note in settle(["drag"], data=saved(FILES[kind])).describe()
+
+
+def test_utf_8_is_never_taken_for_a_code_page():
+    table = read_table(saved("additive,drag\n芳傲姬括,−2.98\n" + "tin,1\n" * 20), ["drag"])
+    assert (table.cells["additive"][2], table.numbers("drag")[0]) == ("芳傲姬括", -2.98)
 
 
 def test_ids_with_a_hash_are_not_comments():

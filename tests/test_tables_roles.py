@@ -60,10 +60,12 @@ INPUTS = {
     "reaction time": cycle("6:00", "12:30", "18:00"),
     "time": cycle("0:30:00", "1:15:00"),
     "sigma": EVEN,
+    "ionic strength": EVEN,
     "cooled": cycle(True, False),
 }
 BOOKKEEPING = {
     "No": range(1, N + 1),
+    "No.": SHUFFLED * 7 + 3,
     "counter": SHUFFLED + 101,
     "Sample ID": np.arange(N) * 17,
     "Run": [1 + row % 12 for row in range(N)],
@@ -101,6 +103,7 @@ DOUBTFUL = {
     "emulsifier": [letter * 3 for letter in "abcdefghijklmnopqrstuvwx"],
     "operator": np.where(np.median(DRAG) < DRAG, "AB", "CD"),
     "lift": EVEN,
+    "drag_max": EVEN,
     "viscosity": EVEN,
     "Cm": (SPEED + 2 * ANGLE + EVEN).round(2),
 }
@@ -146,6 +149,12 @@ def test_targets_may_come_first_but_their_siblings_are_asked_about():
     numbered = pd.DataFrame({"X1": SPEED, "X2": ANGLE, "Y1": EVEN, "Y2": DRAG})
     assert asked(numbered, ["Y2"]) == asked(numbered.iloc[:, ::-1], ["Y2"]) == ["Y1"]
     assert settle(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).domain.names == ["P1", "P2"]
+
+
+def test_a_freely_varying_column_after_a_design_is_asked_about():
+    design = pd.DataFrame({"A": cycle(-1, 0, 1), "B": cycle(-1, 1), "Kz": EVEN, "drag": DRAG})
+    assert asked(design) == ["Kz"]
+    assert not settle(["drag"], data=design.rename(columns={"Kz": "load"})).left_out
 
 
 def test_the_rest_of_a_mixture_is_not_a_result():

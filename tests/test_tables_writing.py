@@ -71,6 +71,8 @@ def runs_with(*lines):
     [
         ("60,,,", "60,7.5,,"),
         ("60,,,dal_wild:auto", "60,,,dal_wild:auto,smoke at the end"),
+        ("60,,,", "60,NaN,,"),
+        ("60,,,dal_wild:auto", "60,,,ask Tuesday"),
         ("drag", "Drag force"),
         ("speed,", "Tuesday's runs\nspeed,"),
         ("60,", "# ask about the fan\n60,"),
@@ -186,6 +188,12 @@ def test_a_table_grows_from_its_header(ending):
     file.reload()
     assert file.update(append=[{"speed": 50}]) == [rows[3]]
     assert file.table().numbers("drag", results=True)[2] == 9
+
+
+def test_a_simulators_log_in_a_cell_leaves_the_table_readable():
+    file = TableFile.create(Path("runs.csv"), ["speed", "drag", "dal_wild_run"])
+    file.update(append=[{"speed": 1, "drag": "failed", "failure_notes": 'it\0said "no"\n1,2,3,4,5'}])
+    assert file.table().cells["failure_notes"].tolist() == ['it said "no"\n1,2,3,4,5']
 
 
 def test_a_workbook_keeps_its_other_content_or_is_refused():

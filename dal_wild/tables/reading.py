@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MARK_CELLS', 'Source', 'is_marker', 'column_names', 'table_under', 'read_table', 'with_index_columns']
 
-# %% ../../nbs/tables/reading.ipynb #cf987f1f
+# %% ../../nbs/tables/reading.ipynb #5e0bb4be
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..space.names import key, matching
-from .cells import MARKER, MARKER_PREFIX, Cell, decimal_marks, to_number
+from .cells import JOB, MARKER, MARKER_PREFIX, Cell, decimal_marks, to_number
 from .header import Header, find_header, is_comment
 from .limits import MAX_CELLS, MAX_RUNS
 from .pages import Row, pages_of, read_bytes
@@ -61,7 +61,7 @@ def _are_ids(marked: dict[int, Row], rows: dict[int, Row]) -> bool:
         return not any(read_quantity(cell, ".") for cell in others) or len(marked) > len(others)
     return not others
 
-# %% ../../nbs/tables/reading.ipynb #9f2741af
+# %% ../../nbs/tables/reading.ipynb #1018bbcb
 MARK_CELLS = 50_000  # cells that are searched for the decimal mark
 
 
@@ -84,7 +84,8 @@ def _take_markers(rows: dict[int, Row], width: int) -> dict[int, Cell]:
 
 def _check_text_row(row: Row, header: Header, where: str) -> None:
     width = len(header.names)
-    for cell in row:
+    typed = header.names.index(JOB) if JOB in header.names else len(row)  # the rest is a simulator's, and may be a log
+    for cell in row[:typed]:
         if isinstance(cell, str) and ("\n" in cell or "\r" in cell):
             lines = [line.split(header.page.separator) for line in cell.splitlines()[1:]]
             if any(len(line) >= width and any(read_quantity(part, ".") for part in line) for line in lines):

@@ -48,12 +48,12 @@ def _forms(frame: pd.DataFrame, style: Style) -> list[Form]:
         forms.append(next((form for form in map(style.form, names) if form != BARE), BARE))
     return forms
 
-# %% ../../nbs/tables/writing.ipynb #9af9e80b
+# %% ../../nbs/tables/writing.ipynb #231b44ad
 def cell_text(cell: Cell, form: Form, style: Style) -> str:
     if cell is None:
         return ""
     if isinstance(cell, str):
-        return escape(cell)
+        return escape(cell.replace("\0", " "))
     text = form.write(cell, style.decimal)
     digits = digits_of(text)
     if len(style.marks) > 1 and is_ambiguous(digits):
