@@ -2470,6 +2470,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                 'dal_wild/space/domain.py'),
                                        'dal_wild.space.domain.Domain.within_ranges': ( 'space/domain.html#domain.within_ranges',
                                                                                        'dal_wild/space/domain.py'),
+                                       'dal_wild.space.domain._ends': ('space/domain.html#_ends', 'dal_wild/space/domain.py'),
                                        'dal_wild.space.domain._kind': ('space/domain.html#_kind', 'dal_wild/space/domain.py'),
                                        'dal_wild.space.domain._widened': ('space/domain.html#_widened', 'dal_wild/space/domain.py'),
                                        'dal_wild.space.domain.in_words': ('space/domain.html#in_words', 'dal_wild/space/domain.py'),

@@ -79,14 +79,15 @@ def test_fixing_inputs_keeps_the_space_and_the_constraints():
     parts = {"a": {"low": 0, "high": 100, "integer": True}, "b": [0, 100], "c": [0, 100]}
     domain = Domain({"inputs": INPUTS | parts, "constraints": ["a + b + c == 100"]})
     domain.sample(1, rng())
-    fixed = domain.fix({"A": "40", "solvent": "Ethanol", "temp": 95.5})
+    with pytest.warns(UserWarning, match=r"temp = 95.5 is outside its range \(20 to 90\)"):
+        fixed = domain.fix({"A": "40", "solvent": "Ethanol", "temp": 95.5})
     assert fixed.space is domain.space
     new = fixed.frame(fixed.sample(50, rng()))
     assert new[["a", "solvent", "temp"]].drop_duplicates().to_numpy().tolist() == [[40, "ethanol", 95.5]]
     np.testing.assert_allclose(new["b"] + new["c"], 60)
     assert domain.frame(domain.sample(50, rng()))["a"].nunique() > 10
-    with pytest.raises(ValueError, match=r"No point.*a: always 120"):
-        domain.fix({"a": 120}).sample(1, rng())
+    with pytest.raises(ValueError, match=r"No point.*a: always 70; b: always 50"):
+        domain.fix({"a": 70, "b": 50}).sample(1, rng())
 
 
 @pytest.mark.parametrize(

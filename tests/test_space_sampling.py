@@ -113,6 +113,11 @@ def test_a_grid_is_listed_as_brute_force_lists_it():
     assert set(map(tuple, domain_of(GRID, *GRID_RULES).every_point())) == GRID_POINTS
 
 
+def test_an_empty_grid_is_not_listed_in_silence():
+    with pytest.raises(ValueError, match=r"No point of the space meets these constraints: a \+ b == 49"):
+        domain_of(GRID, "a + b == 49").every_point()
+
+
 def test_the_walk_is_uniform_on_a_grid(unlisted):
     counts = drawn(domain_of(GRID, *GRID_RULES)).value_counts()
     assert set(counts.index) == GRID_POINTS

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['MOST_LISTED_POINTS', 'START_SAMPLE', 'REFUGES', 'ENCODED_BITS', 'as_spec', 'Domain', 'infer_input', 'in_words']
 
-# %% ../../nbs/space/domain.ipynb #c19a01f0
+# %% ../../nbs/space/domain.ipynb #cb9b2c9f
 import math
+import warnings
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
@@ -27,12 +28,12 @@ from .kinds import Categorical, Input, Integer, Levels, Real
 from .names import find, key, matching
 from .precision import fine_enough
 from .region import Mask, Region, list_points
-from .sampling import sample_region, sobol_settings, spread
+from .sampling import no_point, sample_region, sobol_settings, spread
 from .snapping import snap
 from .spec import Spec as Spec
 from .spec import as_label, read_followers, read_ignore, read_input, read_spec, read_targets
 
-# %% ../../nbs/space/domain.ipynb #1c0be336
+# %% ../../nbs/space/domain.ipynb #a1032200
 def _kind(dial: Dial) -> Input:
     "How the model sees an input, before any past values."
     if len(labels_of(dial)) > 1:
@@ -44,18 +45,23 @@ def _kind(dial: Dial) -> Input:
     return Real(dial.low, dial.high, dial.log)
 
 
+def _ends(kind: Any) -> tuple[float, float]:
+    "The lowest and the highest value of a numeric kind."
+    return (kind.values[0], kind.values[-1]) if isinstance(kind, Levels) else (kind.low, kind.high)
+
+
 def _widened(kind: Any, values: Array) -> Input:
     "A numeric kind that also covers `values`. A past value of 0, such as a control, rules out a log scale."
     if isinstance(kind, Levels) and np.isin(values, kind.values).all():
         return kind
-    ends = kind.values if isinstance(kind, Levels) else (kind.low, kind.high)
-    low = values.min(initial=ends[0])
-    high = values.max(initial=ends[-1])
+    low, high = _ends(kind)
+    low = values.min(initial=low)
+    high = values.max(initial=high)
     if isinstance(kind, Integer):
         return Integer(int(low), int(high)) if (values % 1 == 0).all() else Real(low, high)
     return Real(low, high, bool(kind.log and low > 0))
 
-# %% ../../nbs/space/domain.ipynb #d4ef8adc
+# %% ../../nbs/space/domain.ipynb #7558dfa1
 MOST_LISTED_POINTS = 100_000
 START_SAMPLE = 4096  # uniform points among which an even start is chosen
 REFUGES = 2048  # allowed points that stand in where snapping fails
@@ -157,8 +163,8 @@ class Domain:
     def fix(self, values: Mapping[str, Any] | None) -> "Domain":
         """This domain, with some inputs held at these values in new runs. The model's `space` stays the same.
 
-        A number may lie outside its input's range: today's humidity is what it is. Raises ValueError for an unknown
-        input or category, or a value that is no number.
+        Today's humidity is what it is, so a number outside both the range and the past values only gives a warning.
+        Raises ValueError for an unknown input or category, or a value that is no number.
         """
         dials = dict(self.dials)
         for given, value in (values or {}).items():
@@ -174,6 +180,10 @@ class Domain:
                 number = numbers_in(pd.DataFrame({name: [value]}), name, self._is_log(name))[0]
             except BadValue as error:
                 raise ValueError(f"Cannot fix {name!r}: {value!r} {error.why}.") from None
+            low, high = _ends(self.space.inputs[name])
+            if not low <= number <= high:
+                outside = f"{name} = {number:g} is outside its range ({self._declared[name]}) and all its past values"
+                warnings.warn(f"{outside}, so the model has to extrapolate.", stacklevel=2)
             dials[name] = Choice((float(number),))
         return self._with(dials, self.space) if values else self
 
@@ -253,7 +263,10 @@ class Domain:
     # Making points
 
     def every_point(self) -> Array | None:
-        "Every runnable point, or None if an input is continuous or there are more than 100,000."
+        """Every runnable point, or None if an input is continuous or there are more than 100,000.
+
+        Raises ValueError, naming the constraints, if there is none.
+        """
         return None if self._every_point is None else self._every_point.copy()
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
@@ -275,7 +288,7 @@ class Domain:
                 return x
         count = max(START_SAMPLE, 4 * n)
         every = domain.every_point()
-        x = domain.sample(count, rng) if every is None or not len(every) else rng.permutation(every)[:count]
+        x = domain.sample(count, rng) if every is None else rng.permutation(every)[:count]
         return x[spread(self.encode(x), n)]
 
     def snap(self, x: Array) -> Array:
@@ -319,7 +332,11 @@ class Domain:
     @cached_property
     def _every_point(self) -> Array | None:
         points = list_points(Region(self.dials, self.constraints, self.followers))
-        return points if points is not None and len(points) <= MOST_LISTED_POINTS else None
+        if points is None or len(points) > MOST_LISTED_POINTS:
+            return None
+        if len(points) == 0:
+            raise no_point(self._region, certain=True)
+        return points
 
 # %% ../../nbs/space/domain.ipynb #4975a34a
 as_spec = read_spec
