@@ -4,20 +4,21 @@
 
 # %% auto #0
 __all__ = ['Mask', 'SHIFTS', 'CODES', 'OUTSTANDING', 'ABSURD', 'ROWS_PER_SUSPECT', 'CONTRADICTED', 'BEYOND_OTHERS', 'EXPLAINED',
-           'LEANING', 'NEIGHBOURS', 'FEWEST_POINTS', 'is_code', 'nearest_shift', 'outstanding', 'worth_examining',
-           'judge', 'find_typos']
+           'CLOSE', 'NOT_ZERO', 'LEANING', 'NEIGHBOURS', 'FEWEST_POINTS', 'FAR_OUTSIDE', 'WELL_BEHAVED', 'ALONE',
+           'WHOLE_ROW', 'is_code', 'nearest_shift', 'outstanding', 'worth_examining', 'judge', 'find_typos',
+           'stray_values', 'find_typos_in_spectra']
 
 # %% ../../nbs/learner/typos.ipynb #e1cbd31a
 from collections.abc import Callable
 
 import numpy as np
-from .gp.mixture import Mixture
-from .gp.results import Results
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from scipy.stats import median_abs_deviation
 
 from ..checks import Array
+from .gp.mixture import Mixture
+from .gp.results import Results
 
 # %% ../../nbs/learner/typos.ipynb #e135edf0
 Mask = NDArray[np.bool_]
@@ -56,10 +57,12 @@ def worth_examining(results: Results, mixture: Mixture) -> Mask:
     codes = is_code(y) & (np.abs(y - np.median(y)) > OUTSTANDING * median_abs_deviation(y, scale="normal"))
     return (surprising & shifted) | remote | codes
 
-# %% ../../nbs/learner/typos.ipynb #39cd6c57
+# %% ../../nbs/learner/typos.ipynb #f20ec149
 CONTRADICTED = 6.0  # standard deviations from the prediction
 BEYOND_OTHERS = 2.5  # times the largest held-out error of the other rows
 EXPLAINED = 4.0  # standard deviations between the corrected value and the prediction
+CLOSE = 0.6  # the same distance, as a share of the prediction
+NOT_ZERO = 1.5  # standard deviations
 LEANING = 2.5  # standard deviations by which a neighbour must lean the same way
 NEIGHBOURS = 2
 
@@ -81,7 +84,8 @@ def judge(results: Results, examined: Mask, clean: Mixture) -> Mask:
 
     contradicted = np.abs(scores) > max(CONTRADICTED, BEYOND_OTHERS * np.abs(scores[~examined]).max())
     remainder = np.abs(nearest_shift(y, expected) - expected)
-    shifted = (remainder < EXPLAINED * deviation) & (remainder < np.abs(errors) / 4)
+    shifted = remainder < np.minimum(EXPLAINED * deviation, CLOSE * np.abs(expected))
+    shifted &= np.abs(expected) > NOT_ZERO * deviation  # any number, divided often enough, matches a prediction of 0
     on_log_scale = clean.candidates[0].log and y.min() > 0
     values = np.log(y) if on_log_scale else y
     absurd = np.abs(values - np.median(values)) > ABSURD * np.ptp(values[~examined])
@@ -109,3 +113,32 @@ def find_typos(results: Results, mixture: Mixture, quick_fit: Callable[[Results]
     if not examined.any() or len(others.points) < FEWEST_POINTS or np.ptp(others.y) == 0:
         return none
     return judge(results, examined, quick_fit(others))
+
+# %% ../../nbs/learner/typos.ipynb #46898074
+FAR_OUTSIDE = 4.0  # times the next largest distance from the column's median
+WELL_BEHAVED = 6.0  # that next largest distance, in robust standard deviations
+ALONE = 2  # values in a row
+WHOLE_ROW = 0.25  # of its values
+
+
+def stray_values(column: Array) -> tuple[Mask, Mask]:
+    "The column's codes, and its one value, if any, that lies far outside the rest."
+    centre = np.median(column)
+    distances = np.abs(column - centre)
+    deviation = median_abs_deviation(column, scale="normal")
+    codes = is_code(column) & (distances > FAR_OUTSIDE * WELL_BEHAVED * deviation) & (deviation > 0)
+    distances[codes] = 0
+    runner_up = np.partition(distances, -2)[-2]
+    return codes, (distances > FAR_OUTSIDE * runner_up) & (runner_up < WELL_BEHAVED * deviation)
+
+
+def find_typos_in_spectra(y: Array) -> Mask:
+    "The values of `y`, (rows, targets) with NaN for gaps, that look mistyped."
+    codes, strays = np.zeros((2, *y.shape), dtype=bool)
+    for index, column in enumerate(y.T):
+        rows = np.flatnonzero(~np.isnan(column))
+        if len(rows) > FEWEST_POINTS:
+            codes[rows, index], strays[rows, index] = stray_values(column[rows])
+    counts = strays.sum(axis=1, keepdims=True)
+    whole_rows = (counts > WHOLE_ROW * y.shape[1]) & ~np.isnan(y)
+    return codes | whole_rows | (strays & (counts <= ALONE))

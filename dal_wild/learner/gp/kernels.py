@@ -31,31 +31,32 @@ def warp(u: Array, bend: Array) -> tuple[Array, Array]:
     derivative = (inside * (1 - tilt**2) / stretch - warped) / bend
     return warped + (u - inside) * tilt / (bend * stretch), derivative
 
-# %% ../../../nbs/learner/gp/kernels.ipynb #4f8c63ec
-Profile = Callable[[Array], tuple[Array, Array]]
+# %% ../../../nbs/learner/gp/kernels.ipynb #3bb9d465
+Profile = Callable[[Array], tuple[Array, Callable[[], Array]]]
 LARGEST_EXPONENT = 60.0  # smaller correlations are as good as 0, and underflow makes arithmetic slow
 
 
-def squared_exponential(q: Array) -> tuple[Array, Array]:
+def squared_exponential(q: Array) -> tuple[Array, Callable[[], Array]]:
     value = np.exp(np.maximum(-0.5 * q, -LARGEST_EXPONENT))
-    return value, -0.5 * value
+    return value, lambda: -0.5 * value
 
 
-def matern52(q: Array) -> tuple[Array, Array]:
+def matern52(q: Array) -> tuple[Array, Callable[[], Array]]:
     r = np.minimum(np.sqrt(5 * q), LARGEST_EXPONENT)
     decay = np.exp(-r)
     first_terms = (1 + r) * decay
-    return first_terms + r * r * decay / 3, -5 / 6 * first_terms
+    return first_terms + r * r * decay / 3, lambda: -5 / 6 * first_terms
 
 
-def matern32(q: Array) -> tuple[Array, Array]:
+def matern32(q: Array) -> tuple[Array, Callable[[], Array]]:
     r = np.minimum(np.sqrt(3 * q), LARGEST_EXPONENT)
     decay = np.exp(-r)
-    return (1 + r) * decay, -1.5 * decay
+    return (1 + r) * decay, lambda: -1.5 * decay
 
-# %% ../../../nbs/learner/gp/kernels.ipynb #a4a62aca
+# %% ../../../nbs/learner/gp/kernels.ipynb #eb1c53bb
 LENGTH, BEND, SHARE = range(3)  # the rows of a kernel's `shape`: log length, bend, and logit of the share
 Gradient = Callable[[Array], Array]
+CACHED_ENTRIES = 15_000  # a block of this many correlations stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,20 @@ class Radial:
 
     def __call__(self, a: Array, b: Array) -> Array:
         "The correlation of each row of `a` with each row of `b`."
-        return self.profile(cdist(self.coordinates(a), self.coordinates(b), "sqeuclidean"))[0]
+        u, v = self.coordinates(a), self.coordinates(b)
+        matrix = np.empty((len(a), len(b)))
+        step = max(1, CACHED_ENTRIES // len(b))
+        for start in range(0, len(a), step):
+            rows = slice(start, start + step)
+            if a is b:  # the matrix is symmetric, so half of it will do
+                matrix[rows, start:] = self._correlate(u[rows], v[start:])
+                matrix[start:, rows] = matrix[rows, start:].T
+            else:
+                matrix[rows] = self._correlate(u[rows], v)
+        return matrix
+
+    def _correlate(self, u: Array, v: Array) -> Array:
+        return self.profile(cdist(u, v, "sqeuclidean"))[0]
 
     def with_gradient(self, x: Array) -> tuple[Array, Gradient]:
         "The correlations among `x`, and a function from weights to the gradient of their weighted sum."
@@ -80,7 +94,7 @@ class Radial:
         matrix, slope = self.profile(cdist(u, u, "sqeuclidean"))
 
         def gradient(weights: Array) -> Array:
-            pull = weights * slope
+            pull = weights * slope()
             return self._chain(x, u, 4 * (pull.sum(axis=1)[:, None] * u - pull @ u))
 
         return matrix, gradient
@@ -93,37 +107,29 @@ class Radial:
         gradient[BEND] = np.bincount(self.owner, (by_coordinate * moved).sum(axis=0))
         return gradient
 
-# %% ../../../nbs/learner/gp/kernels.ipynb #61b2ccdb
-CACHED_ENTRIES = 2**15  # a block of this many correlations stays in the processor's cache
-
-
+# %% ../../../nbs/learner/gp/kernels.ipynb #61b37be4
 @dataclass(frozen=True)
 class Product(Radial):
     "A product with one factor for each input."
 
     def _distances(self, u: Array, v: Array, index: int) -> Array:
-        columns = self.owner == index
-        if columns.sum() == 1:
+        columns = np.flatnonzero(self.owner == index)
+        if len(columns) == 1:
             return np.square(u[:, columns] - v[:, columns].T)
         return cdist(u[:, columns], v[:, columns], "sqeuclidean")
 
-    def __call__(self, a: Array, b: Array) -> Array:
-        u, v = self.coordinates(a), self.coordinates(b)
-        matrix = np.ones((len(a), len(b)))
-        step = max(1, CACHED_ENTRIES // len(b))
-        for start in range(0, len(a), step):
-            rows = slice(start, start + step)
-            for index, share in enumerate(expit(self.shape[SHARE])):
-                matrix[rows] *= 1 - share + share * self.profile(self._distances(u[rows], v, index))[0]
+    def _correlate(self, u: Array, v: Array) -> Array:
+        matrix = np.ones((len(u), len(v)))
+        for index, share in enumerate(expit(self.shape[SHARE])):
+            matrix *= 1 - share + share * self.profile(self._distances(u, v, index))[0]
         return matrix
 
     def with_gradient(self, x: Array) -> tuple[Array, Gradient]:
         u, shares = self.coordinates(x), expit(self.shape[SHARE])
         matrix, parts = np.ones((len(x), len(x))), []
         for index, share in enumerate(shares):
-            factor, slope = self.profile(self._distances(u, u, index))
-            factor *= share
-            factor += 1 - share
+            value, slope = self.profile(self._distances(u, u, index))
+            factor = 1 - share + share * value
             matrix *= factor
             parts.append((factor, slope))
 
@@ -134,7 +140,7 @@ class Product(Radial):
             for index, (factor, slope) in enumerate(parts):
                 pull = weighted / factor
                 by_share[index] = (1 - shares[index]) * (total - pull.sum())
-                pull *= slope
+                pull *= slope()
                 own = u[:, self.owner == index]
                 by_coordinate[:, self.owner == index] = pull.sum(axis=1)[:, None] * own - pull @ own
             result = self._chain(x, u, 4 * shares[self.owner] * by_coordinate)

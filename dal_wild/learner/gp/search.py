@@ -17,7 +17,7 @@ from .kernels import LENGTH, SHARE, Product, Profile, Radial, matern32, matern52
 from .results import Results, Scale
 from .tuning import Observations, Settings, evaluate, tune
 
-# %% ../../../nbs/learner/gp/search.ipynb #62ad74c3
+# %% ../../../nbs/learner/gp/search.ipynb #09f7dbc5
 @dataclass(frozen=True)
 class Effort:
     "How much work one target gets."
@@ -27,16 +27,17 @@ class Effort:
     steps: int  # of the optimiser, for each kernel
     members: int  # the most processes to keep
     exact_rows: int  # above this, processes are sparse
+    sparse_rows: int  # the subset that a sparse process goes through
     thorough: bool  # whether to go beyond the scouts
 
 
 def effort_for(parts: int) -> Effort:
     "The effort for each of `parts` separate models. The figures keep a fit within seconds."
     if parts <= 2:
-        return Effort(200, 500, 80, 4, 2500, thorough=True)
-    if parts <= 5:
-        return Effort(150, 400, 60, 3, 2100, thorough=True)
-    return Effort(150, 350, 50, 2, 2100, thorough=False)
+        return Effort(200, 450, steps=80, members=4, exact_rows=2200, sparse_rows=1100, thorough=True)
+    if parts <= 6:
+        return Effort(150, 350, steps=60, members=3, exact_rows=2200, sparse_rows=800, thorough=parts <= 3)
+    return Effort(150, 300, steps=50, members=2, exact_rows=1000, sparse_rows=600, thorough=False)
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,9 @@ def revived(settings: Settings, profile: Profile | None = None) -> Settings:
 def with_profile(settings: Settings, profile: Profile) -> Settings:
     return replace(settings, kernel=replace(settings.kernel, profile=profile))
 
-# %% ../../../nbs/learner/gp/search.ipynb #df5677e6
+# %% ../../../nbs/learner/gp/search.ipynb #7484e7fa
 HOPELESS = 0.5  # a scale is dropped if its cost for each row is this much above the best
-REFINE_STEPS = 30
+REFINE_STEPS = 20
 
 
 class Tuner:

@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from .kernels import BEND, LENGTH, SHARE, Product, Radial
 from numpy.typing import NDArray
 from scipy.linalg import LinAlgError, cholesky, lapack
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from ...checks import Array
+from .kernels import BEND, LENGTH, SHARE, Product, Radial
 
 # %% ../../../nbs/learner/gp/tuning.ipynb #7bbb497d
 @dataclass(frozen=True)
@@ -69,13 +69,13 @@ class Settings:
         matrix[np.diag_indices(len(data))] += self.diagonal(data)
         return matrix
 
-# %% ../../../nbs/learner/gp/tuning.ipynb #fd2e82bb
+# %% ../../../nbs/learner/gp/tuning.ipynb #74db0c2d
 SHORT_SLOPE, LONG_SLOPE = 2.0, 0.3  # how fast the log prior falls on either side, per unit of log length
 BEND_SPREAD = 0.4
 SHARE_SPREAD = 2.5
 NUGGET_SLOPE = 0.1  # a slight preference for more noise, where the data cannot tell
 LIMITS = {"length": (-7.0, 9.0), "bend": (-4.0, 4.0), "share": (-12.0, 12.0)}
-NUGGETS = (1e-12, 1e3)  # below the first, rounding errors swamp the likelihood
+NUGGETS = (1e-13, 1e3)  # below the first, rounding errors swamp the likelihood
 AMPLITUDES = (1e-6, 1e8)
 
 
@@ -117,7 +117,7 @@ def evaluate(settings: Settings, data: Observations) -> tuple[Settings, Array]:
     prior, prior_gradient = prior_cost(settings)
     return replace(settings, amplitude=amplitude, cost=evidence * cost + prior), evidence * gradient + prior_gradient
 
-# %% ../../../nbs/learner/gp/tuning.ipynb #2b7f2812
+# %% ../../../nbs/learner/gp/tuning.ipynb #7578a312
 SMALLEST_GAIN = 0.02  # the search stops when the cost has fallen by less than this ...
 PATIENCE = 5  # ... in this many steps
 
@@ -135,11 +135,12 @@ def free_settings(kernel: Radial) -> NDArray[np.bool_]:
     return np.append(free, [True, True])
 
 
-def tune(start: Settings, data: Observations, steps: int) -> Settings:
+def tune(start: Settings, data: Observations, steps: int, warps: bool = True) -> Settings:
     "The best settings that L-BFGS finds from `start`, in about `steps` evaluations. `data.y` is standardised."
     inputs = start.kernel.shape.shape[1]
     bounds = np.vstack([np.repeat(list(LIMITS.values()), inputs, axis=0), np.log([NUGGETS, AMPLITUDES])])
     free = free_settings(start.kernel)
+    free[BEND * inputs : (BEND + 1) * inputs] &= warps
     best, history = replace(start, cost=np.inf), []
     size = np.sqrt(len(data))  # dividing by this keeps the first step short
 
