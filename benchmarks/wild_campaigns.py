@@ -73,6 +73,8 @@ def auto_campaign(function: Function, seed: int) -> Iterator[Row]:
         batch = run_batch(campaign, function, noise)
         scores = check_on(function, campaign) if runs in CHECKPOINTS else {"runs": runs}
         yield scores | {
+            "inputs": function.dim,
+            "noise": function.noise,
             "batch_inputs": batch[list(function.bounds)].to_numpy(float).ravel(),
             "batch_results": batch[TARGET].to_numpy(),
             "batch_picked_by": batch["picked_by"].tolist(),
