@@ -25,6 +25,7 @@ from dal_wild.campaign.simulator.core import SimulatorError
 from dal_wild.campaign.simulator.placeholders import fill
 from dal_wild.campaign.simulator.results import as_values, parse_line, read_results
 from dal_wild.campaign.simulator.running import Simulations
+from dal_wild.cli.main import main
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the solvers are shell scripts that use setsid")
 
@@ -316,3 +317,30 @@ def test_a_killed_runner_leaves_no_solver_on_a_cluster():
     with LocalCluster(n_workers=1, processes=False, silence_logs=logging.CRITICAL, **options) as cluster:
         stop_a_runner("command", f"scheduler={cluster.scheduler_address!r}", signal.SIGKILL)
         wait_for(lambda: not survivors())
+
+
+SLAB = Path(dw.__file__).with_name("data") / "slab.py"
+
+
+def test_the_sample_solver_against_the_closed_form():
+    """With a face held at zero, a peak of 2 log cosh(a) needs the heating 2 a² / cosh²(a), which is at most 0.8785."""
+    command = Command([sys.executable, SLAB, "{heating}", "1e9"])
+    steady, runaway = simulate(command, {"heating": 2 * 0.7**2 / math.cosh(0.7) ** 2}, {"heating": 0.88})
+    assert steady.values["peak"] == pytest.approx(2 * math.log(math.cosh(0.7)), rel=1e-4)
+    assert runaway.error.startswith("Thermal runaway")
+
+
+def test_the_command_line(capsys):
+    script('[ -e "$3/mended" -o $1 != 3 ] && echo $(($1 * $2)) || { echo diverged >&2; exit 1; }')
+    Path("space.toml").write_text("[inputs]\na = { low = 1, high = 3, integer = true }\nb = { levels = [2, 5] }")
+    common = ["run", "t.csv", "--space=space.toml", "--target=y", "--budget=6", "--quiet"]
+    command = [*common, "--command=./solver {a} {b} {here}"]
+    assert main([*common, "--command=./solver {c}"]) == main([*common, "--simulator=m:f", "--results=a.csv"]) == 2
+    assert not Path("t.csv").exists()
+    assert main(command) == 0
+    assert "4 done, 0 pending and 2 failed.\n    2 × diverged (exit status 1)" in capsys.readouterr().out
+    Path("mended").touch()
+    assert main([*command, "--retry-failed", "--workers=2"]) == 0
+    table = pd.read_csv("t.csv")
+    assert len(table) == 6 and table["y"].tolist() == (table["a"] * table["b"]).tolist()
+    assert json.loads(Path("t/run-0001/inputs.json").read_text()) == table.loc[0, ["a", "b"]].to_dict()
