@@ -66,15 +66,15 @@ class Run:
         "All that is saved of the run."
         return self.place, self.results, self.failed_targets, self.picked_by, self.job, frozenset(self.other.items())
 
-# %% ../../nbs/campaign/one_run.ipynb #20fba68a
+# %% ../../nbs/campaign/one_run.ipynb #7dc8ee5e
 def results_agree(first: Run, second: Run) -> bool:
     "Whether nothing in the two runs' results contradicts the other's."
     if first.pending or second.pending:
         return True
     if first.failed or second.failed:
         return first.failed and second.failed
-    both = first.has_result & second.has_result
-    return bool(np.allclose(first.y[both], second.y[both], rtol=10.0**-DIGITS, atol=0))
+    differs = np.abs(first.y - second.y) > 10.0**-DIGITS * np.abs(first.y)  # False where either is NaN
+    return not differs.any()
 
 
 def combined(earlier: Run, later: Run) -> Run:

@@ -42,7 +42,7 @@ def is_pattern(name: str) -> bool:
     "Whether a name has wildcards."
     return "*" in name or "?" in name
 
-# %% ../../nbs/campaign/state.ipynb #e32d498e
+# %% ../../nbs/campaign/state.ipynb #bc014762
 class Runs:
     "Runs that are measured, failed or pending, with the space or pool that new ones come from."
 
@@ -368,9 +368,9 @@ class Runs:
                 picked_by=records.picked_by[i],
                 job=_job_number(others[i].pop(JOB, None)),
                 other=others[i],
-                row=records.rows[i],
+                row=row,
             )
-            for i, settings in enumerate(self._settings(records.settings))
+            for i, (row, settings) in enumerate(zip(records.rows, self._settings(records.settings), strict=True))
         ]
 
     def _settings(self, typed: pd.DataFrame) -> list[tuple[float | str, ...]]:
