@@ -158,7 +158,7 @@ def test_an_interrupted_run_resumes_exactly(tmp_path):
         calls.append(tuple(run))
         if len(calls) == 13:
             raise KeyboardInterrupt
-        return {"Y": truth(run), "unused": 0}
+        return {"Y": truth(run), "iterations": 7}
 
     with pytest.raises(KeyboardInterrupt):
         dw.Campaign("y", SQUARE, seed=3).run(simulator, 25, path=tmp_path / "c.json")
@@ -167,6 +167,7 @@ def test_an_interrupted_run_resumes_exactly(tmp_path):
     with pytest.raises(ValueError, match="has results that this campaign lacks"):
         dw.Campaign("y", SQUARE, seed=3).run(simulator, 25, path=tmp_path / "c.json")
     straight = dw.Campaign("y", SQUARE, seed=3).run(truth, 25, path=tmp_path / "d.json")
+    assert set(resumed.pop("iterations")) == {7}
     pd.testing.assert_frame_equal(resumed, straight, check_exact=True)
 
 

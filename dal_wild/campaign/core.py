@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SpaceLike', 'Fixed', 'Campaign']
 
-# %% ../../nbs/campaign/core.ipynb #2c53fd3a
+# %% ../../nbs/campaign/core.ipynb #7328c371
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -15,6 +15,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .candidates import risk_of
+from .goals.best import best_settings
+from .goals.goal import Goal, Wanted, read_goal
+from .goals.seeking import Seeker
 from .model import LatestFit, Model, has_enough, learner_for, picking_model, probes_of
 from .picking import Picker
 from .predicting import read_designs, with_predictions
@@ -27,6 +31,7 @@ from ..checks import as_count
 from ..learner.adapters import as_learner
 from ..methods.registry import DEFAULT_METHOD, METHODS, MethodLike, get_method
 from ..space.core import Bounds, Space
+from ..space.domain import Domain
 from ..space.spec import Spec, write_spec
 from ..tables.limits import MAX_BATCH
 from ..tables.reading import Source
@@ -40,7 +45,7 @@ Fixed = Mapping[str, float | str]
 def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
-# %% ../../nbs/campaign/core.ipynb #b7a23449
+# %% ../../nbs/campaign/core.ipynb #5b13a79f
 class Campaign:
     """Active learning on your own experiment.
 
@@ -105,12 +110,16 @@ class Campaign:
         k: int = 1,  # how many runs
         *,
         fix: Fixed | None = None,  # values for inputs that cannot be chosen today, such as {"humidity": 50}
+        maximize: str | None = None,  # a target to spend the runs on, in place of learning everywhere
+        minimize: str | None = None,
+        match: Wanted | None = None,  # target values to come close to, as a dict or a table of one row
+        where: str | Sequence[str] = (),  # conditions of that goal, such as "viscosity <= 50"
     ) -> pd.DataFrame:
         """Choose the next runs. They are pending until you `tell` their results or `cancel` them.
 
         Returns `k` rows with empty targets. If fewer are left it warns, and if none is it raises `ValueError`.
         """
-        batch = self._ask(self.runs, k, fix=fix)
+        batch = self._ask(self.runs, k, fix, maximize=maximize, minimize=minimize, match=match, where=where)
         if len(batch) < k:
             warnings.warn(f"Only {len(batch)} of the {k} runs asked for are left.", stacklevel=2)
         return batch
@@ -143,7 +152,31 @@ class Campaign:
         """
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
-        return with_predictions(read_designs(designs, self.runs), self.runs, self._model_of(self.runs), level)
+        records = read_designs(designs, self.runs)
+        x = self.runs.domain.points(records.settings)
+        return with_predictions(records.frame(), x, self.runs, self._model_of(self.runs), level)
+
+    def best(
+        self,
+        k: int = 5,  # how many settings, at most
+        *,
+        maximize: str | None = None,  # a target to make large; give one of these three
+        minimize: str | None = None,
+        match: Wanted | None = None,  # target values to come close to, as a dict or a table of one row
+        where: str | Sequence[str] = (),  # conditions, such as "viscosity <= 50"
+        fix: Fixed | None = None,  # values for inputs that cannot be chosen
+    ) -> pd.DataFrame:
+        """Find the allowed settings that serve a goal best, by what is known now.
+
+        Returns distinct settings, best first, with their predictions and 90% intervals, the `chance` of meeting the
+        conditions, and the `best_measured` so far. Raises `ValueError` if there is no goal, or too few results.
+        """
+        model = self._model_of(self.runs)
+        wishes = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
+        domain, goal = self._aim(self.runs, fix, wishes)
+        if goal is None:
+            raise ValueError("Say what is best, with one of maximize, minimize and match.")
+        return best_settings(goal, self.runs, model, domain, as_count("k", k), self.seed)
 
     @property
     def surrogate(self) -> TableRegressor:
@@ -176,7 +209,11 @@ class Campaign:
         until: float | None = None,  # stop once every target's error is below this share of its spread
         retry_failed: bool = False,  # first run the failed runs again
         progress: bool = False,  # show the counts and the error on standard error
-        fix: Fixed | None = None,  # as for `ask`
+        fix: Fixed | None = None,  # this and the rest are as for `ask`
+        maximize: str | None = None,
+        minimize: str | None = None,
+        match: Wanted | None = None,
+        where: str | Sequence[str] = (),
     ) -> pd.DataFrame:
         """Ask, simulate and tell until the budget is spent, saving each result as it comes. Returns `data`.
 
@@ -185,12 +222,14 @@ class Campaign:
         """
         from dal_wild.campaign.runner import drive  # Dask loads only when it is needed
 
+        goal: dict[str, Any] = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
+        self._aim(self.runs, fix, goal)  # so that a mistake is reported before anything is written
         self.path = path or self.path or new_path()
         drive(
             self.runs,
             self._ready_store(),
             fn,
-            partial(self._ask, fix=fix),
+            partial(self._ask, fix=fix, **goal),
             budget,
             k=k,
             workers=workers,
@@ -250,15 +289,26 @@ class Campaign:
     def _model_of(self, runs: Runs) -> Model:
         return self._fit(runs, self.model, self.seed)
 
-    def _ask(self, runs: Runs, k: int, fix: Fixed | None) -> pd.DataFrame:
+    def _aim(self, runs: Runs, fix: Fixed | None, wishes: dict[str, Any]) -> tuple[Domain, Goal | None]:
+        "Where new runs may lie, and the goal if there is one. A goal waits until patterns have named their targets."
+        domain = runs.domain.fix(read_settings_of(fix or {}, runs.domain, runs.style))
+        goal = None if runs.patterns else read_goal(runs, **wishes)
+        if goal is not None and goal.input_conditions:
+            domain = domain.where(goal.input_conditions)
+        return domain, goal
+
+    def _ask(self, runs: Runs, k: int, fix: Fixed | None, **wishes: Any) -> pd.DataFrame:
         "Add up to `k` pending runs to `runs`, and return them."
         if as_count("k", k) > MAX_BATCH:
             raise ValueError(f"k = {k} is above the limit of {MAX_BATCH:,} runs in a batch.")
+        domain, goal = self._aim(runs, fix, wishes)
         method = get_method(self.method)
+        if goal is not None and has_enough(runs.y):
+            method = Seeker(goal, self._model_of(runs), domain, runs.x[runs.pending], risk_of(runs)).method
         model = picking_model(method, self.model)
         fit = self._fit if model is self.model else self._fit_for_picking
-        picker = Picker(runs, method, partial(fit, runs, model, self.seed), self.seed)
-        choice = picker.choose(runs.domain.fix(read_settings_of(fix or {}, runs.domain, runs.style)), k)
+        picker = Picker(runs, method, partial(fit, runs, model, self.seed), self.seed, with_random=goal is None)
+        choice = picker.choose(domain, k)
         return runs.add_pending(choice.x, choice.picked_by, choice.pool_rows)
 
     def _worst_error(self, runs: Runs) -> float | None:

@@ -6,7 +6,7 @@
 __all__ = ['FEWEST', 'FAIR_MARKS', 'PROBES', 'has_enough', 'require_enough', 'learner_for', 'picking_model', 'Model', 'probes_of',
            'LatestFit']
 
-# %% ../../nbs/campaign/model.ipynb #8a79b196
+# %% ../../nbs/campaign/model.ipynb #a7a16272
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from .state import Runs
 from ..checks import Array
 from ..learner.adapters import as_learner
 from ..learner.assessment import assess
+from ..learner.committee import Committee, committee_of
 from ..learner.interface import spreads_of
 from ..learner.presets import get_learner
 from ..learner.surrogate import Surrogate
@@ -64,7 +65,7 @@ def picking_model(method: Method, model: Any) -> Any:
 
 _NETWORKS = get_learner("laptop", problem="")
 
-# %% ../../nbs/campaign/model.ipynb #1fd70bba
+# %% ../../nbs/campaign/model.ipynb #d79c2156
 FAIR_MARKS = ("", "start", "random")
 
 
@@ -89,6 +90,11 @@ class Model:
     def judge(self) -> Any:
         "What gives the intervals and the error."
         return assess(self.learner, self.x, self.y, self.space, self.fair)
+
+    @cached_property
+    def committee(self) -> Committee:
+        "From points to (members, n, targets) plausible results, without noise."
+        return committee_of(self.learner, self.x, self.y, np.random.default_rng(0))
 
     @property
     def suspects(self) -> NDArray[np.bool_]:

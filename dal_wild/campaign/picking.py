@@ -39,7 +39,7 @@ def known_to_method(runs: Runs, model: Model | None, also_pending: Array) -> Kno
     no_results = np.full((len(rest), model.y.shape[1]), np.nan)
     return Known(np.vstack([model.x, rest]), np.vstack([model.y, no_results]), pending=len(rest))
 
-# %% ../../nbs/campaign/picking.ipynb #d17b59b6
+# %% ../../nbs/campaign/picking.ipynb #454c03af
 @dataclass(frozen=True)
 class Choice:
     "Runs to add to a campaign."
@@ -57,6 +57,7 @@ class Picker:
     method: Method
     fit: Callable[[], Model]  # called only if the method needs the model
     seed: int
+    with_random: bool = True  # whether a tenth of the runs are random
 
     def choose(self, domain: Domain, k: int) -> Choice:
         "The next `k` runs in `domain`, or all that are left. Raises `UsedUp` if none is."
@@ -73,7 +74,7 @@ class Picker:
 
         source = source_for(runs, domain, k, rng)
         k = min(k, len(source.points))
-        n_random = random_quota(len(runs), k)
+        n_random = random_quota(len(runs), k) if self.with_random else 0
         random = source.points[:n_random]
 
         method = self.method if self.method.inputs_only or has_enough(runs.y) else gsx

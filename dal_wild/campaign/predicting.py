@@ -40,7 +40,7 @@ def warnings_at(runs: Runs, model: Model, x: Array) -> list[str]:
     marks = np.column_stack(list(reasons.values())).tolist()
     return ["; ".join(reason for reason, applies in zip(reasons, row, strict=True) if applies) for row in marks]
 
-# %% ../../nbs/campaign/predicting.ipynb #3699f661
+# %% ../../nbs/campaign/predicting.ipynb #504b892e
 def read_designs(designs: Source | Records, runs: Runs, decimal: str | None = None) -> Records:
     "A DataFrame or file of settings to predict at. Raises `ValueError` if it lacks an input, or has no rows."
     if not isinstance(designs, Records):
@@ -51,9 +51,8 @@ def read_designs(designs: Source | Records, runs: Runs, decimal: str | None = No
     return designs
 
 
-def with_predictions(records: Records, runs: Runs, model: Model, level: float) -> pd.DataFrame:
-    "The designs, with the columns above."
-    designs, x = records.frame(), runs.domain.points(records.settings)
+def with_predictions(designs: pd.DataFrame, x: Array, runs: Runs, model: Model, level: float) -> pd.DataFrame:
+    "`designs`, whose rows are the points `x`, with the columns above."
     mean = predictions(model.learner, x)
     low, high = (np.reshape(end, mean.shape) for end in model.judge.predict_interval(x, level))
     spellings = {key(name): name for name in designs}
@@ -76,12 +75,12 @@ def with_predictions(records: Records, runs: Runs, model: Model, level: float) -
     kept = designs.drop(columns=[*unused, *added], errors="ignore")
     return pd.concat([kept, pd.DataFrame(added, designs.index)], axis=1).infer_objects()
 
-# %% ../../nbs/campaign/predicting.ipynb #a81c77fa
-def style_of_predictions(designs: Records, runs: Runs) -> Style:
-    "How to write the designs and their predictions."
+# %% ../../nbs/campaign/predicting.ipynb #1dbb21fa
+def style_of_predictions(style: Style, runs: Runs) -> Style:
+    "How to write settings that are in `style`, with their predictions."
     forms = {
         key(target + ending): runs.style.form(target)
         for target in runs.targets
         for ending in ("", "_predicted", "_low", "_high")
     }
-    return replace(designs.style, forms=forms | dict(designs.style.forms))
+    return replace(style, forms=forms | dict(style.forms))

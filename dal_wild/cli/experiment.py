@@ -4,16 +4,16 @@
 
 # %% auto #0
 __all__ = ['TABLE_OUTPUT', 'CHART_ENDINGS', 'check_table_output', 'write_answer', 'add_suggest_arguments', 'suggest',
-           'add_predict_arguments', 'predict', 'add_status_arguments', 'status']
+           'add_predict_arguments', 'predict', 'add_best_arguments', 'best', 'add_status_arguments', 'status']
 
-# %% ../../nbs/cli/experiment.ipynb #83d02911
+# %% ../../nbs/cli/experiment.ipynb #dca19e8f
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .options import add_picking_options, add_table_options, fixed_values
+from .options import add_goal_options, add_picking_options, add_table_options, goal_of, match_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ def write_answer(frame: "pd.DataFrame", args: Namespace, campaign: "Campaign", s
         write_table(frame, args.output, style, source and source.runs)
         print(f"Wrote {len(frame):,} rows to {args.output}.", file=sys.stderr)
 
-# %% ../../nbs/cli/experiment.ipynb #554040d6
+# %% ../../nbs/cli/experiment.ipynb #c7403872
 def add_suggest_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser, optional=True)
     add_picking_options(parser)
@@ -58,9 +58,9 @@ def suggest(args: Namespace) -> int:
     from dal_wild.cli.opening import is_saved, open_campaign
 
     campaign = open_campaign(args)
-    check_table_output(args, campaign, args.pool)
+    check_table_output(args, campaign, args.pool, match_file(args))
     with warnings.catch_warnings(record=True) as caught:
-        batch = campaign.ask(args.k, fix=fixed_values(args))
+        batch = campaign.ask(args.k, **goal_of(args))
     for warning in caught:
         print(warning.message, file=sys.stderr)
     write_answer(batch, args, campaign, campaign.runs.style)
@@ -68,7 +68,7 @@ def suggest(args: Namespace) -> int:
         campaign.save()
     return 0
 
-# %% ../../nbs/cli/experiment.ipynb #af665e4a
+# %% ../../nbs/cli/experiment.ipynb #22e4da7c
 def add_predict_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser)
     parser.add_argument("designs", type=Path, help="a table of the inputs to predict at")
@@ -84,7 +84,31 @@ def predict(args: Namespace) -> int:
     campaign = open_campaign(args, args.designs)
     check_table_output(args, campaign, args.designs)
     designs = read_designs(args.designs, campaign.runs, args.decimal)
-    write_answer(campaign.predict(designs, args.level), args, campaign, style_of_predictions(designs, campaign.runs))
+    write_answer(
+        campaign.predict(designs, args.level), args, campaign, style_of_predictions(designs.style, campaign.runs)
+    )
+    return 0
+
+# %% ../../nbs/cli/experiment.ipynb #dd1b5161
+def add_best_arguments(parser: ArgumentParser) -> None:
+    add_table_options(parser)
+    add_goal_options(parser)
+    parser.add_argument("--pool", type=Path, help="a table of the only candidates")
+    parser.add_argument("-k", type=int, default=5, help="how many settings, at most (default: 5)")
+    parser.add_argument("--output", "-o", type=Path, help=TABLE_OUTPUT)
+
+
+def best(args: Namespace) -> int:
+    "Write the settings that serve a goal best, and say how the first compares with the runs so far."
+    from dal_wild.campaign.goals.best import in_words
+    from dal_wild.campaign.predicting import style_of_predictions
+    from dal_wild.cli.opening import open_campaign
+
+    campaign = open_campaign(args)
+    check_table_output(args, campaign, args.pool, match_file(args))
+    found = campaign.best(args.k, **goal_of(args))
+    write_answer(found, args, campaign, style_of_predictions(campaign.runs.style, campaign.runs))
+    print(in_words(found, args.maximize or args.minimize, has_conditions=bool(args.where)), file=sys.stderr)
     return 0
 
 # %% ../../nbs/cli/experiment.ipynb #897a587e

@@ -13,13 +13,14 @@ from collections.abc import Callable, Sequence
 from .. import __version__
 from . import benchmark, build_adm, experiment, run
 
-# %% ../../nbs/cli/main.ipynb #4343c9a8
+# %% ../../nbs/cli/main.ipynb #bde4bcc0
 Command = tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int], str]  # its flags, itself, its summary
 
 COMMANDS: dict[str, Command] = {
     "suggest": (experiment.add_suggest_arguments, experiment.suggest, "Choose your next runs."),
     "run": (run.add_arguments, run.run, "Drive a simulator, and keep its results in a table."),
     "predict": (experiment.add_predict_arguments, experiment.predict, "Predict your targets, with intervals."),
+    "best": (experiment.add_best_arguments, experiment.best, "Find the settings that serve a goal best."),
     "status": (experiment.add_status_arguments, experiment.status, "Count your runs and judge the model."),
     "sweep": (benchmark.add_sweep_arguments, benchmark.sweep, "Run the missing runs of a grid."),
     "report": (benchmark.add_report_arguments, benchmark.report, "Write a grid's notebooks, figures and tables."),
