@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .options import add_picking_options, add_table_options, fixed_values
+from .options import add_picking_options, add_table_options, goal_of
 from ..workers.signals import Terminated
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def run(args: Namespace) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *where: print(message, file=sys.stderr)
-            campaign.run(simulator, args.budget, args.k, progress=not args.quiet, fix=fixed_values(args), **options)
+            campaign.run(simulator, args.budget, args.k, progress=not args.quiet, **goal_of(args), **options)
     except Terminated:
         print("\ndal-wild: stopped by a signal. Run the same command to go on.", file=sys.stderr)
         raise
