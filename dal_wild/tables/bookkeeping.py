@@ -271,7 +271,7 @@ def _groups(column: Column) -> Verdict | None:
             return doubt("it may be a setting, or number groups of runs")
     return None
 
-# %% ../../nbs/tables/bookkeeping.ipynb #a3955d57
+# %% ../../nbs/tables/bookkeeping.ipynb #46bbfae3
 _NUMBERED = re.compile(
     r"[^\d]{1,12}\d+[a-z]?|\d+[-_.]?[a-z]|\d+-\d+|\S*\d\S*[-_]\S*\d\S*|[0-9a-f-]{8,}"
 )  # A-12, 7b, a hash
@@ -325,7 +325,7 @@ def _other_ids(column: Column) -> Verdict | None:
 
 def _rises(column: Column) -> bool:
     "Whether it counts upwards with a few gaps, as row numbers do when rows have been deleted."
-    return column.is_unique and column.is_sorted and np.ptp(column.values) < 2 * len(column.values)
+    return column.is_unique and column.is_sorted and bool(np.ptp(column.values) < 2 * len(column.values))
 
 
 def _counters(column: Column) -> Verdict | None:

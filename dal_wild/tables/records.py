@@ -178,7 +178,7 @@ def read_settings_of(
             raise ValueError(str(error).replace(table.where(0, name), f"Input {name!r}")) from None
     return settings
 
-# %% ../../nbs/tables/records.ipynb #8ae92a2c
+# %% ../../nbs/tables/records.ipynb #22b66dd8
 @dataclass(frozen=True, eq=False)
 class Records:
     "A table's rows, typed. Every part has one entry for each row."
@@ -223,7 +223,7 @@ class Records:
 
 def without_blank_rows(table: Table, names: Sequence[str]) -> Table:
     "Rows with none of these columns filled in, such as ids typed in advance, are not runs."
-    return table.take(table.filled([column for name in names if (column := table.spelling(name))]).any(axis=1))
+    return table.with_any([column for name in names if (column := table.spelling(name))])
 
 
 def read_records(

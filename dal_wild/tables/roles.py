@@ -216,7 +216,7 @@ def _gives_only_settings(second: Table, name: str, targets: Sequence[str]) -> bo
     results = [column for target in targets if (column := second.spelling(target))]
     return bool(second.filled(second.matching([name])).all()) and not second.filled(results).any()
 
-# %% ../../nbs/tables/roles.ipynb #446b6734
+# %% ../../nbs/tables/roles.ipynb #beb74e7b
 SAME_TEXT = "always the same text"
 
 
@@ -246,9 +246,9 @@ def assign_roles(
     verdicts |= _bookkeeping(table, [name for name in names if name not in {*inputs, *verdicts}], targets, pool)
 
     names = [name for name in names if name not in verdicts]
-    table = table.take(table.filled([*names, *targets]).any(axis=1))  # ids typed in advance are not runs
+    table = table.with_any([*names, *targets])  # ids typed in advance are not runs
     y, failed = read_results(table, targets)
-    measured = ~np.isnan(y).all(axis=1)
+    measured = np.asarray(~np.isnan(y).all(axis=1))
     rows = _Progress(measured, ~measured & ~failed, np.array(read_markers(table), dtype=object) != "")
     columns = [Column(table, name, y) for name in names]
     constant = [column for column in columns if column.name not in inputs and _is_same_text(column, pool)]

@@ -159,7 +159,7 @@ def _infer(given: Spec, tables: Sequence[Table], roles: Roles, targets: Sequence
             declared[pattern] = {"standard_error": column} | declared.get(pattern, {})
     return {**spec, "targets": declared} if declared else spec
 
-# %% ../../nbs/tables/setup.ipynb #c8d58159
+# %% ../../nbs/tables/setup.ipynb #678b6471
 def _far_notes(runs: Records, domain: Domain) -> list[str]:
     notes = []
     for name, column in runs.settings.select_dtypes("number").items():
@@ -167,7 +167,7 @@ def _far_notes(runs: Records, domain: Domain) -> list[str]:
         low, high = range_of(domain, str(name))
         far = far_values(values)
         rest = values[~far]
-        for position in np.flatnonzero(far & ((values < low) | (values > high))):
+        for position in np.flatnonzero(far & ((values < low) | (values > high))).tolist():
             notes.append(
                 f"{runs.table.where(position, str(name))}: {values[position]:g} lies far outside the other values, "
                 f"{rest.min():g} to {rest.max():g}. The run counts, but new runs do not go there. "

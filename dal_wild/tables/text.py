@@ -19,7 +19,7 @@ import charset_normalizer
 from .cells import Cell
 from .units import read_quantity
 
-# %% ../../nbs/tables/text.ipynb #7e519789
+# %% ../../nbs/tables/text.ipynb #cf937a19
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -29,10 +29,10 @@ def decode(content: bytes, path: Path) -> tuple[list[str], str]:
         content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     found = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-    if found is None or "\0" in str(found):
+    if found is None or not str(found) or "\0" in str(found):
         raise ValueError(f"{path} cannot be read as text. Save it as CSV in UTF-8, or as a workbook.")
     encoding = "utf_8_sig" if found.bom and found.encoding == "utf_8" else found.encoding
-    return io.StringIO(str(found).lstrip("\ufeff"), newline="").readlines(), encoding
+    return io.TextIOWrapper(io.BytesIO(content), encoding, newline="").readlines(), encoding
 
 # %% ../../nbs/tables/text.ipynb #ea939eac
 SPACES = " "  # the separator of columns that are lined up with any amount of white space

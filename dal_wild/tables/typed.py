@@ -110,7 +110,7 @@ FOR_GAPS = (
 FOR_TEXT = "If the column holds categories, list them in space.toml."
 FOR_MARKS = "Say which with --decimal."
 
-# %% ../../nbs/tables/typed.ipynb #d69c6298
+# %% ../../nbs/tables/typed.ipynb #d80f07e5
 @dataclass(frozen=True, eq=False)
 class Table:
     "A user's table. Raises ValueError if two columns have the same name."
@@ -127,7 +127,7 @@ class Table:
         seen = set()
         for name in self.names:
             if key(name) in seen:
-                raise ValueError(f"{self.name} has two columns called {name!r}.")
+                raise ValueError(f"{self.name} has two columns called {name!r}, letter case aside. Rename one.")
             seen.add(key(name))
 
     @classmethod
@@ -178,7 +178,9 @@ class Table:
         cells = self.cells[list(columns)].to_numpy()
         return np.asarray(pd.notna(cells) & (cells != NAN), dtype=bool)
 
-    def take(self, rows: NDArray[np.bool_]) -> "Table":
+    def with_any(self, columns: Sequence[str]) -> "Table":
+        "The rows that fill in any of these columns."
+        rows = self.filled(columns).any(axis=1)
         return self if rows.all() else replace(self, cells=self.cells[rows])
 
     def where(self, position: int, column: str) -> str:

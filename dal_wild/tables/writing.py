@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['PREDICTIONS', 'written_cell', 'cell_text', 'as_text', 'fill_workbook_cell', 'arrow_column', 'write_to', 'write_table']
 
-# %% ../../nbs/tables/writing.ipynb #df754eb5
+# %% ../../nbs/tables/writing.ipynb #05be7f2b
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -70,7 +71,7 @@ def as_text(frame: pd.DataFrame, style: Style) -> str:
         lines.append(join_row(fields, style.separator))
     return "".join(lines)
 
-# %% ../../nbs/tables/writing.ipynb #72f665e7
+# %% ../../nbs/tables/writing.ipynb #3e0ad461
 def fill_workbook_cell(target: Any, cell: Cell, form: Form, style: Style) -> Any:
     "Put `cell` into one of openpyxl's cells, and return that."
     if cell is None:
@@ -95,7 +96,8 @@ def _write_workbook(frame: pd.DataFrame, file: BinaryIO, style: Style) -> None:
     book = openpyxl.Workbook(write_only=True)
     page = book.create_sheet()
     forms = _forms(frame, style)
-    for row in ([str(name) for name in frame], *_rows(frame)):
+    header: list[Cell] = [str(name) for name in frame]
+    for row in chain([header], _rows(frame)):
         cells = zip(row, forms, strict=True)
         page.append([fill_workbook_cell(WriteOnlyCell(page), cell, form, style) for cell, form in cells])
     book.save(file)
