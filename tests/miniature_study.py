@@ -38,7 +38,7 @@ def cases():
     SOAP's axes are well determined on `robo`. Elsewhere rounding sways them even in float64, so Adam trains.
     """
     yield "learner/laptop", "robo", "random", get_learner("laptop", "robo").set_params(steps=40, warm_steps=20)
-    narrow = {"hidden": (12, 8), "members": 2, "learning_rate": 0.3, "steps": 80, "warm_steps": 6}
+    narrow = {"hidden": (12, 8), "members": 2, "batch_size": 16, "steps": 60, "warm_steps": 6}  # noisy, so it stalls
     yield "learner/paper", "robo", "random", get_learner("paper", "robo").set_params(**narrow)
     for problem in PROBLEMS:
         yield f"problem/{problem}", problem, "random", short(problem, optimiser="adam")
