@@ -2574,6 +2574,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                        'dal_wild.space.domain.Domain.start': ('space/domain.html#domain.start', 'dal_wild/space/domain.py'),
                                        'dal_wild.space.domain.Domain.target': ( 'space/domain.html#domain.target',
                                                                                 'dal_wild/space/domain.py'),
+                                       'dal_wild.space.domain.Domain.where': ('space/domain.html#domain.where', 'dal_wild/space/domain.py'),
                                        'dal_wild.space.domain.Domain.within_ranges': ( 'space/domain.html#domain.within_ranges',
                                                                                        'dal_wild/space/domain.py'),
                                        'dal_wild.space.domain._ends': ('space/domain.html#_ends', 'dal_wild/space/domain.py'),

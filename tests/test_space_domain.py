@@ -99,6 +99,19 @@ def test_a_bad_fixed_value_is_named(values, cause):
         Domain({"inputs": INPUTS}).fix(values)
 
 
+def test_further_conditions_limit_only_the_new_domain():
+    domain = Domain({"inputs": INPUTS | {"time": [0, 9]}, "constraints": ["time <= 5"]}).including(PAST.assign(time=1))
+    domain.sample(1, rng())
+    narrow = domain.fix({"humidity": 40}).where(["temp <= humidity", "solvent != 'water'"])
+    assert narrow.space is domain.space
+    new = narrow.frame(narrow.sample(200, rng()))
+    assert set(new["solvent"]) == {"ethanol"}
+    assert 39 < new["temp"].max() <= 40
+    assert new["time"].max() <= 5
+    assert domain.frame(domain.sample(200, rng()))["temp"].max() > 80
+    assert domain.where([]) is domain
+
+
 def test_a_batch_shares_one_value():
     inputs = {"oven": {"low": 100, "high": 200, "step": 10, "per_batch": True}, "time": [1, 60]}
     domain = Domain({"inputs": inputs, "constraints": ["oven * time <= 3000"]})

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['MOST_LISTED_POINTS', 'START_SAMPLE', 'REFUGES', 'ENCODED_BITS', 'Domain']
 
-# %% ../../nbs/space/domain.ipynb #30618724
+# %% ../../nbs/space/domain.ipynb #299aac9e
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -20,7 +20,7 @@ from scipy.spatial import KDTree
 from ..checks import Array, as_count, as_matrix
 from .cells import BadValue as BadValue
 from .cells import codes_in, labels_in, numbers_in
-from .constraints import read_constraints
+from .constraints import Constraint, read_constraints
 from .core import Space
 from .dials import NOTCH_SLACK, Choice, Dial, labels_of
 from .kinds import Categorical, Input, Integer, Levels, Real
@@ -59,7 +59,7 @@ def _widened(kind: Any, values: Array) -> Input:
         return Integer(int(low), int(high)) if (values % 1 == 0).all() else Real(low, high)
     return Real(low, high, bool(kind.log and low > 0))
 
-# %% ../../nbs/space/domain.ipynb #7558dfa1
+# %% ../../nbs/space/domain.ipynb #3fbfb6c6
 MOST_LISTED_POINTS = 100_000
 START_SAMPLE = 4096  # uniform points among which an even start is chosen
 REFUGES = 2048  # allowed points that stand in where snapping fails
@@ -185,6 +185,14 @@ class Domain:
             dials[name] = Choice((float(number),))
         return self._with(dials, self.space) if values else self
 
+    def where(self, expressions: Sequence[str]) -> "Domain":
+        "This domain, with further conditions on new runs. `space` stays the same. Raises ValueError for a bad one."
+        added = read_constraints({"constraints": expressions}, self.dials, self.followers)
+        if not added:
+            return self
+        constraints = [*self.constraints, *added]
+        return self._with(fine_enough(self.dials, constraints), self.space, constraints)
+
     def for_batch(self, point: Array) -> "Domain":
         "The domain of the rest of a batch that begins with `point`."
         if not self.per_batch:
@@ -192,12 +200,13 @@ class Domain:
         first = self.frame(np.reshape(point, (1, -1)))
         return self.fix({name: first[name].iloc[0] for name in self.per_batch})
 
-    def _with(self, dials: dict[str, Dial], space: Space) -> "Domain":
+    def _with(self, dials: dict[str, Dial], space: Space, constraints: list[Constraint] | None = None) -> "Domain":
         other = copy(self)
+        other.constraints = constraints or self.constraints
         other.dials = dials
         other.space = space
-        if dials != self.dials:
-            for cached in ("_region", "_refuges", "_every_point"):
+        if constraints or dials != self.dials:
+            for cached in ("_tied", "_region", "_refuges", "_every_point"):
                 other.__dict__.pop(cached, None)
         return other
 

@@ -162,7 +162,7 @@ def _turns(region: Region, x: Array, values: Array, scales: Array, boxes: Boxes)
         harm[known] += ((after - np.clip(after, low, high)) / length) ** 2
     return turned, harm
 
-# %% ../../nbs/space/snapping.ipynb #6552ec12
+# %% ../../nbs/space/snapping.ipynb #60176688
 def _coarsest_first(region: Region) -> list[np.ndarray]:
     "The columns in groups of equal coarseness: those with declared settings, and then the continuous ones."
     weights = np.abs(region.weights[region.equalities]).max(axis=0, initial=0)
@@ -184,7 +184,8 @@ def _round_columns(region: Region, x: Array, columns: np.ndarray, boxes: Boxes) 
 def _round_where_possible(region: Region, x: Array, boxes: Boxes) -> Array:
     "Points that keep the declared settings, with as many continuous inputs rounded as the constraints allow."
     x, boxes = _round_columns(region, x, np.flatnonzero(~region.continuous), boxes)
-    unweighted = np.isin(np.abs(region.weights), (0, 1)).all(axis=0)  # these need the fewest digits to make up a sum
+    # Inputs with a weight of 1 come last, since they need the fewest digits to make up a sum.
+    unweighted = np.asarray(np.isin(np.abs(region.weights), (0, 1)).all(axis=0))
     for column in sorted(np.flatnonzero(region.continuous), key=lambda column: unweighted[column]):
         trial, held = _round_columns(region, x, np.array([column]), boxes)
         kept = region.meets(trial).reshape(-1, 1)
