@@ -328,7 +328,7 @@ def test_a_full_disk_loses_nothing(sweep, tmp_path, monkeypatch, reference):
         sweep(**LONG, out=out)
     assert len([path for path in out.rglob("*") if path.is_file()]) == 2
     rescue = Path(re.search(r"Copy (\S+) into", str(caught.value))[1])
-    assert 1 <= len(stored(rescue)) <= 2
+    assert 1 <= len(stored(rescue)) <= 4  # the tasks that two workers can have out
     shutil.copytree(rescue, out / "runs", dirs_exist_ok=True)
     shutil.rmtree(rescue.parent)
     files = stored(out)

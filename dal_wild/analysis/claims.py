@@ -88,7 +88,7 @@ def sensitivity(evidence: Evidence) -> Finding:
     table = pd.DataFrame({"worst γ over best γ": rows_in_words(spread), "problems where 2 and 64 differ": problems})
     return Finding(list(problems > 0), measured, table)
 
-# %% ../../nbs/analysis/claims.ipynb #aab220c0
+# %% ../../nbs/analysis/claims.ipynb #44a85878
 def no_best_gamma(evidence: Evidence) -> Finding:
     nauc = {gamma: evidence.at(gamma) for gamma in evidence.gammas}
     chances = evidence.problems * (len(nauc) - 1)
@@ -113,6 +113,8 @@ def no_best_gamma(evidence: Evidence) -> Finding:
         "γ_prior over best γ": rows_in_words(regret),
         "γ not ruled out": out.apply(lambda row: ", ".join(f"{gamma:g}" for gamma in row.index[~row]), axis=1),
     }
+    if not holds.all():
+        measured += " For the other methods, one γ may be best everywhere, as far as these seeds can tell."
     return Finding(list(holds), measured, pd.DataFrame(columns))
 
 # %% ../../nbs/analysis/claims.ipynb #87c4b68b
@@ -161,7 +163,7 @@ def prior_helps(evidence: Evidence) -> Finding:
     }
     return Finding([helped.mean() > 0.5, bool(lost.any())], measured, pd.DataFrame(columns))
 
-# %% ../../nbs/analysis/claims.ipynb #25e2a810
+# %% ../../nbs/analysis/claims.ipynb #77e17a22
 CLAIMED_TRENDS = {"gsx": 1, "gsxy": 1, "qbc": -1, "bald": -1, "emoc": -1, "learning_loss": -1}  # rises, or falls
 CLAIMED_WEAK = ["qbc_div", "qbc_div_den"]
 
@@ -179,7 +181,9 @@ def diversity_trend(evidence: Evidence) -> Finding:
     counts = ", ".join(f"{count} for `{method}`" for method, count in problems.items())
     measured = (
         f"Of {evidence.problems} problems, nDiv is monotone in the claimed direction on {counts}. "
-        f"It depends only weakly on γ for {_names(weak.index[weak])}."
+        f"It ranges over a factor of {span['qbc_div']:.2f} for `qbc_div` and {span['qbc_div_den']:.2f} for "
+        f"`qbc_div_den`, and of {span[list(CLAIMED_TRENDS)].min():.2f} to {span[list(CLAIMED_TRENDS)].max():.2f} for "
+        "those six."
     )
     columns = {
         "nDiv at 64 over nDiv at 2": rows_in_words(ratio(evidence.at(64, "ndiv"), evidence.at(2, "ndiv"))),

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['CHART_ENDINGS', 'FROM_SVG', 'ROWS_ON_A_PAGE', 'save_chart', 'save_table']
 
-# %% ../../nbs/analysis/export.ipynb #d5a0fb61
+# %% ../../nbs/analysis/export.ipynb #f5d52ce0
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from html import escape
 from pathlib import Path
@@ -20,11 +20,11 @@ from .pairing import intervals
 from .style import as_svg
 from ..checks import unknown_name
 
-# %% ../../nbs/analysis/export.ipynb #662daea6
+# %% ../../nbs/analysis/export.ipynb #15e83247
 @cache
 def _scripts() -> str:
     "Vega and its helpers. Bundling them takes longer than drawing a chart, so it is done once."
-    return vl_convert.javascript_bundle()
+    return vl_convert.javascript_bundle()  # type: ignore[call-arg]  # its stub lacks the default
 
 
 def _page(spec: dict) -> str:
@@ -35,9 +35,13 @@ def _page(spec: dict) -> str:
         f'<body><div id="vis"></div><script>vegaEmbed("#vis", {data}, {{"actions": false}});</script></body></html>\n'
     )
 
-# %% ../../nbs/analysis/export.ipynb #4d0c8d2a
+# %% ../../nbs/analysis/export.ipynb #9324e602
 CHART_ENDINGS = (".png", ".svg", ".pdf", ".html")
-FROM_SVG = {".svg": str.encode, ".pdf": vl_convert.svg_to_pdf, ".png": partial(vl_convert.svg_to_png, scale=2)}
+FROM_SVG: dict[str, Callable[[str], bytes]] = {
+    ".svg": str.encode,
+    ".pdf": vl_convert.svg_to_pdf,
+    ".png": partial(vl_convert.svg_to_png, scale=2),
+}
 
 
 def save_chart(chart: alt.TopLevelMixin, stem: str | Path, endings: Sequence[str] | None = None) -> None:

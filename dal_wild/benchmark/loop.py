@@ -28,20 +28,21 @@ from ..methods.registry import DEFAULT_METHOD, MethodLike
 from ..problems.core import Problem, Rows
 from ..selection import Known, take_step
 
-# %% ../../nbs/benchmark/loop.ipynb #f7e4e7e2
+# %% ../../nbs/benchmark/loop.ipynb #72ce06d6
 BLOCK = 2**18  # numbers: few enough to stay in the processor's cache
 
 
 def mean_squared_error(model: Any, x: Array, y: Array) -> float:
     "The error of a fitted model, over all points and outputs."
-    if networks_of(model) is not model:
+    networks = networks_of(model)
+    if networks is None or networks is not model:
         return float(np.mean((predictions(model, x, y.shape[1]) - y) ** 2))
     # The same for networks, without ever holding a long spectrum's predictions for all points.
-    coordinates = model.mean_coordinates(x)
+    coordinates = networks.mean_coordinates(x)
     rows = max(1, BLOCK // y.shape[1])
     total = 0.0
     for start in range(0, len(x), rows):
-        errors = model.outputs_.decode(coordinates[start : start + rows])
+        errors = networks.outputs_.decode(coordinates[start : start + rows])
         errors -= y[start : start + rows]
         total += np.vecdot(errors, errors).sum()
     return float(total / y.size)

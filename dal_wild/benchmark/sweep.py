@@ -164,7 +164,7 @@ def _progress_bar(progress: bool | TextIO, total: int, done: int) -> tqdm:
     stream = sys.stderr if isinstance(progress, bool) else progress
     return tqdm(total=total, initial=done, unit="run", smoothing=0, file=stream, disable=not progress)
 
-# %% ../../nbs/benchmark/sweep.ipynb #dc6b0dc6
+# %% ../../nbs/benchmark/sweep.ipynb #d4272275
 def complete(
     study: Mapping[str, Any],  # from `read_settings`
     workers: int | None = None,
@@ -175,12 +175,12 @@ def complete(
 ) -> Sweep:
     "Run what is missing of a study. The other arguments and the errors are those of `run_sweep`."
     sweep = Sweep.open(plan_jobs(study, device), study["results"])
-    if workers is not None:
-        workers = as_count("workers", workers)
-    elif scheduler is None:
-        workers = 1 if get_device(device).type == "cuda" else CPU_COUNT
+    if workers is None:
+        on_gpu = scheduler is None and get_device(device).type == "cuda"
+        workers = 1 if on_gpu else CPU_COUNT
+    workers = as_count("workers", workers)
     if dry_run:
-        print(sweep.estimate(workers or CPU_COUNT))
+        print(sweep.estimate(workers))
         return sweep
 
     run_checks(plan_checks(sweep.jobs, sweep.stored, study), sweep.folder, scheduler)
@@ -190,7 +190,7 @@ def complete(
     (sweep.folder / "runs").mkdir(parents=True, exist_ok=True)
     with (
         _progress_bar(progress, len(sweep.jobs), len(sweep.jobs) - len(missing)) as bar,
-        Pool(workers and min(workers, len(missing)), scheduler) as pool,
+        Pool(min(workers, len(missing)) if scheduler is None else None, scheduler) as pool,
     ):
         failures = carry_out(pool, missing, sweep.folder, bar)
     if failures:
