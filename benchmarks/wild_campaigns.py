@@ -17,14 +17,9 @@ CHECKPOINTS = (20, 40, 60, 80, 100, 200)  # where a campaign's true and stated e
 PAPER_SIZES = (20, 40, 60, 90, 130, 200, 290, 416, 620, 930, 1400, 2080)
 
 
-def stated_error(campaign: dw.Campaign) -> float:
-    """The error that `status` reports for the only target."""
-    return float(campaign.status().errors["error"].iloc[-1])
-
-
 def suspect_rows(campaign: dw.Campaign) -> list[Any]:
     """The rows that `status` names as looking mistyped."""
-    return campaign.status().suspects["row"].tolist()
+    return campaign.status(trend=False).suspects["row"].tolist()
 
 
 def check_up(campaign: dw.Campaign, designs: pd.DataFrame, truth: Array, noise: float, spread: float) -> Row:
@@ -36,13 +31,14 @@ def check_up(campaign: dw.Campaign, designs: pd.DataFrame, truth: Array, noise: 
     predicted = campaign.predict(designs)
     error = np.sqrt(np.mean((predicted[TARGET].to_numpy(float) - truth) ** 2)) / spread
     inside = (predicted[f"{TARGET}_low"] <= results) & (results <= predicted[f"{TARGET}_high"])
+    status = campaign.status(trend=False)
     return {
         "runs": len(campaign.data),
         "error": error,
         "new_error": np.hypot(error, noise),
-        "stated": stated_error(campaign) / spread,
+        "stated": status.errors["error"].item() / spread,
         "covered": inside.mean(),
-        "suspects": len(suspect_rows(campaign)),
+        "suspects": len(status.suspects),
     }
 
 
