@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SpaceLike', 'Fixed', 'Campaign']
 
-# %% ../../nbs/campaign/core.ipynb #7328c371
+# %% ../../nbs/campaign/core.ipynb #ec7fbdc6
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -25,10 +25,11 @@ from .predicting import read_designs, with_predictions
 from .regressor import TableRegressor
 from .saved import SavedCampaign, new_path
 from .state import Runs
-from .status import Status, error_trend, suspect_results
+from .status import Status, status_of
 from .store import Store
 from ..checks import as_count
 from ..learner.adapters import as_learner
+from ..methods.core import Indices
 from ..methods.registry import DEFAULT_METHOD, METHODS, MethodLike, get_method
 from ..space.core import Bounds, Space
 from ..space.domain import Domain
@@ -45,7 +46,7 @@ Fixed = Mapping[str, float | str]
 def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
-# %% ../../nbs/campaign/core.ipynb #5b13a79f
+# %% ../../nbs/campaign/core.ipynb #4064070c
 class Campaign:
     """Active learning on your own experiment.
 
@@ -184,17 +185,16 @@ class Campaign:
         return TableRegressor.of(self.runs, self._model_of(self.runs), self.model, self.seed)
 
     def status(self, trend: bool = True) -> Status:
-        "Counts of the runs, the model's error, and any results that look mistyped. The `trend` takes two more fits."
-        runs = self.runs
-        results = np.flatnonzero(runs.measured)
-        models = []
-        for rows in (results[: len(results) // 4], results[: len(results) // 2]):
-            if trend and has_enough(runs.y[rows]):
-                models.append(Model(learner_for(runs.domain, runs.targets, self.model, self.seed), runs, rows))
-        if has_enough(runs.y):
-            models.append(self._model_of(runs))
-        counts = len(results), int(runs.pending.sum()), int(runs.failed.sum())
-        return Status(*counts, error_trend(models, runs), suspect_results(models[-1] if models else None, runs))
+        """Counts of the runs, the model's error, what more runs would buy, and any results that look mistyped.
+
+        The `trend`, which is the error with fewer results, takes two more fits.
+        """
+        runs, model, seed = self.runs.copy(), self.model, self.seed
+
+        def refit(rows: Indices) -> Model:
+            return Model(learner_for(runs.domain, runs.targets, model, seed), runs, rows)
+
+        return status_of(runs, self._model_of(runs) if has_enough(runs.y) else None, refit, trend)
 
     def run(
         self,
@@ -316,4 +316,4 @@ class Campaign:
         if not has_enough(runs.y):
             return None
         model = self._model_of(runs)
-        return float(np.max(model.judge.error(probes_of(runs))[0] / model.scales))
+        return float(np.max(model.judge.error(probes_of(runs))[0] / np.where(model.spreads > 0, model.spreads, np.inf)))

@@ -65,7 +65,7 @@ def picking_model(method: Method, model: Any) -> Any:
 
 _NETWORKS = get_learner("laptop", problem="")
 
-# %% ../../nbs/campaign/model.ipynb #d79c2156
+# %% ../../nbs/campaign/model.ipynb #647e46d4
 FAIR_MARKS = ("", "start", "random")
 
 
@@ -78,7 +78,6 @@ class Model:
         self.x = runs.x[self.rows]
         self.y = runs.y[self.rows]
         self.fair: NDArray[np.bool_] = np.isin(runs.picked_by[self.rows], FAIR_MARKS)
-        self.scales = spreads_of(self.y)
 
         extras = {}
         if runs.y_std is not None and has_fit_parameter(learner, "y_std"):
@@ -92,6 +91,16 @@ class Model:
         return assess(self.learner, self.x, self.y, self.space, self.fair)
 
     @cached_property
+    def spreads(self) -> Array:
+        "Each target's standard deviation, without the results that look mistyped."
+        return np.nanstd(np.where(self.suspects, np.nan, self.y), axis=0)
+
+    @cached_property
+    def scales(self) -> Array:
+        "The size of error that counts as 1 for each target: its spread, or 1 if it never varies."
+        return spreads_of(np.where(self.suspects, np.nan, self.y))
+
+    @cached_property
     def committee(self) -> Committee:
         "From points to (members, n, targets) plausible results, without noise."
         return committee_of(self.learner, self.x, self.y, np.random.default_rng(0))
@@ -101,15 +110,15 @@ class Model:
         "For each of its rows and targets, whether the result looks mistyped."
         return np.reshape(getattr(self.learner, "suspects_", np.zeros(self.y.shape, bool)), self.y.shape)
 
-# %% ../../nbs/campaign/model.ipynb #52533caa
+# %% ../../nbs/campaign/model.ipynb #4bb0c931
 PROBES = 512
 
 
-def probes_of(runs: Runs) -> Array:
+def probes_of(runs: Runs, n: int = PROBES) -> Array:
     "Points from all over the pool or the space. They are the same at every call."
     rng = np.random.default_rng(0)
     listed = allowed_points(runs, runs.domain, rng)
-    return runs.domain.sample(PROBES, rng) if listed is None else listed[0][:PROBES]
+    return runs.domain.sample(n, rng) if listed is None else listed[0][:n]
 
 # %% ../../nbs/campaign/model.ipynb #9bc0a726
 class LatestFit:
