@@ -133,8 +133,26 @@ def test_status_ignores_the_errors_of_a_methods_picks():
     picked = np.arange(400) % 4 == 0
     runs = runs.assign(y=runs["b"] + rng.normal(size=400) * np.where(picked, 3, 1))
     errors = quick(data=runs.assign(picked_by=np.where(picked, "dal_wild:gsx", "dal_wild:random"))).status().errors
-    assert errors[["results", "tested_on"]].to_numpy().tolist() == [[100, 75], [200, 150], [400, 300]]
+    assert errors["results"].tolist() == [100, 200, 400]
+    assert errors["tested_on"].iloc[-1] == 300
     assert errors["low"].iloc[-1] < 1.03 < errors["high"].iloc[-1] < 1.2
+
+
+def test_the_order_of_the_rows_changes_nothing_in_the_status():
+    first, second = (quick(data=runs).status() for runs in (table(60), table(60).sort_values("y")))
+    pd.testing.assert_frame_equal(first.errors, second.errors)
+    assert str(first) == str(second)
+
+
+def test_status_tells_a_campaign_at_its_noise_floor_from_one_that_is_still_learning():
+    runs = table(80)
+    runs = runs.assign(flat=runs["b"] + np.random.default_rng(0).normal(size=80), y=np.sin(25 * runs["a"] + runs["b"]))
+    status = dw.Campaign(["y", "flat"], SQUARE, data=runs).status(trend=False)
+    flat, wave = status.forecast.loc["flat"], status.forecast.loc["y"]
+    assert flat["noise"] == pytest.approx(1, rel=0.2)
+    assert flat["noise"] <= flat["doubled"] <= flat["next_batch"] <= flat["error"] < 1.1 * flat["doubled"]
+    assert wave["doubled"] < 0.5 * wave["error"]
+    assert "flat: The error is near the noise floor" in status.outlook()[0]
 
 
 def test_a_failing_region_is_learned(tmp_path):

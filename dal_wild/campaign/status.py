@@ -46,13 +46,13 @@ def error_table(models: list[Model], runs: Runs) -> pd.DataFrame:
         records += zip(runs.targets, results, tested_on, error, low, high, models[-1].spreads, strict=True)
     return pd.DataFrame(records, columns=ERROR_COLUMNS)
 
-# %% ../../nbs/campaign/status.ipynb #9f018031
+# %% ../../nbs/campaign/status.ipynb #c315b46d
 NEXT_BATCH = 10
 FORECAST_COLUMNS = ["noise", "error", "next_batch", "doubled"]
 
 
 def forecast_table(model: Model | None, refit: Refit, runs: Runs) -> pd.DataFrame:
-    "For each target: its `noise` floor, its `error` now, and the error after the `next_batch` and with the runs `doubled`."
+    "For each target: its `noise` floor, and its `error` now, after the `next_batch` and with the runs `doubled`."
     if model is None:
         return pd.DataFrame(columns=FORECAST_COLUMNS)
     points = probes_of(runs, 2 * PROBES)
