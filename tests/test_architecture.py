@@ -31,8 +31,9 @@ ARROWS = {
     "analysis": ["experiment", "analysis.style"],
     "cli": ["analysis", "campaign"],
 }
-# The package's own __init__.py names every layer, and _modidx.py is nbdev's index.
-MODULES = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py", PACKAGE / "_modidx.py"})
+# The package's own __init__.py names every layer, _modidx.py is nbdev's index, and data/ holds stand-alone samples.
+NOT_LAYERS = {PACKAGE / "__init__.py", PACKAGE / "_modidx.py", *(PACKAGE / "data").rglob("*.py")}
+MODULES = sorted(set(PACKAGE.rglob("*.py")) - NOT_LAYERS)
 
 
 def name_of(path):

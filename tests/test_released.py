@@ -10,12 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from test_study import arithmetic
 
 import dal_wild as dw
 
 RELEASED = Path(__file__).parent / "released"
 EXPECTED = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))
 CAMPAIGNS = ["lab.json", "simulator.json"]
+FIXTURE_ARITHMETIC = "c21e19df0d7d88e7"  # `arithmetic()` on the machine that made the files
 
 
 @pytest.fixture(autouse=True)
@@ -95,7 +97,7 @@ def test_built_in_runs_are_reused():
     assert_reused(["robo", "foil"], ["random", "qbc"])
 
 
-@pytest.mark.skipif(list(sys.version_info[:2]) != EXPECTED["python"], reason="own code is known by its bytecode")
+@pytest.mark.skipif(arithmetic() != FIXTURE_ARITHMETIC, reason="own code is recognised by repeating a stored run")
 def test_runs_of_your_own_code_are_reused():
     own = runpy.run_path("own.py")
     assert_reused([own["beam"]], [own["outermost"]])

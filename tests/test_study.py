@@ -32,7 +32,7 @@ def study():
 
 
 def test_it_is_the_whole_grid_with_todays_settings(study):
-    jobs = [job for grid in [{}, *BEYOND_THE_PAPER] for job in plan_jobs(DEFAULTS | grid)[0]]
+    jobs = [job for grid in [{}, *BEYOND_THE_PAPER] for job in plan_jobs(DEFAULTS | grid)]
     runs = study[study["step"] == 50].astype({"gamma": object})
     runs["gamma"] = runs["gamma"].where(runs["gamma"].notna(), None)
     settings = {tuple(row[:4]): json.loads(row[4]) for row in runs[[*store.RUN, "settings"]].to_numpy()}
@@ -56,7 +56,7 @@ def first_steps(study, problem, method):
     """Two steps of one of the study's runs: computed again, and as stored."""
     gamma = 8 if method in DEFAULTS["methods"] else 64
     grid = {"problems": [problem], "methods": [method], "gammas": [gamma], "seeds": [0], "steps": 2}
-    again = run_job(plan_jobs(DEFAULTS | grid, device="cpu")[0][0])
+    again = run_job(plan_jobs(DEFAULTS | grid, device="cpu")[0])
     stored = study.query(
         "problem == @problem and method == @method and (gamma == @gamma or gamma.isna()) and seed == 0 and step <= 2"
     )
@@ -119,7 +119,7 @@ def test_a_new_method_is_ranked_among_the_stored_ones():
         return dw.METHODS["gsx"](context)
 
     grid = {"problems": ["robo"], "methods": [mine], "gammas": [16], "seeds": [0], "steps": 3}
-    results = run_job(plan_jobs(DEFAULTS | grid)[0][0])
+    results = run_job(plan_jobs(DEFAULTS | grid)[0])
     table = dw.rank(results).set_index("method")
     assert set(table.index) == {"mine", *miniature_study.METHODS} - {
         "maxdet",
@@ -128,7 +128,7 @@ def test_a_new_method_is_ranked_among_the_stored_ones():
     assert table["nauc"].is_monotonic_increasing
     assert table.loc["mine", "nauc"] == pytest.approx(table.loc["gsx", "nauc"], rel=0.3)
     with pytest.raises(ValueError, match="differ in their oracle, learner or protocol"):
-        dw.rank(run_job(plan_jobs(DEFAULTS | grid | {"preset": "tiny"})[0][0]))
+        dw.rank(run_job(plan_jobs(DEFAULTS | grid | {"preset": "tiny"})[0]))
 
 
 def test_format_1_keeps_its_columns():
