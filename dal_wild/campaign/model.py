@@ -6,7 +6,7 @@
 __all__ = ['FEWEST', 'FAIR_MARKS', 'PROBES', 'has_enough', 'require_enough', 'learner_for', 'picking_model', 'Model', 'probes_of',
            'LatestFit']
 
-# %% ../../nbs/campaign/model.ipynb #a7a16272
+# %% ../../nbs/campaign/model.ipynb #25e60212
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import has_fit_parameter
 
-from .candidates import allowed_points
+from .candidates import allowed_points, risk_of
 from .state import Runs
 from ..checks import Array
 from ..learner.adapters import as_learner
@@ -110,15 +110,16 @@ class Model:
         "For each of its rows and targets, whether the result looks mistyped."
         return np.reshape(getattr(self.learner, "suspects_", np.zeros(self.y.shape, bool)), self.y.shape)
 
-# %% ../../nbs/campaign/model.ipynb #4bb0c931
+# %% ../../nbs/campaign/model.ipynb #ac3b483a
 PROBES = 512
 
 
 def probes_of(runs: Runs, n: int = PROBES) -> Array:
-    "Points from all over the pool or the space. They are the same at every call."
+    "Up to `n` points from all over the pool or the space, but not where runs fail. They are the same at every call."
     rng = np.random.default_rng(0)
     listed = allowed_points(runs, runs.domain, rng)
-    return runs.domain.sample(n, rng) if listed is None else listed[0][:n]
+    points = runs.domain.sample(n, rng) if listed is None else listed[0][:n]
+    return points[risk_of(runs).safe_rows(runs.domain.encode(points), k=1)]
 
 # %% ../../nbs/campaign/model.ipynb #9bc0a726
 class LatestFit:

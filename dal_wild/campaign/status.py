@@ -46,7 +46,7 @@ def error_table(models: list[Model], runs: Runs) -> pd.DataFrame:
         records += zip(runs.targets, results, tested_on, error, low, high, models[-1].spreads, strict=True)
     return pd.DataFrame(records, columns=ERROR_COLUMNS)
 
-# %% ../../nbs/campaign/status.ipynb #c315b46d
+# %% ../../nbs/campaign/status.ipynb #ad2a3fe5
 NEXT_BATCH = 10
 FORECAST_COLUMNS = ["noise", "error", "next_batch", "doubled"]
 
@@ -56,7 +56,7 @@ def forecast_table(model: Model | None, refit: Refit, runs: Runs) -> pd.DataFram
     if model is None:
         return pd.DataFrame(columns=FORECAST_COLUMNS)
     points = probes_of(runs, 2 * PROBES)
-    probes, candidates = (points[:PROBES], points[PROBES:]) if len(points) > PROBES + FEWEST else (points, points)
+    probes, candidates = np.array_split(points, 2) if len(points) > PROBES else (points, points)
     error = model.judge.error(probes_of(runs))[0]
     more = [NEXT_BATCH, len(model.x)]
     if hasattr(model.learner, "noise_"):

@@ -22,9 +22,9 @@ from .rod import rod
 from .sine import sine
 from .stack import stack
 
-# %% ../../nbs/problems/registry.ipynb #6a7c1680
+# %% ../../nbs/problems/registry.ipynb #58dea8b5
 PROBLEMS: Mapping[str, Problem] = MappingProxyType(
-    {problem.name: problem for problem in (sine, robo, stack, adm_lite, foil, hydr, bess, damp, rod)}
+    {problem.name: problem for problem in (sine, robo, stack, adm_lite, foil, hydr, bess, damp)}
 )
 
 # The problems of the shipped study. They are written out, so that registering another does not change the study's grid.
@@ -38,7 +38,8 @@ def get_problem(problem: str | Problem) -> Problem:
     """
     if isinstance(problem, Problem):
         return problem
-    names = [*PROBLEMS, "adm"]
+    ready = {**PROBLEMS, rod.name: rod}
+    names = [*ready, "adm"]
     if problem not in names:
         raise unknown_name("problem", problem, names)
-    return load_adm() if problem == "adm" else PROBLEMS[problem]
+    return load_adm() if problem == "adm" else ready[problem]
