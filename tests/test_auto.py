@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.linear_model import LinearRegression, Ridge
 from test_method_references import CUBE, make_round
 
 import dal_wild as dw
 from dal_wild.methods.auto import draw_shortlist
 from dal_wild.methods.sketch import Sketch
+from dal_wild.methods.variance_reduction import Plan, with_boundary
 
 
 def by_brute_force(r, k, seed, pending):
@@ -99,3 +101,58 @@ def test_bad_arguments_are_named(change, cause):
     r = make_round()
     with pytest.raises(ValueError, match=cause):
         dw.select(**{"pool": r.pool, "x": r.x, "y": r.y} | change)
+
+
+class KnownError:
+    """A model whose error is one smooth field, with noise."""
+
+    def __init__(self, length, noise):
+        self.length, self.noise = length, noise
+
+    def predict(self, x):
+        return np.zeros(len(x))
+
+    def covariances(self, x, scales):
+        return [(np.exp(-cdist(x, x, "sqeuclidean") / self.length**2), np.full(len(x), self.noise))]
+
+
+def test_a_plans_gain_is_the_fall_in_the_weighted_variance():
+    rng = np.random.default_rng(0)
+    [(matrix, noise)] = KnownError(0.5, 0.05).covariances(rng.random((30, 2)), None)
+    weights = np.repeat([1 / 20, 0], [20, 10])
+
+    def left(rows):
+        labels = matrix[np.ix_(rows, rows)] + np.diag(noise[rows])
+        return weights @ (matrix - matrix[:, rows] @ np.linalg.solve(labels, matrix[rows])).diagonal()
+
+    plan, labelled = Plan(matrix, noise, weights), [3, 25, 11]
+    for row in labelled:
+        plan.label(row)
+    np.testing.assert_allclose(plan.gain(), [left(labelled) - left([*labelled, row]) for row in range(30)], atol=1e-5)
+
+
+def test_with_a_covariance_pending_runs_count_as_picks():
+    pool, model = np.random.default_rng(0).random((300, 2)), KnownError(0.3, 0.01)
+    x = np.array([[0.0, 0.0]])
+    first = pool[dw.select(pool=pool, k=4, x=x, y=[0], model=model, seed=0)]
+    second = pool[dw.select(pool=pool, k=4, x=np.vstack([x, first]), y=np.zeros(5), model=model, seed=0, pending=4)]
+    assert cdist(first, second).min() > 0.15
+
+
+def test_a_batch_spreads_out_when_the_model_sees_only_noise():
+    rng = np.random.default_rng(0)
+    pool, x = rng.random((1000, 3)), rng.random((10, 3))
+    picks = pool[dw.select(pool=pool, k=5, x=x, y=np.zeros(10), model=KnownError(30, 50), seed=0)]
+    assert np.sort(cdist(picks, picks))[:, 1].min() > 0.2
+
+
+def test_a_batch_larger_than_a_round_has_distinct_rows():
+    pool = np.random.default_rng(0).random((300, 2))
+    assert len(set(dw.select(pool=pool, k=300, x=[[0, 0]], y=[0], model=KnownError(0.3, 0), seed=0))) == 300
+
+
+def test_boundary_candidates_have_no_weight():
+    space = dw.Space({"a": (0, 1)})
+    points, weights = with_boundary(space.sample(500, 0), space, np.random.default_rng(1))
+    np.testing.assert_array_equal(points[weights > 0], space.sample(500, 0))
+    assert np.mean(np.abs(points[weights == 0] - 0.5) > 0.45) > 0.2

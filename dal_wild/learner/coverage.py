@@ -6,14 +6,14 @@
 __all__ = ['NEIGHBOURS', 'SHRINKAGES', 'LEAST_GAIN', 'MARGIN_RUNS', 'MARGINS', 'GAP', 'NARROWEST', 'GAP_RUNS', 'Roughness',
            'Remoteness']
 
-# %% ../../nbs/learner/coverage.ipynb #41337ecf
+# %% ../../nbs/learner/coverage.ipynb #c7d6911f
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.neighbors import KDTree
+from sklearn.neighbors import NearestNeighbors
 
 from ..checks import Array
 
-# %% ../../nbs/learner/coverage.ipynb #f8820694
+# %% ../../nbs/learner/coverage.ipynb #efd1abec
 NEIGHBOURS = 12
 SHRINKAGES = (1e9, 8.0, 2.0, 0.5)  # in imaginary neighbours whose surprise is 1; the first turns the correction off
 LEAST_GAIN = 0.08  # neighbours' held-out errors share noise, so even an even function shows a gain of about this
@@ -23,12 +23,12 @@ class Roughness:
     "How many times larger the squared error is near a point than the kernel expects."
 
     def __init__(self, places: Array, surprise: Array) -> None:
-        self.tree = KDTree(places)
+        self.search = NearestNeighbors().fit(places)
         self.surprise = surprise / surprise.mean() if surprise.any() else np.ones(len(places))
         self.shrinkage = SHRINKAGES[0]
         self.held_out = np.ones(len(places))  # at each run, from the others
         if len(places) > NEIGHBOURS:
-            distances, rows = self.tree.query(places, NEIGHBOURS + 1)
+            distances, rows = self.search.kneighbors(places, NEIGHBOURS + 1)
             options = [self._mean(distances[:, 1:], rows[:, 1:], shrinkage) for shrinkage in SHRINKAGES]
             costs = np.array([np.mean(np.log(option) + self.surprise / option) for option in options])
             best = costs.argmin() if costs.min() < costs[0] - LEAST_GAIN else 0
@@ -41,9 +41,9 @@ class Roughness:
     def __call__(self, places: Array) -> Array:
         if self.shrinkage == SHRINKAGES[0]:
             return np.ones(len(places))
-        return self._mean(*self.tree.query(places, NEIGHBOURS), self.shrinkage)
+        return self._mean(*self.search.kneighbors(places, NEIGHBOURS), self.shrinkage)
 
-# %% ../../nbs/learner/coverage.ipynb #8913feb4
+# %% ../../nbs/learner/coverage.ipynb #a9cf7b47
 MARGIN_RUNS = 6.0  # n uniform runs seldom leave more than this over n of the range uncovered at one end
 MARGINS = (0.03, 0.3)
 GAP = 2.0  # a gap begins at this many times the distance from the loneliest runs to their neighbours
@@ -63,8 +63,8 @@ class Remoteness:
         self.margin = np.clip(MARGIN_RUNS / len(x), *MARGINS)
         places = np.unique(self._places(x), axis=0)
         places = np.random.default_rng(0).permutation(places)[:GAP_RUNS]
-        self.tree = KDTree(places)
-        loneliness = self.tree.query(places, min(2, len(places)))[0][:, -1]
+        self.search = NearestNeighbors().fit(places)
+        loneliness = self.search.kneighbors(places, min(2, len(places)))[0][:, -1]
         self.reach = max(GAP * np.quantile(loneliness, 0.95), 3 * self.margin)
 
     def _places(self, x: Array) -> Array:
@@ -72,6 +72,6 @@ class Remoteness:
 
     def __call__(self, x: Array) -> Array:
         outside = (np.maximum(self.low - x, x - self.high) * self.numbers / self.width).max(axis=1) - self.margin
-        in_gap = self.tree.query(self._places(x))[0][:, 0] - self.reach
+        in_gap = self.search.kneighbors(self._places(x))[0][:, 0] - self.reach
         new_level = x[:, self.seen_levels].sum(axis=1) < self.categories
         return np.max([outside, in_gap, new_level], axis=0)

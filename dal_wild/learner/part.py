@@ -6,7 +6,7 @@
 __all__ = ['DECADES', 'CLEAR_LEAD', 'QUICK', 'TYPO_ROUNDS', 'LEAST_VARIANCE', 'is_relative', 'Choices', 'choose_for_target',
            'choose_for_components', 'Part']
 
-# %% ../../nbs/learner/part.ipynb #be8ecc30
+# %% ../../nbs/learner/part.ipynb #3a57cdad
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 
 from ..checks import Array
 from .blend import Helper, blend_weights
+from .calibration import relevance
 from .coverage import Remoteness, Roughness
 from .gp.mixture import Forecast, Mixture, shortlist
 from .gp.results import Results
@@ -75,7 +76,7 @@ def choose_for_components(results: Results, owner: NDArray[np.intp], effort: Eff
     candidates = shortlist(search(results, owner, (False,), effort), results, effort)
     return Choices(Mixture(candidates, results, effort), False, np.zeros(len(results), dtype=bool))
 
-# %% ../../nbs/learner/part.ipynb #63243ddf
+# %% ../../nbs/learner/part.ipynb #39b10400
 LEAST_VARIANCE = 1e-16  # as a share of the results' variance
 
 
@@ -94,15 +95,22 @@ class Part:
 
         squares = results.averaged(np.square((results.y - mean[results.point_of]) / self.unit).mean(axis=1))
         variance = own.variance + self._shift(mean, own.mean)
-        surprise = squares / (variance + own.noise + LEAST_VARIANCE)
+        expected = variance + own.noise + LEAST_VARIANCE
+        surprise = squares / expected
+        # Scaled to its errors here, the variance leaves little to calibration, which would scale `ignorance` too.
+        self.level = np.average(np.append(surprise, 1), weights=np.append(relevance(expected), 1))
         self.roughness = Roughness(mixture.coordinates(points), surprise)
         self.remoteness = Remoteness(points, owner)
-        factor = self.roughness.held_out
+        factor = self.level * self.roughness.held_out
         self.held_out = Forecast(mean, factor * variance + LEAST_VARIANCE, factor * own.noise)
 
     def _shift(self, blended: Array, own: Array) -> Array:
         "How far the helpers move the processes' prediction, squared. Where they do, one or the other is wrong."
         return np.square((blended - own) / self.unit).mean(axis=1)
+
+    def _correction(self, x: Array) -> Array:
+        "The factor by which the held-out errors say that the mixture's variance at `x` is off."
+        return self.level * self.roughness(self.mixture.coordinates(x))
 
     def _blend(self, own: Array, x: Array) -> Array:
         helpers = zip(self.weights[1:], self.helpers, strict=True)
@@ -114,7 +122,7 @@ class Part:
 
     def forecast(self, x: Array) -> Forecast:
         own = self.mixture.forecast(x)
-        factor = self.roughness(self.mixture.coordinates(x))
+        factor = self._correction(x)
         mean = self._blend(own.mean, x)
         variance = factor * (own.variance + self._shift(mean, own.mean)) + self.ignorance(x) ** 2
         return Forecast(mean, variance + LEAST_VARIANCE, factor * own.noise)
@@ -137,7 +145,7 @@ class Part:
     def covariance(self, a: Array, b: Array) -> tuple[Array, Array]:
         "The response's covariance between `a` and `b`, and the noise at `a`, as shares of the results' variance."
         matrix, noise = self.mixture.covariance(a, b)
-        factor_a, factor_b = (self.roughness(self.mixture.coordinates(x)) for x in (a, b))
+        factor_a, factor_b = self._correction(a), self._correction(b)
         matrix *= np.sqrt(factor_a)[:, None]
         matrix *= np.sqrt(factor_b)
         far_a, far_b = self.ignorance(a), self.ignorance(b)

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['Mask', 'SHIFTS', 'CODES', 'OUTSTANDING', 'ABSURD', 'ROWS_PER_SUSPECT', 'CONTRADICTED', 'BEYOND_OTHERS', 'EXPLAINED',
-           'CLOSE', 'NOT_ZERO', 'LEANING', 'NEIGHBOURS', 'FEWEST_POINTS', 'FAR_OUTSIDE', 'WELL_BEHAVED', 'ALONE',
-           'WHOLE_ROW', 'is_code', 'nearest_shift', 'outstanding', 'worth_examining', 'judge', 'find_typos',
-           'stray_values', 'find_typos_in_spectra']
+           'CLOSE', 'NOT_ZERO', 'LEANING', 'FLANK', 'NEIGHBOURS', 'FEWEST_POINTS', 'FAR_OUTSIDE', 'FAR_OUTSIDE_IN_LOGS',
+           'WELL_BEHAVED', 'ALONE', 'WHOLE_ROW', 'is_code', 'nearest_shift', 'outstanding', 'worth_examining', 'judge',
+           'find_typos', 'stray_values', 'find_typos_in_spectra']
 
 # %% ../../nbs/learner/typos.ipynb #e1cbd31a
 from collections.abc import Callable
@@ -57,13 +57,14 @@ def worth_examining(results: Results, mixture: Mixture) -> Mask:
     codes = is_code(y) & (np.abs(y - np.median(y)) > OUTSTANDING * median_abs_deviation(y, scale="normal"))
     return (surprising & shifted) | remote | codes
 
-# %% ../../nbs/learner/typos.ipynb #f20ec149
+# %% ../../nbs/learner/typos.ipynb #e873e627
 CONTRADICTED = 6.0  # standard deviations from the prediction
 BEYOND_OTHERS = 2.5  # times the largest held-out error of the other rows
 EXPLAINED = 4.0  # standard deviations between the corrected value and the prediction
-CLOSE = 0.6  # the same distance, as a share of the prediction
+CLOSE = (0.1, 0.6)  # the limits on that distance, as shares of the prediction
 NOT_ZERO = 1.5  # standard deviations
 LEANING = 2.5  # standard deviations by which a neighbour must lean the same way
+FLANK = 0.04  # the least height of a flank, as a share of the peak's
 NEIGHBOURS = 2
 
 
@@ -84,7 +85,7 @@ def judge(results: Results, examined: Mask, clean: Mixture) -> Mask:
 
     contradicted = np.abs(scores) > max(CONTRADICTED, BEYOND_OTHERS * np.abs(scores[~examined]).max())
     remainder = np.abs(nearest_shift(y, expected) - expected)
-    shifted = remainder < np.minimum(EXPLAINED * deviation, CLOSE * np.abs(expected))
+    shifted = remainder < np.clip(EXPLAINED * deviation, *np.outer(CLOSE, np.abs(expected)))
     shifted &= np.abs(expected) > NOT_ZERO * deviation  # any number, divided often enough, matches a prediction of 0
     on_log_scale = clean.candidates[0].log and y.min() > 0
     values = np.log(y) if on_log_scale else y
@@ -96,10 +97,13 @@ def judge(results: Results, examined: Mask, clean: Mixture) -> Mask:
     for row in np.flatnonzero(suspects & ~is_code(y)):
         near = witnesses[witnesses != row]
         near = near[np.argsort(cdist(places[[row]], places[near])[0], kind="stable")[:NEIGHBOURS]]
-        suspects[row] = not (scores[near] * np.sign(scores[row]) > LEANING).any()
+        leans = scores[near] * np.sign(scores[row]) > LEANING
+        if shifted[row]:  # an exact match outweighs a slight lean
+            leans &= np.abs(errors[near]) > FLANK * abs(errors[row])
+        suspects[row] = not leans.any()
     return suspects
 
-# %% ../../nbs/learner/typos.ipynb #12d223aa
+# %% ../../nbs/learner/typos.ipynb #2ccf991b
 FEWEST_POINTS = 8  # fewer cannot contradict a result
 
 
@@ -108,14 +112,19 @@ def find_typos(results: Results, mixture: Mixture, quick_fit: Callable[[Results]
     none = np.zeros(len(results), dtype=bool)
     if len(results.points) <= FEWEST_POINTS:
         return none
+    y = results.y[:, 0]
+    negative = y < 0
+    if 0 < negative.sum() < len(y) / 2 and is_code(y[negative]).all():  # in a column that is otherwise never negative
+        return negative
     examined = worth_examining(results, mixture)
     others = results.take(~examined)
     if not examined.any() or len(others.points) < FEWEST_POINTS or np.ptp(others.y) == 0:
         return none
     return judge(results, examined, quick_fit(others))
 
-# %% ../../nbs/learner/typos.ipynb #46898074
+# %% ../../nbs/learner/typos.ipynb #569b42fd
 FAR_OUTSIDE = 4.0  # times the next largest distance from the column's median
+FAR_OUTSIDE_IN_LOGS = 2.0
 WELL_BEHAVED = 6.0  # that next largest distance, in robust standard deviations
 ALONE = 2  # values in a row
 WHOLE_ROW = 0.25  # of its values
@@ -129,7 +138,11 @@ def stray_values(column: Array) -> tuple[Mask, Mask]:
     codes = is_code(column) & (distances > FAR_OUTSIDE * WELL_BEHAVED * deviation) & (deviation > 0)
     distances[codes] = 0
     runner_up = np.partition(distances, -2)[-2]
-    return codes, (distances > FAR_OUTSIDE * runner_up) & (runner_up < WELL_BEHAVED * deviation)
+    strays = (distances > FAR_OUTSIDE * runner_up) & (runner_up < WELL_BEHAVED * deviation)
+    if strays.any() and column.min() > 0:  # the tail of a skewed column is no surprise on the log scale
+        log_distances = np.abs(np.log(column / centre))
+        strays &= log_distances > FAR_OUTSIDE_IN_LOGS * np.partition(log_distances, -2)[-2]
+    return codes, strays
 
 
 def find_typos_in_spectra(y: Array) -> Mask:
@@ -141,4 +154,7 @@ def find_typos_in_spectra(y: Array) -> Mask:
             codes[rows, index], strays[rows, index] = stray_values(column[rows])
     counts = strays.sum(axis=1, keepdims=True)
     whole_rows = (counts > WHOLE_ROW * y.shape[1]) & ~np.isnan(y)
-    return codes | whole_rows | (strays & (counts <= ALONE))
+    found = codes | whole_rows | (strays & (counts <= ALONE))
+    if whole_rows.any():  # they may have hidden others
+        found |= find_typos_in_spectra(np.where(found, np.nan, y))
+    return found
