@@ -118,6 +118,7 @@ def test_a_first_run_of_words_is_not_a_row_of_units():
         (CLEAN.replace("größe", "Speed"), "two columns called"),
         (CLEAN.replace("drag", "drg"), "Did you mean 'drg'"),
         (b"speed,drag\n\x81\x8d,1\n", "UTF-8"),
+        ("wind speed drag\n10 1\n20 2\n", "3 words in its header"),
         ("", "is empty"),
         ("speed,drag\n", "has no inputs"),
     ],

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MARK_CELLS', 'Source', 'is_marker', 'column_names', 'table_under', 'read_table', 'with_index_columns']
 
-# %% ../../nbs/tables/reading.ipynb #5e0bb4be
+# %% ../../nbs/tables/reading.ipynb #e725b1e6
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +18,7 @@ from .cells import JOB, MARKER, MARKER_PREFIX, Cell, decimal_marks, to_number
 from .header import Header, find_header, is_comment
 from .limits import MAX_CELLS, MAX_RUNS
 from .pages import Row, pages_of, read_bytes
+from .text import SPACES
 from .typed import Table, name_rows
 from .units import digits_of, read_quantity
 
@@ -61,7 +62,7 @@ def _are_ids(marked: dict[int, Row], rows: dict[int, Row]) -> bool:
         return not any(read_quantity(cell, ".") for cell in others) or len(marked) > len(others)
     return not others
 
-# %% ../../nbs/tables/reading.ipynb #1018bbcb
+# %% ../../nbs/tables/reading.ipynb #b6cd13ac
 MARK_CELLS = 50_000  # cells that are searched for the decimal mark
 
 
@@ -96,8 +97,20 @@ def _check_text_row(row: Row, header: Header, where: str) -> None:
             raise ValueError(f"{where}: {cell!r} lies beyond the header's {width} columns.")
 
 
+def _check_spaced(header: Header, rows: dict[int, Row], name: str) -> None:
+    "Where spaces separate the columns, a name with a space in it would put the later names over the wrong values."
+    widest = max(map(len, rows.values()), default=len(header.names))
+    if widest < len(header.names) and MARKER not in header.names:
+        raise ValueError(
+            f"{name} has {len(header.names)} words in its header, but at most {widest} values in a row. "
+            "Put names that have spaces in quotes, or save the table as CSV."
+        )
+
+
 def _frame(header: Header, rows: dict[int, Row], name: str) -> pd.DataFrame:
     markers = _take_markers(rows, len(header.names))
+    if header.page.separator == SPACES:
+        _check_spaced(header, rows, name)
     if header.page.separator:
         for number, row in rows.items():
             _check_text_row(row, header, f"{name}, row {number}")
