@@ -1,7 +1,6 @@
 """A column's role is evident, or it is asked about. Settings and results become numbers."""
 
 import os
-import re
 import shlex
 import tomllib
 from pathlib import Path
@@ -12,6 +11,7 @@ import pytest
 
 from dal_wild.tables.outliers import far_values
 from dal_wild.tables.records import read_records, read_settings_of
+from dal_wild.tables.roles import InDoubt
 from dal_wild.tables.setup import settle
 
 N = 24
@@ -31,9 +31,9 @@ def lab_table(before=None, after=None, drag=DRAG):
 
 
 def asked(runs, targets=("drag",), **options):
-    with pytest.raises(ValueError, match="Say what") as caught:
+    with pytest.raises(InDoubt, match="Say what") as caught:
         settle(targets, data=runs, **options)
-    return re.findall(r"^  '(.*?)': ", str(caught.value), re.MULTILINE)
+    return list(caught.value.doubts)
 
 
 INPUTS = {

@@ -84,7 +84,7 @@ def test_an_output_that_was_edited_is_kept(old, new):
     write_table(BATCH, NEXT, Style(), runs)
     write_table(BATCH, NEXT, Style(), runs)
     NEXT.write_text(edited := NEXT.read_text().replace(old, new))
-    with pytest.raises(ValueError, match="next.csv has changed since it was written"):
+    with pytest.raises(ValueError, match=r"next.csv has changed since it was written"):
         write_table(BATCH, NEXT, Style(), runs)
     assert NEXT.read_text() == edited
 
@@ -118,7 +118,7 @@ def test_a_workbook_with_more_than_our_rows_is_kept(addition):
 
 def test_other_files_are_kept():
     Path("notes.txt").write_text("a week of notes")
-    with pytest.raises(ValueError, match="notes.txt already exists"):
+    with pytest.raises(ValueError, match=r"notes.txt already exists"):
         check_output(Path("notes.txt"), runs=runs_with())
     os.link("runs.csv", "alias.csv")
     with pytest.raises(ValueError, match="would overwrite the input"):
@@ -131,15 +131,15 @@ def test_permissions_and_links_are_kept_and_errors_name_the_file():
     NEXT.symlink_to(real)
     write_table(BATCH[:1], NEXT, Style())
     assert (NEXT.is_symlink(), real.stat().st_mode & 0o777, len(pd.read_csv(real))) == (True, 0o640, 1)
-    with pytest.raises(OSError, match="No space left: 'next.csv'"), atomic(NEXT):
+    with pytest.raises(OSError, match=r"No space left: 'next.csv'"), atomic(NEXT):
         raise OSError(28, "No space left")
     assert not list(Path("shared").glob(".*.tmp"))
     real.chmod(0o440)
-    with pytest.raises(PermissionError, match="next.csv cannot be written: it is read-only"):
+    with pytest.raises(PermissionError, match=r"next.csv cannot be written: it is read-only"):
         write_table(BATCH, NEXT, Style())
     real.chmod(0o640)
     Path(".~lock.next.csv#").touch()
-    with pytest.raises(PermissionError, match="next.csv is open"):
+    with pytest.raises(PermissionError, match=r"next.csv is open"):
         write_table(BATCH, NEXT, Style())
 
 

@@ -15,15 +15,15 @@ from typing import Any
 from zipfile import ZipFile
 
 import pyarrow.parquet as pq
-from .cells import Cell, to_cell
-from .limits import MAX_BYTES, MAX_CELLS, MAX_UNZIPPED
-from .markup import Markup, Place, ods_markup, xls_markup, xlsx_markup
-from .text import SEPARATORS, decode, field_to_cell, split_rows
 from openpyxl.utils import get_column_letter
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum
 
 from ..checks import unknown_name
 from ..space.names import matching
+from .cells import Cell, to_cell
+from .limits import MAX_BYTES, MAX_CELLS, MAX_UNZIPPED
+from .markup import Markup, Place, ods_markup, xls_markup, xlsx_markup
+from .text import SEPARATORS, decode, field_to_cell, split_rows
 
 # %% ../../nbs/tables/pages.ipynb #a62e3d79
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

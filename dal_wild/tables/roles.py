@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEWEST_FITTED', 'PREDICTABLE', 'MEASURED', 'RISES', 'MOST_LEVELS', 'DESIGN_LEVELS', 'FEWEST_DESIGNED',
            'ENOUGH_PENDING', 'ANOTHER_RESULT', 'SAME_TEXT', 'statistic_of', 'follows_from', 'stands_out_of_design',
-           'Roles', 'assign_roles', 'question']
+           'InDoubt', 'Roles', 'assign_roles', 'question']
 
 # %% ../../nbs/tables/roles.ipynb #2e364ad7
 import json
@@ -216,8 +216,20 @@ def _gives_only_settings(second: Table, name: str, targets: Sequence[str]) -> bo
     results = [column for target in targets if (column := second.spelling(target))]
     return bool(second.filled(second.matching([name])).all()) and not second.filled(results).any()
 
-# %% ../../nbs/tables/roles.ipynb #beb74e7b
+# %% ../../nbs/tables/roles.ipynb #e45f225e
 SAME_TEXT = "always the same text"
+
+
+class InDoubt(ValueError):
+    "Some columns' roles are not evident. `doubts` gives the reason for each."
+
+    def __init__(self, table: str, doubts: dict[str, str]) -> None:
+        super().__init__(table, doubts)
+        self.table = table
+        self.doubts = doubts
+
+    def __str__(self) -> str:
+        return question(self.table, self.doubts)
 
 
 @dataclass
@@ -238,7 +250,7 @@ def assign_roles(
     pool: Table | None = None,
     designs: Table | None = None,
 ) -> Roles:
-    "The role of each column. Raises one ValueError that names all the doubtful ones, and says how to settle them."
+    "The role of each column. Raises one `InDoubt` that names all the doubtful ones, and says how to settle them."
     roles = Roles(left_out=dict.fromkeys(ignore, "ignored"))
     settled = {*targets, *ignore, *table.matching([MARKER, JOB])}
     names = [name for name in table.names if name not in settled]
@@ -267,7 +279,7 @@ def assign_roles(
 
     doubts = {name: verdicts[name].reason for name in table.names if name in verdicts and not verdicts[name].evident}
     if doubts:
-        raise ValueError(question(table.name, doubts))
+        raise InDoubt(table.name, doubts)
     roles.left_out |= {name: verdict.reason for name, verdict in verdicts.items()}
     return roles
 
