@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +112,7 @@ def test_chatter_is_not_taken_for_results(line):
         '\ufeff"drag"; "lift"\r\n\r\n9;9\r\n1.5;2\r\n;\r\n',
         "Solver 3.1\n# drag\tlift\n1.5\t2",
         "drag,1.5\nlift,2",
+        "name,value\ndrag,1.5\nlift,2",
     ],
 )
 def test_csv_files(text):
@@ -121,6 +123,7 @@ def test_csv_files(text):
 def test_returned_values():
     assert as_values(np.array([[1, 2]])) == as_values((np.float32(1), np.array([2]))) == [1, 2]
     assert as_values(pd.Series({"a": np.int64(1), "b": np.array([2.0])})) == {"a": 1, "b": 2}
+    assert as_values({"a": "1.5\n", "b": Decimal(2), "id": "007"}) == {"a": 1.5, "b": 2, "id": "007"}
     assert as_values(pd.DataFrame({"a": [1.5]})) == {"a": 1.5}
 
 
@@ -159,6 +162,15 @@ def test_old_results_are_never_read():
     assert simulate(command, {"x": 2})[0].error == "The program did not write out.json"
     assert sorted(path.name for path in Path("runs").iterdir()) == ["run-0001", "run-0001-2"]
     assert Path("out.json").read_text() == '{"y": -1}'
+
+
+def test_runs_never_work_in_one_file():
+    script('echo $1 > "$2"; cat "$2"')
+    Path("work.dat").touch()  # left by a trial
+    os.utime("work.dat", (0, 0))
+    assert simulate(Command("./solver {x} {folder}/work.dat"), {"x": 1})[0].values == [1]
+    with pytest.raises(SimulatorError, match="all runs share it"):
+        simulate(Command("./solver {x} work.dat"), {"x": 1})
 
 
 def test_a_failure_has_the_solvers_own_message():

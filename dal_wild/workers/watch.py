@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['MARK', 'LOOK_EVERY', 'PING', 'DISMISS', 'END', 'watch', 'Watch']
 
-# %% ../../nbs/workers/watch.ipynb #afd5887f
+# %% ../../nbs/workers/watch.ipynb #6177dcb1
 import os
 import signal
-import subprocess
 import sys
 import threading
 from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
-from typing import Self
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, Self, cast
 from uuid import uuid4
 
 import psutil
@@ -79,7 +79,7 @@ def _new_descendants(owner: psutil.Process, spared: set[psutil.Process]) -> set[
     theirs = {child for process in spared for child in descendants(process)}
     return set(descendants(owner)) - spared - theirs
 
-# %% ../../nbs/workers/watch.ipynb #62cbfc9e
+# %% ../../nbs/workers/watch.ipynb #d39efef9
 class Watch:
     "Within a `with` block, an interrupt or this process's death ends every process that was started in the block."
 
@@ -87,9 +87,10 @@ class Watch:
         self._heard: int | None = None
         mark = uuid4().hex
         command = python_command("workers.watch", "watch", os.getpid(), mark)
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "bufsize": 0}
         with ExitStack() as stack:
-            self._watcher = stack.enter_context(subprocess.Popen(command, **pipes))
+            self._watcher = stack.enter_context(Popen(command, bufsize=0, stdin=PIPE, stdout=PIPE, stderr=DEVNULL))
+            self._messages = cast(IO[bytes], self._watcher.stdin)
+            self._answers = cast(IO[bytes], self._watcher.stdout)
             os.environ[MARK] = mark
             stack.callback(os.environ.pop, MARK, None)
             stack.enter_context(raising_on_signals(first=self._hear))
@@ -103,7 +104,7 @@ class Watch:
 
     def check(self) -> None:
         "Raise the exception of an interrupt that has arrived, even if other code has swallowed or missed it."
-        if self._heard is None and not (self._send(PING) and self._watcher.stdout.read(1)):
+        if self._heard is None and not (self._send(PING) and self._answers.read(1)):
             number = ending_signal(self._watcher.wait())
             self._heard = number if number in INTERRUPTS else None
         if self._heard is not None:
@@ -118,6 +119,6 @@ class Watch:
 
     def _send(self, message: bytes) -> bool:
         try:
-            return bool(self._watcher.stdin.write(message))
+            return bool(self._messages.write(message))
         except OSError:  # the watcher has gone
             return False

@@ -65,15 +65,23 @@ def _placeholders_rejoined(arguments: list[str]) -> list[str]:
             joined.append(argument)
     return joined
 
-# %% ../../../nbs/campaign/simulator/command.ipynb #8bc307e6
+# %% ../../../nbs/campaign/simulator/command.ipynb #84b35a3b
+def _option_and_path(argument: str) -> tuple[str, str]:
+    "`--mesh=wing.msh` as `--mesh=` and `wing.msh`. An argument that is no option may be a path as a whole."
+    if not argument.startswith("-"):
+        return "", argument
+    option, equals, path = argument.partition("=")
+    return option + equals, path
+
+
 def anchored(argument: str, own_files: set[str]) -> str:
     "`argument`, or its part after `--option=`, as an absolute path if it names an existing file that is not the run's."
-    option, equals, path = argument.partition("=") if argument.startswith("-") else ("", "", argument)
+    option, path = _option_and_path(argument)
     if not path or os.path.normpath(path) in own_files:
         return argument
     path = os.path.expanduser(path)
     if os.path.isfile(path) or (os.path.isdir(path) and os.path.dirname(path)):
-        return option + equals + str(Path(path).absolute())
+        return option + str(Path(path).absolute())
     return argument
 
 # %% ../../../nbs/campaign/simulator/command.ipynb #6886e66c
@@ -146,7 +154,7 @@ def last_lines(log: Path) -> list[str]:
         return []
     return [line for line in lines[1 if start else 0 :] if line.strip()]
 
-# %% ../../../nbs/campaign/simulator/command.ipynb #3ad7da37
+# %% ../../../nbs/campaign/simulator/command.ipynb #d1c7d4ca
 BUILT_IN = ("inputs", "folder", "run", "here")
 NEAR_MISS = 0.8  # difflib's similarity above which a word in a template's braces is taken for a misspelt input
 
@@ -179,9 +187,11 @@ class Command:
         )  # left in the case by a trial, it would pass for every run's results
         own_files = {".", INPUTS, str(self.results), *self.templates}
         own_files |= {str(parent) for name in own_files for parent in Path(name).parents}
-        self.arguments = [anchored(argument, own_files) for argument in split_command(command)]
-        if not self.arguments:
+        if not (typed := split_command(command)):
             raise ValueError("The command is empty.")
+        self.arguments = [anchored(argument, own_files) for argument in typed]
+        paths = [_option_and_path(argument)[1] for argument in set(self.arguments[1:]) - set(typed)]
+        self._shared_files = [Path(path) for path in paths if os.path.isfile(path)]
 
     def __repr__(self) -> str:
         return f"Command({shlex.join(self.arguments)!r})"
@@ -208,7 +218,8 @@ class Command:
             _program(name, self.here)
 
     def simulate(self, run: int, inputs: Mapping[str, Any], patience: Patience) -> Outcome | Interrupted:
-        "Carry out one run. Raises `SimulatorError` if it cannot be started."
+        "Carry out one run. Raises `SimulatorError` if it cannot be started, or changes a file that all runs share."
+        unchanged = {file: _last_change(file) for file in self._shared_files}
         try:
             folder = new_run_folder(self.folder, run)
             arguments = self._prepare(folder, run, inputs)
@@ -220,6 +231,12 @@ class Command:
             ending = patience.wait(run, lambda: program.poll() is not None)
         finally:
             program.end()
+        for file, before in unchanged.items():
+            if _last_change(file) != before:
+                raise SimulatorError(
+                    f"{file} changed during a run, and all runs share it. If the program writes it, name it as "
+                    f"{{folder}}/{file.name}. If you edited it, run the campaign again."
+                )
         ending = ending or interrupt_in(program.returncode) or self._outcome(run, folder, program.returncode)
         return replace(ending, details=_details(folder)) if isinstance(ending, Outcome) else ending
 
@@ -249,7 +266,7 @@ class Command:
                 message = str(error)
         return failure(run, message.replace(str(folder), "."))
 
-# %% ../../../nbs/campaign/simulator/command.ipynb #0b775a74
+# %% ../../../nbs/campaign/simulator/command.ipynb #c1a88fbf
 def _checked_results(path: Path) -> Path:
     if path.suffix.lower() not in RESULT_FILES:
         raise ValueError(f"The results file must be JSON or CSV, not {str(path)!r}.")
@@ -266,6 +283,10 @@ def _program(name: str, folder: Path) -> str:
     if file.is_file():
         raise ValueError(f"{name} is not executable. Use `chmod +x`, or put its interpreter first in the command.")
     raise ValueError(f"There is no program called {name}.")
+
+
+def _last_change(file: Path) -> int | None:
+    return file.stat().st_mtime_ns if file.exists() else None
 
 
 def _details(folder: Path) -> str:

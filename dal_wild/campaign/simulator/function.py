@@ -68,7 +68,7 @@ def as_function(simulator: Any, names: Sequence[str]) -> Callable[[pd.Series], A
         raise ValueError(f"A simulator is a function, a Problem, a Command or 'module:function', not {simulator!r}.")
     return simulator
 
-# %% ../../../nbs/campaign/simulator/function.ipynb #f2e53226
+# %% ../../../nbs/campaign/simulator/function.ipynb #7bed8be2
 def call(function: Callable[[pd.Series], Any], run: int, inputs: Mapping[str, Any]) -> Outcome | Interrupted:
     "Carry out one run in this process."
     try:
@@ -79,7 +79,8 @@ def call(function: Callable[[pd.Series], Any], run: int, inputs: Mapping[str, An
     except (Exception, SystemExit) as error:
         if isinstance(error, CalledProcessError) and (cause := ending_signal(error.returncode)) in INTERRUPTS:
             return Interrupted(cause, solver_only=True)
-        details = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next))
+        users_frames = error.__traceback__ and error.__traceback__.tb_next
+        details = "".join(traceback.format_exception(type(error), error, users_frames))
         return failure(run, f"{type(error).__name__}: {error}", details.rstrip())
     try:
         return Outcome(run, as_values(result))

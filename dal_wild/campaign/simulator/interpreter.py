@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHELF_LIFE', 'serve', 'Interpreter', 'Shelf', 'IsolatedFunction']
 
-# %% ../../../nbs/campaign/simulator/interpreter.ipynb #e091cef4
+# %% ../../../nbs/campaign/simulator/interpreter.ipynb #7405dcf7
 import os
 import pickle
 import subprocess
@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 from uuid import uuid4
 
 from dal_wild.campaign.simulator.core import (
@@ -54,7 +54,7 @@ def serve() -> None:
         sys.stdout.flush()
         _send(ending, replies)
 
-# %% ../../../nbs/campaign/simulator/interpreter.ipynb #6b01adb9
+# %% ../../../nbs/campaign/simulator/interpreter.ipynb #c4dc9309
 class Interpreter:
     "A Python process that runs `serve`, in `folder` if this machine has it."
 
@@ -62,6 +62,8 @@ class Interpreter:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         command = python_command("campaign.simulator.interpreter", "serve")
         self.process = Guarded(command, cwd=folder if folder.is_dir() else None, **pipes)
+        self._requests = cast(IO[bytes], self.process.stdin)
+        self._replies = cast(IO[bytes], self.process.stdout)
         self._courier = ThreadPoolExecutor(1)  # a pipe cannot be read with a timeout
 
     def ask(self, run: int, message: object, patience: Patience) -> Any:
@@ -81,16 +83,16 @@ class Interpreter:
         return interrupt_in(status) or failure(run, f"The simulator's process died ({describe_status(status)})")
 
     def _exchange(self, message: object) -> Any:
-        _send(message, self.process.stdin)
-        return pickle.load(self.process.stdout)
+        _send(message, self._requests)
+        return pickle.load(self._replies)
 
     def close(self) -> None:
         "End the process, and all that it has started."
         self.process.end()
         self._courier.shutdown()
-        self.process.stdout.close()
+        self._replies.close()
         with suppress(OSError):  # a message that was never read
-            self.process.stdin.close()
+            self._requests.close()
 
 # %% ../../../nbs/campaign/simulator/interpreter.ipynb #f364e838
 SHELF_LIFE = 60.0  # seconds

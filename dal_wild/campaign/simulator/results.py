@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['RESULT_FILES', 'as_values', 'as_number', 'parse_line', 'read_results']
 
-# %% ../../../nbs/campaign/simulator/results.ipynb #ad4c87b1
+# %% ../../../nbs/campaign/simulator/results.ipynb #fc087b5b
 import ast
 import csv
 import json
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from .core import Value, Values
 
-# %% ../../../nbs/campaign/simulator/results.ipynb #01d17385
+# %% ../../../nbs/campaign/simulator/results.ipynb #f62c9de1
 def as_values(result: Any) -> Values:
     "A number, a sequence of numbers or a mapping, as plain data."
     if hasattr(result, "keys"):
@@ -34,7 +34,7 @@ def as_values(result: Any) -> Values:
 def _flattened(result: Any) -> list[Any]:
     if hasattr(result, "tolist"):
         result = result.tolist()
-    if isinstance(result, list | tuple | range):
+    if isinstance(result, Sequence) and not isinstance(result, str | bytes):
         return [item for part in result for item in _flattened(part)]
     return [result]
 
@@ -55,7 +55,12 @@ def _by_name(result: Any, prefix: str = "") -> dict[str, Value]:
 def _plain(item: Any) -> Value:
     if item is None or type(item) in (bool, int):
         return item
-    return float(item) if isinstance(item, Real) else str(item)
+    if isinstance(item, str) and re.match(r"0\d|.*_", item):  # a label such as 007 or 1_2, which `float` would take
+        return item
+    try:
+        return float(item)
+    except (TypeError, ValueError):
+        return str(item)
 
 # %% ../../../nbs/campaign/simulator/results.ipynb #48020997
 _NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|nan|inf(?:inity)?)"
@@ -101,7 +106,7 @@ def _pairs(line: str) -> dict[str, Value]:
     complete = not line[position:].strip(" ,;")
     return values if complete and any(isinstance(value, float) for value in values.values()) else {}
 
-# %% ../../../nbs/campaign/simulator/results.ipynb #72bbb614
+# %% ../../../nbs/campaign/simulator/results.ipynb #b1677aaf
 RESULT_FILES = (".json", ".csv", ".tsv")
 
 
@@ -125,7 +130,7 @@ def _parse_csv(text: str) -> Values:
     rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     names = [row for row in rows[:-1] if all(as_number(cell) is None for cell in row)]
     if _is_name_and_value(rows):
-        return {name.strip(): _cell(value) for name, value in rows if name.strip()}
+        return {name.strip(): _cell(value) for name, value in rows if value.strip().lower() != "value"}
     if len(rows) == 1:
         return as_values([_cell(cell) for cell in rows[0]])
     header = next((row for row in names if len(row) == len(rows[-1])), None)
