@@ -344,7 +344,9 @@ def test_the_sample_solver_against_the_closed_form():
 
 def test_the_command_line(capsys):
     script('[ -e "$3/mended" -o $1 != 3 ] && echo $(($1 * $2)) || { echo diverged >&2; exit 1; }')
-    Path("space.toml").write_text("[inputs]\na = { low = 1, high = 3, integer = true }\nb = { levels = [2, 5] }")
+    Path("space.toml").write_text(
+        "[inputs]\na = { low = 1, high = 3, integer = true }\nb = { low = 4, high = 5, integer = true }"
+    )
     common = ["run", "t.csv", "--space=space.toml", "--target=y", "--budget=6", "--quiet"]
     command = [*common, "--command=./solver {a} {b} {here}"]
     assert main([*common, "--command=./solver {c}"]) == main([*common, "--simulator=m:f", "--results=a.csv"]) == 2

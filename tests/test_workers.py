@@ -77,6 +77,18 @@ def test_an_adaptive_cluster_grows_from_nothing(cluster, tmp_path, backlog):
         assert [f.value for f in pool.as_finished(meetings(tmp_path, 8, at_once=3))] == [True] * 8
 
 
+def test_an_adaptive_cluster_grows_although_each_task_is_short(cluster):
+    def until_it_has_grown():
+        deadline = time.monotonic() + PATIENCE
+        while len(cluster.scheduler.workers) < 2 and time.monotonic() < deadline:
+            yield None, partial(time.sleep, 0.2)
+
+    cluster.adapt(minimum=1, maximum=2, interval="200ms")
+    with Pool(scheduler=cluster.scheduler_address) as pool:
+        sizes = [len(cluster.scheduler.workers) for _ in pool.as_finished(until_it_has_grown())]
+    assert max(sizes) == 2
+
+
 def test_a_cluster_that_loses_its_workers_says_so_and_goes_on(cluster, monkeypatch):
     monkeypatch.setattr(pool_module, "FIRST_NOTICE", 0.2)
     notices = []
