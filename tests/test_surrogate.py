@@ -240,3 +240,11 @@ def test_bad_input_is_named(change, cause):
     given = {"X": x, "y": y} | change
     with pytest.raises(ValueError, match=cause):
         Surrogate(targets=given.pop("targets", None)).fit(**given)
+
+
+def test_unexplored_regions_raise_the_errors_upper_end_more_than_its_estimate(quick):
+    x = runs(40)[0] / 2
+    model = Surrogate().fit(x, hill(x))
+    estimate, _, high = model.error(PROBES)
+    assert estimate[0] < 0.1 < high[0]
+    assert rmse(model.predict(PROBES) - hill(PROBES)) < high[0]

@@ -12,7 +12,7 @@ from scipy import stats
 
 from ..checks import Array
 
-# %% ../../nbs/learner/calibration.ipynb #2113e5e9
+# %% ../../nbs/learner/calibration.ipynb #5811b044
 PRIOR_RUNS = 1.0  # imaginary runs whose error is as expected, so that a tiny table still gives a scale
 CHOICES = 6  # about how many choices of kernel, scale and weight saw every run, besides one for each input
 MOST_ROWS, FEWEST_ROWS = 2500, 100  # of a large table
@@ -63,7 +63,7 @@ class Calibration:
         trust = beyond / (beyond + 2)
         return trust * observed + (1 - trust) * parametric
 
-    def bracket(self, error: Array) -> tuple[Array, Array, Array]:
-        "An estimate of each target's error, with the ends of its 95% interval."
+    def bracket(self, error: Array, at_worst: Array) -> tuple[Array, Array, Array]:
+        "Each target's `error` and the ends of its 95% interval. `at_worst` also allows for remote points."
         factor = np.exp(stats.norm.ppf(0.975) * self.doubt)
-        return error, error / factor, error * factor
+        return error, error / factor, at_worst * factor

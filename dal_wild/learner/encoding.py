@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NUMERIC', 'check_cells', 'as_numbers', 'one_hot', 'Seen', 'Declared', 'column_order', 'Encoder']
 
-# %% ../../nbs/learner/encoding.ipynb #c49c0076
+# %% ../../nbs/learner/encoding.ipynb #dc38f436
 from dataclasses import dataclass
 from math import fsum
 from typing import Any
@@ -17,7 +17,8 @@ from pandas.api.types import infer_dtype, is_scalar
 
 from ..checks import Array
 from .gp.results import rounded
-from ..space.core import Categorical, Space
+from ..space.core import Space
+from ..space.kinds import Categorical
 
 # %% ../../nbs/learner/encoding.ipynb #dfe508fb
 NUMERIC = {"floating", "integer", "mixed-integer-float", "boolean", "decimal"}  # as pandas names them

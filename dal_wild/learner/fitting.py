@@ -23,7 +23,7 @@ from .part import Part, choose_for_components, choose_for_target
 from .spectra import GROUP_ENDS, MOST_SEPARATE, Components
 from .typos import Mask, find_typos_in_spectra
 
-# %% ../../nbs/learner/fitting.ipynb #6d82aa76
+# %% ../../nbs/learner/fitting.ipynb #7f061f30
 def working(y: Array, log: Mask) -> Array:
     "The results on their working scales."
     return np.log(y, out=y.copy(), where=log) if log.any() else y
@@ -64,9 +64,9 @@ class Fit:
         noise = np.column_stack([forecast.noise for forecast in forecasts])
         return self.combine([forecast.mean for forecast in forecasts]), variance @ self.sizes, noise @ self.sizes
 
-    def forecast(self, x: Array) -> tuple[Array, Array, Array]:
+    def forecast(self, x: Array, wary: bool = True) -> tuple[Array, Array, Array]:
         "Those `moments` at the points `x`."
-        return self.moments([part.forecast(x) for part in self.parts])
+        return self.moments([part.forecast(x, wary) for part in self.parts])
 
     def mean(self, x: Array) -> Array:
         return self.combine([part.mean(x) for part in self.parts])

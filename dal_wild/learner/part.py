@@ -76,7 +76,7 @@ def choose_for_components(results: Results, owner: NDArray[np.intp], effort: Eff
     candidates = shortlist(search(results, owner, (False,), effort), results, effort)
     return Choices(Mixture(candidates, results, effort), False, np.zeros(len(results), dtype=bool))
 
-# %% ../../nbs/learner/part.ipynb #39b10400
+# %% ../../nbs/learner/part.ipynb #141f3f04
 LEAST_VARIANCE = 1e-16  # as a share of the results' variance
 
 
@@ -120,11 +120,14 @@ class Part:
         "The prediction: (n, outputs)."
         return self._blend(self.mixture.mean(x), x)
 
-    def forecast(self, x: Array) -> Forecast:
+    def forecast(self, x: Array, wary: bool = True) -> Forecast:
+        "The forecast at `x`. If `wary`, its variance allows for anything at points that are far from every run."
         own = self.mixture.forecast(x)
         factor = self._correction(x)
         mean = self._blend(own.mean, x)
-        variance = factor * (own.variance + self._shift(mean, own.mean)) + self.ignorance(x) ** 2
+        variance = factor * (own.variance + self._shift(mean, own.mean))
+        if wary:
+            variance += self.ignorance(x) ** 2
         return Forecast(mean, variance + LEAST_VARIANCE, factor * own.noise)
 
     def without(self, x: Array) -> Forecast:

@@ -28,7 +28,7 @@ from .targets import Declarations, natural_floor, read_errors, read_results
 from .typos import Mask
 from ..space.core import Space
 
-# %% ../../nbs/learner/surrogate.ipynb #1bf32d03
+# %% ../../nbs/learner/surrogate.ipynb #d67073b3
 LARGEST_LOG = 200.0  # keeps the square of an exponential finite
 
 
@@ -165,9 +165,9 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _shaped(self, values: Array) -> Array:
         return values[:, 0] if self.flat_ else values
 
-    def _moments(self, x: Array) -> tuple[Array, Array]:
+    def _moments(self, x: Array, wary: bool = True) -> tuple[Array, Array]:
         "The mean and the calibrated variance of a new result, on the working scales."
-        mean, variance, noise = self.fit_.forecast(x)
+        mean, variance, noise = self.fit_.forecast(x, wary)
         return mean, (variance + noise) * self.calibration_.variance
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
@@ -189,8 +189,9 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def error(self, probes: Any) -> tuple[Array, Array, Array]:
         "Each target's expected root mean square error on new results at `probes`, and the ends of its 95% interval."
-        error = np.sqrt(self._in_units(*self._moments(self._points(probes))).mean(axis=0))
-        estimate, low, high = self._as_given(np.array(self.calibration_.bracket(error)))
+        x = self._points(probes)
+        error, at_worst = (np.sqrt(self._in_units(*self._moments(x, wary)).mean(axis=0)) for wary in (False, True))
+        estimate, low, high = self._as_given(np.array(self.calibration_.bracket(error, at_worst)))
         return estimate, low, high
 
     def far_from_data(self, X: Any) -> Mask:
