@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['import_function', 'as_function', 'call']
 
-# %% ../../../nbs/campaign/simulator/function.ipynb #f1266b4a
+# %% ../../../nbs/campaign/simulator/function.ipynb #53bccc57
 import os
 import sys
 import traceback
@@ -23,7 +23,7 @@ import pandas as pd
 from .core import Interrupted, Outcome, failure
 from .results import as_values
 from ...problems.core import Problem
-from ...space.core import Categorical
+from ...space.kinds import Categorical
 from ...space.names import key
 from ...workers.signals import INTERRUPTS, Terminated, ending_signal
 
