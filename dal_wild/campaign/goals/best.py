@@ -6,7 +6,7 @@
 __all__ = ['LEVEL', 'CAUTION', 'WANTED_CHANCE', 'SEARCH_DRAWS', 'REPORT_DRAWS', 'PENALTY', 'DISTINCT', 'outcomes', 'Ranking',
            'best_measured', 'best_settings', 'in_words']
 
-# %% ../../../nbs/campaign/goals/best.ipynb #0ed33d48
+# %% ../../../nbs/campaign/goals/best.ipynb #4767fd0d
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,7 +26,7 @@ from ...checks import Array
 from ...learner.interface import predictions
 from ...methods.core import Indices
 from ...space.domain import Domain
-from ...space.names import find
+from ...space.names import matching
 
 # %% ../../../nbs/campaign/goals/best.ipynb #da9b2275
 LEVEL = 0.9
@@ -122,7 +122,7 @@ def best_settings(goal: Goal, runs: Runs, model: Model, domain: Domain, k: int, 
     extra["best_measured"], extra["best_measured_row"] = best_measured(goal, runs, model, domain)
     return table.assign(**{f"goal_{name}" if name in table else name: values for name, values in extra.items()})
 
-# %% ../../../nbs/campaign/goals/best.ipynb #dc7c858a
+# %% ../../../nbs/campaign/goals/best.ipynb #eea38a98
 def in_words(found: pd.DataFrame, target: str | None, has_conditions: bool) -> str:
     "The first row of `best_settings` beside the best run so far. `target` is the goal's, or None for a match."
     first = found.iloc[0]
@@ -130,7 +130,7 @@ def in_words(found: pd.DataFrame, target: str | None, has_conditions: bool) -> s
     if target is None:
         lines = [f"The first row is predicted to miss by {own['mismatch']:.3g}."]
     else:
-        name = find("target:", f"{target}_low", found.columns).removesuffix("_low")
+        name = matching(f"{target}_low", found.columns)[0].removesuffix("_low")
         value = own.get(f"{name}_predicted", own[name])
         interval = f"90% interval {own[f'{name}_low']:.4g} to {own[f'{name}_high']:.4g}"
         lines = [f"The first row is predicted to give {name} = {value:.4g} ({interval})."]

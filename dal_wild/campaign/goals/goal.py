@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Wanted', 'MOST_SEPARATE_TARGETS', 'BLOCK', 'Goal', 'read_goal']
 
-# %% ../../../nbs/campaign/goals/goal.ipynb #c6de5526
+# %% ../../../nbs/campaign/goals/goal.ipynb #bdcdc6b0
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ from ..state import Runs
 from ...checks import Array
 from ...space.domain import Domain
 from ...space.expressions import Condition
-from ...space.names import find
+from ...space.names import find, matching
 from ...tables.reading import Source, read_table
 from ...tables.records import read_results
 
@@ -90,7 +90,7 @@ def _wanted_values(match: Wanted, runs: Runs) -> dict[str, float]:
         raise ValueError(f"{table.name} has no number for any of the targets {runs.targets[:10]}.")
     return wanted
 
-# %% ../../../nbs/campaign/goals/goal.ipynb #9d2a76a1
+# %% ../../../nbs/campaign/goals/goal.ipynb #b6f20815
 def read_goal(
     runs: Runs,
     maximize: str | None = None,
@@ -111,7 +111,10 @@ def read_goal(
         values = _wanted_values(match, runs)
         names, wanted = list(values), np.array(list(values.values()))
     else:
-        names = [find("target:", str(maximize or minimize), runs.targets)]
+        given = str(maximize or minimize)
+        names = matching(given, runs.targets)
+        if len(names) != 1:
+            names = [find("target:", given, runs.targets)]
 
     domain = runs.domain
     categories = {name: domain.categories(name) for name in domain.names if domain.is_category(name)}
