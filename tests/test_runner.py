@@ -220,6 +220,12 @@ def test_an_outage_stops_the_campaign_and_leaves_no_trace(start, budget, wasted,
     pd.testing.assert_frame_equal(resumed, straight)
 
 
+def test_an_outage_that_ends_between_two_controls_is_ridden_out(tmp_path):
+    simulator = Counted(lambda call, _: 15 <= call < 19)
+    assert run(tmp_path / "new" / "c.json", simulator, 20).measured.all()
+    assert simulator.calls == 20 + 3 + 2
+
+
 def test_failures_are_taken_back_if_the_user_stops_an_outage_first(tmp_path):
     def typo(call, _):
         if call == 3:

@@ -37,7 +37,7 @@ NOT_FINITE = "The simulator returned no finite result."
 class WrongResults(SimulatorError, ValueError):
     "The simulator runs, but what it returns does not fit the targets."
 
-# %% ../../nbs/campaign/dispatch.ipynb #9f191cf0
+# %% ../../nbs/campaign/dispatch.ipynb #d04ac5a7
 class Dispatcher:
     "Carries out the jobs in `runs`. Other threads hold `lock` while they look at `runs` or at the dispatcher."
 
@@ -59,6 +59,7 @@ class Dispatcher:
         self._last_failure = Outcome(CONTROL)
         self._values_were_wrong = False
         self._failed_controls = 0
+        self._taken_back: set[int] = set()  # a job gets a second chance only once
         self._checking = False  # failures are being put to the test
 
     # ---- Before and between runs
@@ -86,17 +87,21 @@ class Dispatcher:
     def drop_waiting(self) -> None:
         "Cancel the new jobs that have not started."
         with self.lock:
-            waiting = jobs.waiting(self.runs, self.running)
-            self.runs.cancel([i for i in waiting if self.runs.entries[i].job not in self._retried])
+            self.runs.cancel([i for i in jobs.waiting(self.runs, self.running) if self._is_new(i)])
             self._save()
 
     def ready(self) -> list[int]:
         "The positions of the waiting jobs that the budget has room for, in the order in which they will start."
-        entries, waiting = self.runs.entries, jobs.waiting(self.runs, self.running)
-        counted = [i for i in waiting if entries[i].picked_by and entries[i].job not in self._retried]
+        waiting = jobs.waiting(self.runs, self.running)
+        counted = list(filter(self._is_new, waiting))
         excess = max(0, jobs.spent(self.runs) - self.budget)
         beyond = set(counted[max(0, len(counted) - excess) :])
         return [i for i in waiting if i not in beyond]
+
+    def _is_new(self, position: int) -> bool:
+        "Whether a job was picked against the budget, and is not a failed run that the user wants retried."
+        run = self.runs.entries[position]
+        return bool(run.picked_by) and run.job not in self._retried
 
     @property
     def paused(self) -> bool:
@@ -171,7 +176,7 @@ class Dispatcher:
     def _record(self, outcome: Outcome) -> None:
         ended = self._ended(outcome)
         if outcome.run == CONTROL:
-            self._failed_controls = 0 if ended.measured else self._failed_controls + 1
+            self._record_control(ended.measured)
         else:
             jobs.store_ending(self.runs, ended)
         del self.running[outcome.run]
@@ -226,9 +231,16 @@ class Dispatcher:
         elif not self.running:
             raise self._give_up()
 
+    def _record_control(self, worked: bool) -> None:
+        if worked and self._failed_controls:  # there was an outage, and it is over
+            doubted = set(self.watch.take_back()) - {CONTROL}
+            jobs.requeue(self.runs, doubted - self._taken_back)
+            self._taken_back |= doubted
+        self._failed_controls = 0 if worked else self._failed_controls + 1
+
     def _give_up(self) -> SimulatorError:
         "Take back the failures in doubt, and return the error to stop with."
-        doubted = [number for number in self.watch.in_doubt if number != CONTROL]
+        doubted = set(self.watch.take_back()) - {CONTROL}
         jobs.requeue(self.runs, doubted)
         self.store.save(self.runs)
         evidence = "and so did points that had worked before" if self._failed_controls else "and none has worked"

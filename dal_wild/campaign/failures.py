@@ -22,7 +22,7 @@ def streak_length(worked: int, failed: int, chance: float) -> int:
     rate = (failed + 1) / (worked + failed + 2)
     return min(math.ceil(math.log(chance) / math.log(rate)), MOST_IN_A_ROW)
 
-# %% ../../nbs/campaign/failures.ipynb #c290d51b
+# %% ../../nbs/campaign/failures.ipynb #03e1527b
 class FailureWatch:
     "Follows runs as they start and end, and says when failures may not depend on the inputs."
 
@@ -41,6 +41,11 @@ class FailureWatch:
     @property
     def in_doubt(self) -> list[int]:
         return list(self._doubted)
+
+    def take_back(self) -> list[int]:
+        "Forget the failures in doubt, and return them."
+        doubted, self._doubted = self.in_doubt, {}
+        return doubted
 
     def start(self, run: int) -> None:
         self._started.pop(run, None)

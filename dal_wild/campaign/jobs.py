@@ -6,13 +6,15 @@
 __all__ = ['ALWAYS_SHOWN', 'GROWTH', 'WrongValues', 'with_values', 'with_failure', 'spent', 'waiting', 'as_jobs', 'store_ending',
            'last_failures', 'requeue', 'results_shown', 'snapshot']
 
-# %% ../../nbs/campaign/jobs.ipynb #f503f2af
+# %% ../../nbs/campaign/jobs.ipynb #3f66b588
 import math
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
+from .memory import plain_part
 from .one_run import Run, Value, is_filled
 from .simulator.core import Values
 from .state import Runs
@@ -122,7 +124,7 @@ def requeue(runs: Runs, jobs: Collection[int]) -> None:
     "Make these failed jobs pending again. They keep their notes until they work."
     runs.retry([i for i, run in enumerate(runs.entries) if run.failed and run.job in jobs])
 
-# %% ../../nbs/campaign/jobs.ipynb #d5bafac3
+# %% ../../nbs/campaign/jobs.ipynb #5cbf95fb
 ALWAYS_SHOWN = 100
 GROWTH = 1.1
 
@@ -142,4 +144,5 @@ def snapshot(runs: Runs) -> Runs:
     for position in finished[results_shown(len(finished)) :]:
         entries[position] = replace(entries[position], y=np.full(len(runs.targets), np.nan))
     copy.set_entries(entries)
+    copy.memory |= deepcopy(plain_part(runs.memory))  # the method may change it while the campaign is being saved
     return copy

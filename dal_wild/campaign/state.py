@@ -42,7 +42,7 @@ def is_pattern(name: str) -> bool:
     "Whether a name has wildcards."
     return "*" in name or "?" in name
 
-# %% ../../nbs/campaign/state.ipynb #bc014762
+# %% ../../nbs/campaign/state.ipynb #f0bcad86
 class Runs:
     "Runs that are measured, failed or pending, with the space or pool that new ones come from."
 
@@ -340,8 +340,8 @@ class Runs:
             settings = pd.DataFrame([run.settings for run in runs], columns=list(self.domain.space.names))
             self.domain = self.domain.including(settings)
 
-    def read(self, table: Table, **options: bool) -> list[Run]:
-        "Another table's rows as runs. Its columns join this table's."
+    def read(self, table: Table, **options: Any) -> list[Run]:
+        "Another table's rows as runs. Its columns join this table's. The options are those of `read_records`."
         records = read_records(table, self.domain, self.targets, style=self.style, **options)
         return self.entries_of(records, self.targets)
 
@@ -413,7 +413,7 @@ class Runs:
         for label in labels:
             if isinstance(label, bool) or label not in positions:
                 raise ValueError(f"Row {label!r} is not a {state} run. The {state} ones are {positions[:20]}.")
-        return set(labels)
+        return set(map(int, labels))
 
     def _choose_by_settings(self, source: Source, positions: list[int], state: str) -> set[int]:
         draft = self.copy()

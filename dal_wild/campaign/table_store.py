@@ -20,7 +20,7 @@ from ..tables.editing import TableChanged, TableFile
 from ..tables.reading import Source
 from ..tables.typed import Table
 
-# %% ../../nbs/campaign/table_store.ipynb #ad038a09
+# %% ../../nbs/campaign/table_store.ipynb #c73ebfc3
 ATTEMPTS = 5  # an editor takes no lock, so it may save between our reading and our writing
 
 
@@ -41,7 +41,7 @@ class TableStore(Store):
         super().__init__(path)
         self._targets = list(targets)
         self._roles = {"space": space, "pool": pool, "ignore": ignore, "inputs": inputs}
-        self._reading = {"decimal": decimal, "sheet": sheet}
+        self._reading: dict[str, Any] = {"decimal": decimal, "sheet": sheet}
         self._file: TableFile | None = None
         self._rows: list[Any] | None = None  # the row in the file of each run last seen; None if it must be read again
 
