@@ -1,0 +1,164 @@
+// Elements, scales and axes. Text only ever becomes a text node, so no name can turn into markup.
+
+const PALETTE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"]; // safe for the colour-blind
+const LETTER_WIDTH = 6.8; // pixels, in the axes' type
+const byId = (id) => document.getElementById(id);
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
+const html = (name, attributes = {}, ...children) => filled(document.createElement(name), attributes, children);
+const svg = (name, attributes = {}, ...children) => filled(document.createElementNS(SVG_NAMESPACE, name), attributes, children);
+
+/** A number with enough digits to show differences of about a hundredth of `span`. */
+function format(value, span = value) {
+  const extra = Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(Math.abs(span)));
+  const short = Number(value.toPrecision(clamp(3 + (Number.isFinite(extra) ? extra : 0), 2, 12)));
+  const isExtreme = short !== 0 && (Math.abs(short) >= 1e7 || Math.abs(short) < 1e-4);
+  return isExtreme ? short.toExponential().replace("e+", "e") : String(short);
+}
+
+function shortened(text, pixels) {
+  const letters = Math.max(2, Math.floor(pixels / LETTER_WIDTH));
+  return text.length > letters ? `${text.slice(0, letters - 1)}…` : text;
+}
+
+// ---- Scales: `place` maps a value to 0..1, and `ticks` gives the [value, label] pairs that fit in some pixels
+
+function roundValues(low, high, count) {
+  const rough = (high - low) / count;
+  const unit = 10 ** Math.floor(Math.log10(rough));
+  const step = unit * smallestBy([1, 2, 5, 10], (factor) => Math.abs(Math.log((factor * unit) / rough)));
+  const first = Math.ceil(low / step - SLACK);
+  return range(Math.floor(high / step + SLACK) - first + 1).map((i) => tidy((first + i) * step));
+}
+
+function numberScale(low, high, log = false) {
+  const warp = log ? Math.log10 : (value) => value;
+  const decades = log ? warp(high) - warp(low) : 0;
+  return {
+    place: (value) => (warp(value) - warp(low)) / (warp(high) - warp(low)),
+    valueAt: (place) => fromUnit({ low, high, log }, place),
+    ticks(pixels, gap) {
+      const count = Math.max(2, pixels / gap);
+      const powers = () => roundValues(warp(low), warp(high), Math.min(count, decades)).map((power) => tidy(10 ** power));
+      const values = decades >= 2 ? powers() : roundValues(low, high, count);
+      return values.map((value) => [value, format(value, log ? value : high - low)]);
+    },
+  };
+}
+
+/** A scale that holds all the `values`, with a margin. */
+function scaleFor(values, log = false) {
+  const finite = values.filter((value) => Number.isFinite(value) && (!log || value > 0));
+  if (!finite.length) return numberScale(0, 1);
+  const low = finite.reduce((a, b) => Math.min(a, b));
+  const high = finite.reduce((a, b) => Math.max(a, b));
+  if (isClose(low, high)) return numberScale(low - (Math.abs(low) || 1) / 10, high + (Math.abs(low) || 1) / 10);
+  if (log) return numberScale(low / (high / low) ** 0.04, high * (high / low) ** 0.04, true);
+  return numberScale(low - 0.04 * (high - low), high + 0.04 * (high - low));
+}
+
+/** A slot for each of `values`. */
+function slotScale(values, labelOf) {
+  return {
+    place: (value) => (values.indexOf(value) + 0.5) / values.length,
+    valueAt: (place) => values[clamp(Math.floor(place * values.length), 0, values.length - 1)],
+    ticks(pixels, gap, isUpright) {
+      const every = Math.ceil((values.length * (isUpright ? 14 : 30)) / pixels);
+      const room = isUpright ? 90 : (every * pixels) / values.length;
+      return values.filter((_, i) => i % every === 0).map((value) => [value, shortened(labelOf(value), room)]);
+    },
+  };
+}
+
+function inputScale(input) {
+  if (input.labels) return slotScale(input.values, (code) => input.labels[code]);
+  return numberScale(input.low, input.high, input.log);
+}
+
+// ---- A chart
+
+/** Axes that fill the width of `parent`. `x` and `y` map values to pixels. */
+class Chart {
+  constructor(parent, { across, up, height, description, acrossTitle = "", upTitle = "" }) {
+    const width = Math.max(parent.clientWidth, 160);
+    this.top = upTitle ? 26 : 8;
+    this.bottom = height - (acrossTitle ? 40 : 22);
+    const upTicks = up.ticks(this.bottom - this.top, 40, true);
+    this.left = Math.max(52, 12 + LETTER_WIDTH * Math.max(...upTicks.map(([, label]) => label.length)));
+    this.right = width - 10;
+    this.across = across;
+    this.up = up;
+    this.node = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description });
+
+    for (const [value, label] of upTicks) {
+      this.add("line", { class: "gridline", x1: this.left, x2: this.right, y1: this.y(value), y2: this.y(value) });
+      this.add("text", { x: this.left - 8, y: this.y(value) + 4, "text-anchor": "end" }, label);
+    }
+    for (const [value, label] of across.ticks(this.right - this.left, 70, false)) {
+      const x = Math.min(this.x(value), width - (LETTER_WIDTH * label.length) / 2 - 1);
+      this.add("line", { class: "gridline", x1: this.x(value), x2: this.x(value), y1: this.top, y2: this.bottom + 4 });
+      this.add("text", { x, y: this.bottom + 17, "text-anchor": "middle" }, label);
+    }
+    const middle = (this.left + this.right) / 2;
+    this.add("text", { x: middle, y: height - 4, "text-anchor": "middle" }, shortened(acrossTitle, width - this.left));
+    this.add("text", { x: 0, y: 13 }, shortened(upTitle, width));
+    parent.replaceChildren(this.node);
+  }
+
+  x(value) {
+    return this.left + this.across.place(value) * (this.right - this.left);
+  }
+
+  y(value) {
+    return this.bottom - this.up.place(value) * (this.bottom - this.top);
+  }
+
+  add(name, attributes, ...children) {
+    return this.node.appendChild(svg(name, attributes, ...children));
+  }
+
+  path(pairs) {
+    return `M${pairs.map(([x, y]) => `${this.x(x).toFixed(1)},${this.y(y).toFixed(1)}`).join("L")}`;
+  }
+
+  /** A line through [x, y] pairs. Those without a y are left out. */
+  line(pairs, colour = PALETTE[0]) {
+    const known = pairs.filter(([, y]) => Number.isFinite(this.y(y)));
+    if (known.length) this.add("path", { class: "line", d: this.path(known), style: `stroke:${colour}` });
+  }
+
+  /** The prediction and its band, through {x, mean, low, high} stops. */
+  band(stops) {
+    const outline = [...stops.map((stop) => [stop.x, stop.low]), ...stops.map((stop) => [stop.x, stop.high]).reverse()];
+    this.add("path", { class: "band", d: `${this.path(outline)}Z` });
+    this.line(stops.map((stop) => [stop.x, stop.mean]));
+  }
+
+  cursor(value) {
+    this.add("line", { class: "cursor", x1: this.x(value), x2: this.x(value), y1: this.top, y2: this.bottom });
+  }
+
+  /** Call `listener` with the values under a click. */
+  onClick(listener) {
+    this.node.style.cursor = "crosshair";
+    this.node.addEventListener("click", (event) => {
+      const box = this.node.getBoundingClientRect();
+      const across = (event.clientX - box.left - this.left) / (this.right - this.left);
+      const up = (this.bottom - event.clientY + box.top) / (this.bottom - this.top);
+      listener(this.across.valueAt(across), this.up.valueAt(up));
+    });
+  }
+}
+
+function legend(...entries) {
+  const entry = ([mark, label]) => html("span", {}, svg("svg", { width: 16, height: 16, "aria-hidden": true }, mark), label);
+  return html("div", { class: "legend" }, ...entries.map(entry));
+}
+
+const lineMark = (colour) => svg("path", { d: "M0,8H16", stroke: colour, "stroke-width": 3 });

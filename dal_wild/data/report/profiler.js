@@ -1,0 +1,145 @@
+// The prediction at the reader's settings, and along each input from there.
+
+const PROFILE_STOPS = 49;
+const MOST_PANELS = 12; // the weaker inputs are folded away
+const MOST_WHISKERS = 8; // an input with more settings than this gets a line
+
+const intervalText = ({ low, high }) => `${format(low, high - low)} to ${format(high, high - low)}`;
+const meanText = ({ mean, low, high }) => format(mean, high - low);
+
+function drawReadout() {
+  const { view, index, point } = state;
+  const broken = brokenBy(point);
+  const others = byId("others");
+  others.replaceChildren();
+  if (broken.length) {
+    const text = `These settings are not allowed, so nothing is predicted. They break: ${broken.join("; ")}`;
+    byId("readout").replaceChildren(html("p", { class: "warning" }, text));
+    return;
+  }
+  const here = view.at(point)(index);
+  const mean = html("b", { id: "prediction" }, meanText(here));
+  const lines = [html("p", {}, `${view.nameAt(index)}: `, mean, " (90%: ", html("span", { id: "interval" }, intervalText(here)), ")")];
+  if (DATA.pool?.whole && distanceBetween(point, nearestCandidate(point)) > SLACK) {
+    lines.push(html("p", { class: "warning" }, "No candidate in the pool has these settings."));
+  }
+  byId("readout").replaceChildren(...lines);
+
+  const singles = VIEWS.filter((other) => !other.positions);
+  if (VIEWS.length === 1 || !singles.length) return;
+  const row = (cell, texts) => html("tr", {}, ...texts.map((text) => html(cell, {}, text)));
+  const rows = singles.map((other) => {
+    const there = other.at(point)(0);
+    return row("td", [other.name, meanText(there), intervalText(there)]);
+  });
+  others.append(html("table", {}, row("th", ["At these settings", "Prediction", "90% interval"]), ...rows));
+}
+
+/** The stops along one input. Those that break a constraint have no `mean`. */
+function profileAlong(column) {
+  const values = new Set([...stopsOf(INPUTS[column], PROFILE_STOPS), state.point[column]]);
+  return [...values].sort((a, b) => a - b).map((x) => {
+    const point = changed(state.point, [column, x]);
+    return isAllowed(point) ? { x, ...state.view.at(point)(state.index) } : { x };
+  });
+}
+
+function drawProfile(chart, input, stops) {
+  const isFew = input.labels || optionsOf(input, MOST_WHISKERS);
+  const stretches = [[]]; // of allowed stops
+  stops.forEach((stop, i) => {
+    const x = chart.x(stop.x);
+    if (stop.mean === undefined) {
+      const from = i ? (x + chart.x(stops[i - 1].x)) / 2 : chart.left;
+      const to = i + 1 < stops.length ? (x + chart.x(stops[i + 1].x)) / 2 : chart.right;
+      const box = { x: from, width: to - from, y: chart.top, height: chart.bottom - chart.top };
+      chart.add("rect", { class: "barred", "shape-rendering": "crispEdges", ...box });
+      stretches.push([]);
+    } else if (isFew) stretches.push([stop]);
+    else stretches.at(-1).push(stop);
+  });
+  for (const stretch of stretches) {
+    if (stretch.length > 1) chart.band(stretch);
+    if (stretch.length !== 1) continue;
+    const [stop] = stretch;
+    const x = chart.x(stop.x);
+    const title = svg("title", {}, `${input.labels?.[stop.x] ?? stop.x}: ${meanText(stop)}`);
+    chart.add("line", { class: "whisker", x1: x, x2: x, y1: chart.y(stop.low), y2: chart.y(stop.high) });
+    chart.add("circle", { class: "dot", cx: x, cy: chart.y(stop.mean), r: 3.5 }, title);
+  }
+}
+
+function drawPanels() {
+  const { view, index, point } = state;
+  const columns = byId("weaker").open ? view.order : view.order.slice(0, MOST_PANELS);
+  const profiles = columns.map(profileAlong);
+  // One scale for all panels, so that a weak input looks flat. It covers the results, so that it seldom jumps.
+  const results = view.positions ? [] : [...view.heldOut.predicted];
+  const up = scaleFor([...results, ...profiles.flat().flatMap((stop) => [stop.low, stop.high])], view.log);
+  columns.forEach((column, i) => {
+    const input = INPUTS[column];
+    const description = `${view.nameAt(index)} along ${input.name}`;
+    const chart = new Chart(PANELS[column].plot, { across: inputScale(input), up, height: 170, description });
+    drawProfile(chart, input, profiles[i]);
+    chart.cursor(point[column]);
+    chart.onClick((value) => setRoughly([column, value]));
+    PANELS[column].show(point[column]);
+  });
+}
+
+// ---- A curve, at the reader's settings
+
+const curvePlot = html("div");
+const curveSlider = html("input", { type: "range", class: "slider", min: 0, "aria-label": "Point of the curve" });
+const curveScale = (view) => numberScale(view.positions[0], view.positions.at(-1), isGeometric(view.positions));
+const isGeometric = (values) => values[0] > 0 && values.at(-1) > 10 * values[Math.floor(values.length / 2)];
+
+function setIndex(index) {
+  state.index = index;
+  redraw();
+}
+
+function drawCurve() {
+  const { view, index, point } = state;
+  byId("curve").hidden = !view.positions;
+  if (!view.positions) return;
+  const at = view.at(point);
+  const stops = isAllowed(point) ? view.positions.map((x, i) => ({ x, ...at(i) })) : [];
+  const up = scaleFor([...view.heldOut.predicted, ...stops.flatMap((stop) => [stop.low, stop.high])], view.log);
+  const description = `${view.name} at these settings`;
+  const chart = new Chart(curvePlot, { across: curveScale(view), up, height: 260, description, upTitle: description });
+  if (stops.length) chart.band(stops);
+  chart.cursor(view.positions[index]);
+  chart.onClick((x) => setIndex(smallestBy(range(view.positions.length), (i) => Math.abs(view.positions[i] - x))));
+  curveSlider.max = view.positions.length - 1;
+  curveSlider.value = index;
+}
+
+function setUpProfiler() {
+  const hint = html("p", { class: "note" }, "This slider chooses the point of the curve that the charts below show.");
+  byId("curve").append(curvePlot, curveSlider, hint);
+  curveSlider.addEventListener("input", () => setIndex(curveSlider.valueAsNumber));
+  byId("weaker").addEventListener("toggle", redraw);
+  const goTo = (point) => setInputs(...point.map((value, column) => [column, value]));
+  byId("reset").addEventListener("click", () => goTo(DATA.start));
+  byId("candidate").addEventListener("click", () => goTo(nearestCandidate(state.point)));
+  byId("candidate").hidden = !DATA.pool;
+}
+
+/** Put the panels in the order of the chosen view, and say what they show. */
+function arrangeProfiler() {
+  const { view } = state;
+  const nodes = view.order.map((column) => PANELS[column].node);
+  byId("panels").replaceChildren(...nodes.slice(0, MOST_PANELS));
+  byId("weaker").hidden = nodes.length <= MOST_PANELS;
+  byId("weaker").firstChild.textContent = `${nodes.length - MOST_PANELS} weaker inputs`;
+  byId("weaker").lastChild.replaceChildren(...nodes.slice(MOST_PANELS));
+  const error = view.error < 0.001 ? "under 0.1" : (100 * view.error).toPrecision(2);
+  byId("fidelity").textContent = [
+    DATA.rules.length && "Grey marks settings that break a constraint.",
+    TOTALS.length && "The other parts of a fixed total move in proportion, to keep it.",
+    DATA.pool && "Settings that are not in the pool can be tried too.",
+    `The charts come from a compact copy of the model, which differs from it by ${error}% of the predictions' spread.`,
+    "The band allows for that.",
+  ].filter(Boolean).join(" ");
+}
