@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SpaceLike', 'Fixed', 'Campaign']
 
-# %% ../../nbs/campaign/core.ipynb #ec7fbdc6
+# %% ../../nbs/campaign/core.ipynb #316d6acd
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -16,6 +16,8 @@ import numpy as np
 import pandas as pd
 
 from .candidates import risk_of
+from .explain.core import Explanation
+from .explain.findings import Findings
 from .goals.best import best_settings
 from .goals.goal import Goal, Wanted, read_goal
 from .goals.seeking import Seeker
@@ -46,7 +48,7 @@ Fixed = Mapping[str, float | str]
 def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
-# %% ../../nbs/campaign/core.ipynb #4064070c
+# %% ../../nbs/campaign/core.ipynb #0d8cd61b
 class Campaign:
     """Active learning on your own experiment.
 
@@ -195,6 +197,17 @@ class Campaign:
             return Model(learner_for(runs.domain, runs.targets, model, seed), runs, rows)
 
         return status_of(runs, self._model_of(runs) if has_enough(runs.y) else None, refit, trend)
+
+    def explain(self, path: str | Path | None = None) -> Explanation:
+        """What matters, and how far the model can be trusted. With a `path`, also writes that as one offline page.
+
+        Raises `ValueError` if there are too few results, or if the file holds something that would be lost.
+        """
+        model = self._model_of(self.runs)
+        explanation = Explanation(Findings(self.runs.copy(), model, self.status(trend=False), self.seed))
+        if path is not None:
+            explanation.save(path)
+        return explanation
 
     def run(
         self,

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['Command', 'COMMANDS', 'FAILED', 'BAD_INPUT', 'INTERRUPTED', 'build_parser', 'main']
 
-# %% ../../nbs/cli/main.ipynb #c0dbf033
+# %% ../../nbs/cli/main.ipynb #8efcf3fe
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
 from .. import __version__
-from . import benchmark, build_adm, experiment, run
+from . import benchmark, build_adm, experiment, explain, run
 
-# %% ../../nbs/cli/main.ipynb #bde4bcc0
+# %% ../../nbs/cli/main.ipynb #b82f85dc
 Command = tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int], str]  # its flags, itself, its summary
 
 COMMANDS: dict[str, Command] = {
@@ -22,6 +22,7 @@ COMMANDS: dict[str, Command] = {
     "predict": (experiment.add_predict_arguments, experiment.predict, "Predict your targets, with intervals."),
     "best": (experiment.add_best_arguments, experiment.best, "Find the settings that serve a goal best."),
     "status": (experiment.add_status_arguments, experiment.status, "Count your runs and judge the model."),
+    "explain": (explain.add_arguments, explain.run, "Write a page on what matters, to read and to send."),
     "sweep": (benchmark.add_sweep_arguments, benchmark.sweep, "Run the missing runs of a grid."),
     "report": (benchmark.add_report_arguments, benchmark.report, "Write a grid's notebooks, figures and tables."),
     "build-adm": (build_adm.add_arguments, build_adm.run, "Build the adm oracle from the public data."),
