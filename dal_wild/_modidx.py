@@ -277,6 +277,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                  'dal_wild/benchmark/plan.py'),
                                          'dal_wild.benchmark.plan.Plan.stream': ( 'benchmark/plan.html#plan.stream',
                                                                                   'dal_wild/benchmark/plan.py'),
+                                         'dal_wild.benchmark.plan.Plan.trains_on_gpu': ( 'benchmark/plan.html#plan.trains_on_gpu',
+                                                                                         'dal_wild/benchmark/plan.py'),
                                          'dal_wild.benchmark.plan._checked_budget': ( 'benchmark/plan.html#_checked_budget',
                                                                                       'dal_wild/benchmark/plan.py'),
                                          'dal_wild.benchmark.plan._checked_gamma': ( 'benchmark/plan.html#_checked_gamma',

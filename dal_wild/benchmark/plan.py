@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PAPER_STEPS', 'MAX_POOL', 'MAX_LABELS', 'stream', 'Plan', 'model_for', 'plan_run', 'another_run']
 
-# %% ../../nbs/benchmark/plan.ipynb #fae1da5b
+# %% ../../nbs/benchmark/plan.ipynb #025e432c
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,7 +18,9 @@ from sklearn.base import clone
 from .supply import rows_to_label
 from ..checks import as_count
 from ..learner.adapters import as_learner
+from ..learner.device import get_device
 from ..learner.ensemble import Ensemble, check_settings
+from ..learner.interface import networks_of
 from ..learner.presets import get_learner
 from ..methods.core import Method
 from ..methods.registry import MethodLike, get_method
@@ -31,7 +33,7 @@ def stream(problem: str, seed: int, purpose: str, step: int = 0) -> np.random.Ge
     key = hashlib.sha256(f"{seed}/{purpose}/{step}/{problem}".encode())
     return np.random.default_rng(int.from_bytes(key.digest()))
 
-# %% ../../nbs/benchmark/plan.ipynb #9bd6d18c
+# %% ../../nbs/benchmark/plan.ipynb #30ae6fac
 @dataclass(frozen=True)
 class Plan:
     "Everything that decides a run."
@@ -67,6 +69,12 @@ class Plan:
     def learner_is_versioned(self) -> bool:
         "Whether the learner's settings say all about it: it is a plain `Ensemble`, or has an `identity`."
         return type(self.model) is Ensemble or getattr(self.model, "identity", None) is not None
+
+    @property
+    def trains_on_gpu(self) -> bool:
+        networks = networks_of(self.learner)
+        weights = 0 if networks is None else networks._size()
+        return get_device(self.device, weights).type == "cuda"
 
     def stream(self, purpose: str, step: int = 0) -> np.random.Generator:
         return stream(self.problem.name, self.seed, purpose, step)

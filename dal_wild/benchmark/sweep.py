@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FAILURES_SHOWN', 'SweepError', 'Sweep', 'run_checks', 'carry_out', 'complete', 'run_sweep']
 
-# %% ../../nbs/benchmark/sweep.ipynb #12c9e4c5
+# %% ../../nbs/benchmark/sweep.ipynb #9ab92fd2
 import json
 import sys
 import tempfile
@@ -37,7 +37,6 @@ from dal_wild.benchmark.store import (
 )
 from .vary import Vary
 from ..checks import as_count
-from ..learner.device import get_device
 from ..methods.registry import MethodLike
 from ..problems.core import Problem
 from ..workers.pool import Pool
@@ -164,7 +163,7 @@ def _progress_bar(progress: bool | TextIO, total: int, done: int) -> tqdm:
     stream = sys.stderr if isinstance(progress, bool) else progress
     return tqdm(total=total, initial=done, unit="run", smoothing=0, file=stream, disable=not progress)
 
-# %% ../../nbs/benchmark/sweep.ipynb #d4272275
+# %% ../../nbs/benchmark/sweep.ipynb #9d145400
 def complete(
     study: Mapping[str, Any],  # from `read_settings`
     workers: int | None = None,
@@ -176,7 +175,7 @@ def complete(
     "Run what is missing of a study. The other arguments and the errors are those of `run_sweep`."
     sweep = Sweep.open(plan_jobs(study, device), study["results"])
     if workers is None:
-        on_gpu = scheduler is None and get_device(device).type == "cuda"
+        on_gpu = scheduler is None and any(job.plan.trains_on_gpu for job in sweep.jobs)
         workers = 1 if on_gpu else CPU_COUNT
     workers = as_count("workers", workers)
     if dry_run:
@@ -197,7 +196,7 @@ def complete(
         raise _failed(failures, sweep)
     return Sweep.open(sweep.jobs, sweep.folder)
 
-# %% ../../nbs/benchmark/sweep.ipynb #1daf3b52
+# %% ../../nbs/benchmark/sweep.ipynb #b407b091
 def run_sweep(
     problems: Sequence[str | Problem] | str | None = None,  # None, here and below: as in settings.ini
     methods: Sequence[MethodLike] | str | None = None,  # list "random" too, to have a baseline
@@ -215,7 +214,7 @@ def run_sweep(
     n_start: int | None = None,
     n_test: int | None = None,
     settings: str | Path | None = None,  # another file than ./settings.ini
-    workers: int | None = None,  # of the local cluster; by default one for each core, or one on "cuda"
+    workers: int | None = None,  # of the local cluster; by default one for each core, or one on a GPU
     scheduler: str | Client | None = None,  # a Dask address or client, in place of the local cluster
     dry_run: bool = False,  # only print the number of runs and an estimate
     progress: bool | TextIO = True,  # show a bar on standard error, or on this stream
