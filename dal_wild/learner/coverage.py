@@ -13,10 +13,10 @@ from sklearn.neighbors import NearestNeighbors
 
 from ..checks import Array
 
-# %% ../../nbs/learner/coverage.ipynb #efd1abec
+# %% ../../nbs/learner/coverage.ipynb #e3ec8e6a
 NEIGHBOURS = 12
 SHRINKAGES = (1e9, 8.0, 2.0, 0.5)  # in imaginary neighbours whose surprise is 1; the first turns the correction off
-LEAST_GAIN = 0.08  # neighbours' held-out errors share noise, so even an even function shows a gain of about this
+LEAST_GAIN = 0.08  # neighbours' held-out errors share noise, so a smaller gain may be chance
 
 
 class Roughness:

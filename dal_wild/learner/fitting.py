@@ -142,8 +142,8 @@ def fit_anew(table: Table, scales: list[str | None], seed: int) -> Fit:
     parts = [Part(*own, table.owner) for own in zip(results, mixtures, helpers, strict=True)]
     return Fit(table, parts, log, suspects, components, len(table.x))
 
-# %% ../../nbs/learner/fitting.ipynb #5b38e4cb
-RETUNE_GROWTH = 1.25  # the choices are made anew once the table has grown by this factor
+# %% ../../nbs/learner/fitting.ipynb #a32ca3a6
+RETUNE_GROWTH = 1.4  # the choices are made anew once the table has grown by this factor
 RETUNE_SURPRISE = 6.0  # standard deviations
 
 

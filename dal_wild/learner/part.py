@@ -22,7 +22,7 @@ from .gp.results import Results
 from .gp.search import Candidate, Effort, search
 from .typos import Mask, find_typos
 
-# %% ../../nbs/learner/part.ipynb #7cde3ed4
+# %% ../../nbs/learner/part.ipynb #7cbf5451
 DECADES = 30.0  # the least ratio of the largest result to the smallest
 CLEAR_LEAD = 0.7  # of the log scale over the linear one, in log likelihood for each row
 QUICK = Effort(100, 100, steps=40, members=1, exact_rows=1000, sparse_rows=400, thorough=False)  # to judge suspects
@@ -32,7 +32,8 @@ TYPO_ROUNDS = 3  # a gross typo can hide a smaller one
 def is_relative(candidates: list[Candidate], y: Array) -> bool:
     "Whether the results are best thought of as logarithms. The `candidates` are sorted."
     best, linear = candidates[0], next(candidate for candidate in candidates if not candidate.log)
-    return best.log and y.max() > DECADES * y.min() and linear.cost - best.cost > CLEAR_LEAD * best.rows
+    lead = (linear.cost - best.cost) / best.rows
+    return bool(lead > CLEAR_LEAD and y.max() > DECADES * y.min())
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from .targets import Declarations, natural_floor, read_errors, read_results
 from .typos import Mask
 from ..space.core import Space
 
-# %% ../../nbs/learner/surrogate.ipynb #d67073b3
+# %% ../../nbs/learner/surrogate.ipynb #bf4f494a
 LARGEST_LOG = 200.0  # keeps the square of an exponential finite
 
 
@@ -38,6 +38,9 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
     `space` gives the inputs' ranges and kinds; without it they are read from the data, and text columns are categories.
     `targets` is a dict for each target, with optional `scale` ("linear" or "log") and bounds `low` and `high`.
     With `warm_start`, a fit to the last table plus a few rows keeps the last choices, and is several times faster.
+
+    After `fit`, `suspects_` (rows, targets) marks results that look mistyped and were left out. For each target,
+    `noise_` is the standard deviation of a repeated result, and `log_scale_` says whether its logarithm is modelled.
     """
 
     fit_: Fit
@@ -129,7 +132,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
                 X = X[list(names)]
             elif len(names) and all(isinstance(name, str) for name in X.columns):
                 raise ValueError(f"X has the columns {list(X.columns)}, but the model's inputs are {list(names)}.")
-            check_array(np.zeros(X.shape))
+            check_array(np.zeros(X.shape))  # refuses an empty table
             table = X.reset_index(drop=True)
         else:
             table = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False, estimator=self))
@@ -160,6 +163,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return variance * self._slopes(mean) ** 2
 
     def _slopes(self, mean: Array) -> Array:
+        "The derivative of the results with respect to their working scales."
         return np.exp(mean.clip(-LARGEST_LOG, LARGEST_LOG), out=np.ones_like(mean), where=self.fit_.log)
 
     def _shaped(self, values: Array) -> Array:
@@ -203,6 +207,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         "The error at `X` as independent fields, each a covariance and a label's noise variance, in units of `scales`."
         x, fit = self._points(X), self.fit_
         units = np.broadcast_to(scales, fit.log.shape)[self.arrangement_.order]
+        # On the log scale, an error in the results is the error in the logarithm times the prediction.
         slopes = self._slopes(fit.mean(x)) if fit.log.any() else np.ones((len(x), 1))
         for part, size in zip(fit.parts, fit.sizes * self.calibration_.variance, strict=True):
             stretch = np.sqrt(((slopes / units) ** 2) @ size)

@@ -53,7 +53,7 @@ class Declarations:
         "The results that have no logarithm, of targets that are declared to be on the log scale."
         return (y <= 0) & np.array([scale == "log" for scale in self.scales])
 
-# %% ../../nbs/learner/targets.ipynb #167bb083
+# %% ../../nbs/learner/targets.ipynb #24c6231b
 NEAR_ZERO = 0.1  # a share of the results lies ...
 FAR_BELOW = 30.0  # ... this many times below the largest
 
@@ -61,7 +61,8 @@ FAR_BELOW = 30.0  # ... this many times below the largest
 def natural_floor(y: Array) -> Array:
     "For each target, the least value that a prediction should take: a tenth of the smallest result, or -inf."
     smallest, largest = np.nanmin(y, axis=0), np.nanmax(y, axis=0)
-    crowded = (y * FAR_BELOW < largest).sum(axis=0) >= NEAR_ZERO * (~np.isnan(y)).sum(axis=0)
+    near_zero = (y * FAR_BELOW < largest).sum(axis=0)
+    crowded = (near_zero > 1) & (near_zero >= NEAR_ZERO * (~np.isnan(y)).sum(axis=0))
     return np.where((smallest >= 0) & crowded, smallest / 10, -np.inf)
 
 # %% ../../nbs/learner/targets.ipynb #418908ac
