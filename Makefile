@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: run test lint export study bench docs test-docs
 
 run: .venv/installed  ## The main job: eleven methods, auto and random on robo
-	$(BIN)/papermill run_al.ipynb out.ipynb -p gamma 32 --no-progress-bar
+	$(BIN)/python -m dal_wild.cli.notebook run_al.ipynb out.ipynb -p gamma 32 --no-progress-bar
 	@echo "The result notebook is out.ipynb."
 
 test: .venv/installed-dev  ## The tests, which also execute the notebooks

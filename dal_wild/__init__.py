@@ -24,6 +24,7 @@ _HOMES = {
     "Context": "methods.core",
     "Method": "methods.core",
     "PoolRequest": "methods.core",
+    "Proposer": "methods.propose",
     "METHODS": "methods.registry",
     "select": "selection",
     "run_al": "benchmark.loop",
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from .methods.core import Context as Context
     from .methods.core import Method as Method
     from .methods.core import PoolRequest as PoolRequest
+    from .methods.propose import Proposer as Proposer
     from .methods.registry import METHODS as METHODS
     from .problems.core import Problem as Problem
     from .problems.registry import PROBLEMS as PROBLEMS

@@ -2782,6 +2782,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'dal_wild.space.dials.Choice.nearest': ('space/dials.html#choice.nearest', 'dal_wild/space/dials.py'),
                                       'dal_wild.space.dials.Choice.options': ('space/dials.html#choice.options', 'dal_wild/space/dials.py'),
                                       'dal_wild.space.dials.Choice.spacing': ('space/dials.html#choice.spacing', 'dal_wild/space/dials.py'),
+                                      'dal_wild.space.dials.Choice.whole': ('space/dials.html#choice.whole', 'dal_wild/space/dials.py'),
                                       'dal_wild.space.dials.Range': ('space/dials.html#range', 'dal_wild/space/dials.py'),
                                       'dal_wild.space.dials.Range.__str__': ('space/dials.html#range.__str__', 'dal_wild/space/dials.py'),
                                       'dal_wild.space.dials.Range._between': ('space/dials.html#range._between', 'dal_wild/space/dials.py'),

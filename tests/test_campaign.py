@@ -385,3 +385,7 @@ def test_the_surrogate_works_with_scikit_learns_tools():
         partial_dependence(surrogate, X, "alloy", categorical_features=["alloy"])["average"]
     ) == pytest.approx(9, rel=0.05)
     assert cross_val_score(surrogate, X, y, cv=2).min() > 0.5
+
+
+def test_whole_levels_are_suggested_as_whole_numbers():
+    assert dw.Campaign("y", {"cores": dw.Levels([64, 128]), "a": (0, 1)}).ask(2)["cores"].dtype.kind == "i"

@@ -13,9 +13,11 @@ from functools import partial
 
 import cloudpickle
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
+from distributed.comm.core import FatalCommClosedError
 
 from dal_wild.workers import pool as pool_module
+from dal_wild.workers.cluster import connect
 from dal_wild.workers.pool import Pool, Vacancy
 from dal_wild.workers.shipping import pack
 from dal_wild.workers.signals import Terminated, raising_on_signals
@@ -200,3 +202,13 @@ def test_signals_raise_unless_they_are_ignored():
         signal.signal(signal.SIGHUP, before)
     assert caught.value.code == 143
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_a_local_cluster_admits_no_one_without_its_certificate():
+    with connect(None, workers=1, threads=True) as client:
+        address = client.scheduler.address
+        assert client.submit(abs, -3).result() == 3
+        with pytest.raises(FatalCommClosedError, match="certificate"):
+            Client(address, security=Security.temporary(), timeout=1, set_as_default=False)
+        with pytest.raises(OSError):
+            Client(address.replace("tls://", "tcp://"), timeout=1, set_as_default=False)

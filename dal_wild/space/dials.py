@@ -134,7 +134,7 @@ class Range:
         low, high = round_to(rounded + inward * self.spacing(ends), self._decimals(ends))
         return low, high
 
-# %% ../../nbs/space/dials.ipynb #30f5244d
+# %% ../../nbs/space/dials.ipynb #f17e1f7d
 @dataclass(frozen=True)
 class Choice:
     "One of some `values`, in rising order. For categories these are codes, and `labels` has the name of each code."
@@ -143,7 +143,11 @@ class Choice:
     log: bool = False
     labels: tuple[str, ...] = ()
     continuous = False
-    whole = False
+
+    @property
+    def whole(self) -> bool:
+        "Whether every setting is a whole number, as a count of cores is."
+        return not self.labels and all(value % 1 == 0 for value in self.values)
 
     @property
     def low(self) -> float:

@@ -17,7 +17,7 @@ from typing import Any
 import dask
 from distributed import Client, LocalCluster
 
-# %% ../../nbs/workers/cluster.ipynb #15f6c2b5
+# %% ../../nbs/workers/cluster.ipynb #7c0c582d
 _CONFIG = {
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**26,
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
@@ -29,7 +29,8 @@ _CONFIG = {
 }
 _PRIVATE_AND_QUIET: dict[str, Any] = {
     "host": "127.0.0.1",
-    "protocol": "tcp://",
+    "protocol": "tls://",
+    "security": True,  # a certificate made for this cluster alone
     "dashboard_address": "127.0.0.1:0",
     "scheduler_kwargs": {"dashboard": False},
     "memory_limit": 0,
