@@ -70,7 +70,7 @@ def test_text_is_a_category_and_gaps_are_skipped():
     frame, _, model = mixed_table()
     new = pd.DataFrame({"kind": ["x", "y", "never seen"], "b": 0.5, "a": 0.3})
     mean, std = model.predict(new, return_std=True)
-    np.testing.assert_allclose(mean[:2], np.array([[1, 0], [0, 0]]) + [np.sin(1.5), np.exp(1.5)], atol=0.3)
+    np.testing.assert_allclose(mean[:2], [[np.sin(1.5) + 1, np.exp(1.5)], [np.sin(1.5), np.exp(1.5)]], atol=0.3)
     assert model.far_from_data(new).tolist() == [False, False, True]
     assert std[2, 0] > 3 * std[0, 0]
     assert np.isfinite(model.held_out_).all() and model.held_out_.shape == (len(frame), 2)
@@ -248,3 +248,22 @@ def test_unexplored_regions_raise_the_errors_upper_end_more_than_its_estimate(qu
     estimate, _, high = model.error(PROBES)
     assert estimate[0] < 0.1 < high[0]
     assert rmse(model.predict(PROBES) - hill(PROBES)) < high[0]
+
+
+@pytest.mark.parametrize("targets", [2, 20])
+def test_a_constant_target_is_predicted_exactly(quick, targets):
+    x, _ = runs(15)
+    y = spectra(x)[:, :targets]
+    y[:, 1] = np.where(np.arange(15) % 2, 4.0, np.nan)
+    low, high = Surrogate().fit(x, y).predict_interval(3 * PROBES)
+    assert set(low[:, 1]) == set(high[:, 1]) == {4.0}
+
+
+@pytest.mark.parametrize("settings", [["x", "y", "z"], [1.0, 2.0], [7.0]])
+def test_a_table_with_very_few_distinct_settings(settings):
+    frame = pd.DataFrame({"a": settings * 6})
+    means = 10.0 * np.arange(len(settings))
+    y = np.tile(means, 6) + np.random.default_rng(0).normal(0, 0.1, len(frame))
+    low, high = Surrogate().fit(frame, y).predict_interval(frame[: len(settings)], 0.99)
+    assert (low < means).all() and (means < high).all()
+    assert not Surrogate().fit(frame, y).far_from_data(frame).any()

@@ -51,7 +51,7 @@ class Helper:
 def remember(x: Array, held_out: Array) -> dict[bytes, Array]:
     return {point.tobytes(): row for point, row in zip(x, held_out, strict=True)}
 
-# %% ../../nbs/learner/blend.ipynb #c5c0d3e8
+# %% ../../nbs/learner/blend.ipynb #8b8d170b
 TREES_PER_FOLD = 20  # fewer for several outputs, whose errors average out
 TREE_WORK = 400_000  # trees for each fold, times the values in the table; a few seconds in all
 MOST_LEAVES = 2000  # keeps a large table's trees small
@@ -59,7 +59,8 @@ MOST_LEAVES = 2000  # keeps a large table's trees small
 
 def mean_of_trees(trees: list[ExtraTreeRegressor], x: Array) -> Array:
     points = np.ascontiguousarray(x, dtype=np.float32)
-    return sum(tree.predict(points, check_input=False).reshape(len(x), -1) for tree in trees) / len(trees)
+    total = sum(tree.predict(points, check_input=False) for tree in trees)
+    return np.reshape(total, (len(x), -1)) / len(trees)
 
 
 def fit_trees(results: Results, seed: int) -> Helper:

@@ -13,7 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from ..checks import Array
 
-# %% ../../nbs/learner/coverage.ipynb #e3ec8e6a
+# %% ../../nbs/learner/coverage.ipynb #ee4aab58
 NEIGHBOURS = 12
 SHRINKAGES = (1e9, 8.0, 2.0, 0.5)  # in imaginary neighbours whose surprise is 1; the first turns the correction off
 LEAST_GAIN = 0.08  # neighbours' held-out errors share noise, so a smaller gain may be chance
@@ -41,9 +41,10 @@ class Roughness:
     def __call__(self, places: Array) -> Array:
         if self.shrinkage == SHRINKAGES[0]:
             return np.ones(len(places))
-        return self._mean(*self.search.kneighbors(places, NEIGHBOURS), self.shrinkage)
+        distances, rows = self.search.kneighbors(places, NEIGHBOURS)
+        return self._mean(distances, rows, self.shrinkage)
 
-# %% ../../nbs/learner/coverage.ipynb #a9cf7b47
+# %% ../../nbs/learner/coverage.ipynb #17f1073a
 MARGIN_RUNS = 6.0  # n uniform runs seldom leave more than this over n of the range uncovered at one end
 MARGINS = (0.03, 0.3)
 GAP = 2.0  # a gap begins at this many times the distance from the loneliest runs to their neighbours
@@ -72,6 +73,6 @@ class Remoteness:
 
     def __call__(self, x: Array) -> Array:
         outside = (np.maximum(self.low - x, x - self.high) * self.numbers / self.width).max(axis=1) - self.margin
-        in_gap = self.search.kneighbors(self._places(x))[0][:, 0] - self.reach
+        in_gap = self.search.kneighbors(self._places(x), 1)[0][:, 0] - self.reach
         new_level = x[:, self.seen_levels].sum(axis=1) < self.categories
         return np.max([outside, in_gap, new_level], axis=0)

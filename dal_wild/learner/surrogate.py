@@ -28,7 +28,7 @@ from .targets import Declarations, natural_floor, read_errors, read_results
 from .typos import Mask
 from ..space.core import Space
 
-# %% ../../nbs/learner/surrogate.ipynb #bf4f494a
+# %% ../../nbs/learner/surrogate.ipynb #bd661884
 LARGEST_LOG = 200.0  # keeps the square of an exponential finite
 
 
@@ -89,7 +89,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         "Set `fit_`, from the last one if a warm start is asked for and possible."
         settings = repr((self.space, self.targets, self.random_state, list(inputs.columns), y.shape[1]))
         warm = self.warm_start and self.__sklearn_is_fitted__() and settings == self.settings_
-        vars(self).pop("calibration_", None)  # a fit that fails leaves no model to predict with
+        self.__dict__.pop("calibration_", None)  # a fit that fails leaves no model to predict with
         self.settings_ = settings
         if warm:
             table, self.places_ = self.arrangement_.table(inputs, y, errors)
