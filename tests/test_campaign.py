@@ -14,6 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
 
 import dal_wild as dw
+from dal_wild.campaign.model import GrowingFit
 from dal_wild.space.domain import Domain
 
 SQUARE = {"a": (0, 1), "b": (10, 20)}
@@ -389,3 +390,15 @@ def test_the_surrogate_works_with_scikit_learns_tools():
 
 def test_whole_levels_are_suggested_as_whole_numbers():
     assert dw.Campaign("y", {"cores": dw.Levels([64, 128]), "a": (0, 1)}).ask(2)["cores"].dtype.kind == "i"
+
+
+def test_a_long_runs_model_depends_on_the_table_alone_and_uses_every_row():
+    def runs(n):
+        noisy = table(125).assign(y=lambda r: r["y"] + np.random.default_rng(0).normal(size=125))
+        return dw.Campaign("y", SQUARE, data=noisy[:n]).runs
+
+    unbroken, probes = GrowingFit(), dw.Space(SQUARE).sample(20, seed=1)
+    earlier = unbroken(runs(110), None, 0).learner.predict(probes)
+    later = unbroken(runs(125), None, 0).learner.predict(probes)
+    np.testing.assert_array_equal(later, GrowingFit()(runs(125), None, 0).learner.predict(probes))
+    assert 0 < np.abs(later - earlier).max() < 1

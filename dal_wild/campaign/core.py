@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SpaceLike', 'Fixed', 'Campaign']
 
-# %% ../../nbs/campaign/core.ipynb #316d6acd
+# %% ../../nbs/campaign/core.ipynb #760c0ead
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -21,7 +21,7 @@ from .explain.findings import Findings
 from .goals.best import best_settings
 from .goals.goal import Goal, Wanted, read_goal
 from .goals.seeking import Seeker
-from .model import LatestFit, Model, has_enough, learner_for, picking_model, probes_of
+from .model import GrowingFit, LatestFit, Model, has_enough, learner_for, picking_model, probes_of
 from .picking import Picker
 from .predicting import read_designs, with_predictions
 from .regressor import TableRegressor
@@ -48,7 +48,7 @@ Fixed = Mapping[str, float | str]
 def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
-# %% ../../nbs/campaign/core.ipynb #0d8cd61b
+# %% ../../nbs/campaign/core.ipynb #30688365
 class Campaign:
     """Active learning on your own experiment.
 
@@ -122,7 +122,7 @@ class Campaign:
 
         Returns `k` rows with empty targets. If fewer are left it warns, and if none is it raises `ValueError`.
         """
-        batch = self._ask(self.runs, k, fix, maximize=maximize, minimize=minimize, match=match, where=where)
+        batch = self._ask(self.runs, k, self._fit, fix, maximize=maximize, minimize=minimize, match=match, where=where)
         if len(batch) < k:
             warnings.warn(f"Only {len(batch)} of the {k} runs asked for are left.", stacklevel=2)
         return batch
@@ -238,18 +238,19 @@ class Campaign:
         goal: dict[str, Any] = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
         self._aim(self.runs, fix, goal)  # so that a mistake is reported before anything is written
         self.path = path or self.path or new_path()
+        fit = GrowingFit()
         drive(
             self.runs,
             self._ready_store(),
             fn,
-            partial(self._ask, fix=fix, **goal),
+            partial(self._ask, fit=fit, fix=fix, **goal),
             budget,
             k=k,
             workers=workers,
             scheduler=scheduler,
             timeout=timeout,
             until=until,
-            error=self._worst_error,
+            error=partial(self._worst_error, fit=fit),
             retry_failed=retry_failed,
             progress=progress,
         )
@@ -310,23 +311,24 @@ class Campaign:
             domain = domain.where(goal.input_conditions)
         return domain, goal
 
-    def _ask(self, runs: Runs, k: int, fix: Fixed | None, **wishes: Any) -> pd.DataFrame:
+    def _ask(self, runs: Runs, k: int, fit: LatestFit, fix: Fixed | None, **wishes: Any) -> pd.DataFrame:
         "Add up to `k` pending runs to `runs`, and return them."
         if as_count("k", k) > MAX_BATCH:
             raise ValueError(f"k = {k} is above the limit of {MAX_BATCH:,} runs in a batch.")
         domain, goal = self._aim(runs, fix, wishes)
         method = get_method(self.method)
         if goal is not None and has_enough(runs.y):
-            method = Seeker(goal, self._model_of(runs), domain, runs.x[runs.pending], risk_of(runs)).method
+            method = Seeker(goal, fit(runs, self.model, self.seed), domain, runs.x[runs.pending], risk_of(runs)).method
         model = picking_model(method, self.model)
-        fit = self._fit if model is self.model else self._fit_for_picking
+        if model is not self.model:
+            fit = self._fit_for_picking
         picker = Picker(runs, method, partial(fit, runs, model, self.seed), self.seed, with_random=goal is None)
         choice = picker.choose(domain, k)
         return runs.add_pending(choice.x, choice.picked_by, choice.pool_rows)
 
-    def _worst_error(self, runs: Runs) -> float | None:
+    def _worst_error(self, runs: Runs, fit: LatestFit) -> float | None:
         "The largest of the targets' errors, as a share of its spread. None while there is no model."
         if not has_enough(runs.y):
             return None
-        model = self._model_of(runs)
+        model = fit(runs, self.model, self.seed)
         return float(np.max(model.judge.error(probes_of(runs))[0] / np.where(model.spreads > 0, model.spreads, np.inf)))
