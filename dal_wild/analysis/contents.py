@@ -15,11 +15,12 @@ import pandas as pd
 
 from .pairing import intervals
 
-# %% ../../nbs/analysis/contents.ipynb #8789b2d7
+# %% ../../nbs/analysis/contents.ipynb #90244b3f
 HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Report</title><style>
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
 table { border-collapse: collapse; display: block; overflow-x: auto }
 th, td { padding: .15rem .8rem; border: 0; border-bottom: 1px solid #ddd; text-align: left }
+th { white-space: nowrap }
 img { max-width: 100% }
 a { color: #0072B2 }
 </style>"""
