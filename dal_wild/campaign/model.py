@@ -111,15 +111,15 @@ class Model:
         "For each of its rows and targets, whether the result looks mistyped."
         return np.reshape(getattr(self.learner, "suspects_", np.zeros(self.y.shape, bool)), self.y.shape)
 
-# %% ../../nbs/campaign/model.ipynb #ac3b483a
+# %% ../../nbs/campaign/model.ipynb #83ffed79
 PROBES = 512
 
 
-def probes_of(runs: Runs, n: int = PROBES) -> Array:
-    "Up to `n` points from all over the pool or the space, but not where runs fail. They are the same at every call."
+def probes_of(runs: Runs) -> Array:
+    "Points from all over the pool or the space, but not where runs fail. They are the same at every call."
     rng = np.random.default_rng(0)
     listed = allowed_points(runs, runs.domain, rng)
-    points = runs.domain.sample(n, rng) if listed is None else listed[0][:n]
+    points = runs.domain.sample(PROBES, rng) if listed is None else listed[0][:PROBES]
     return points[risk_of(runs).safe_rows(runs.domain.encode(points), k=1)]
 
 # %% ../../nbs/campaign/model.ipynb #60bb5be5
