@@ -23,8 +23,8 @@ from ...space.domain import Domain
 from ...space.region import Mask
 from ...space.sampling import sobol_settings
 
-# %% ../../../nbs/campaign/explain/design.ipynb #e4f6b382
-POINTS = 4096
+# %% ../../../nbs/campaign/explain/design.ipynb #c6d3b2fc
+POINTS = 2048
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,8 @@ def design_in_pool(pool: Array, paired: int, rng: np.random.Generator) -> Design
     points = pool[:POINTS] if partners is None else pool[rows]
     return Design(points, partners, lambda x: np.isin(row_hashes(x), known), len(pool) <= POINTS)
 
-# %% ../../../nbs/campaign/explain/design.ipynb #a3d3956f
-PAIRS = 40_000  # for all inputs and targets together
+# %% ../../../nbs/campaign/explain/design.ipynb #c8c23c81
+PAIRS = 20_000  # for all inputs and targets together
 FEWEST_PAIRED, MOST_PAIRED = 256, 2048
 COSTLY_TARGETS = 8  # beyond a few, targets share most of the work
 

@@ -83,7 +83,7 @@ def overview(found: Findings) -> Markup:
     rows = [(found.runs.inputs[i], *map(cell, shares[i])) for i in strongest]
     return joined([tag("h3", "All results side by side"), table(["Input", *(v.name for v in found.views)], rows)])
 
-# %% ../../../nbs/campaign/explain/page.ipynb #a25cf5c0
+# %% ../../../nbs/campaign/explain/page.ipynb #58bf6b68
 MOST_MISSES = 5
 MOST_SUSPECTS = 100
 
@@ -91,15 +91,18 @@ MOST_SUSPECTS = 100
 def accuracy_section(found: Findings, view: View) -> Markup:
     "The error, and the runs that the model misses most."
     accuracy = found.accuracy(view)
-    error, low, high, spread = (number(value, 2) for value in vars(accuracy).values())
-    stated = f"The root mean square error to expect on a new result is {error} (95% interval {low} to {high})."
-    parts = [tag("p", f"{stated} The results' standard deviation is {spread}.")]
+    error, low, high, spread, held_out = (number(value, 2) for value in vars(accuracy).values())
+    stated = (
+        f"The root mean square error is {held_out} on these runs. Over all allowed settings, expect {error} "
+        f"(95% interval {low} to {high}). The standard deviation between runs is {spread}."
+    )
+    parts = [tag("p", stated)]
     if not view.is_curve and accuracy.spread > 0:
         y, predicted = found.model.y[:, view.columns[0]], found.held_out[:, view.columns[0]]
         names = found.runs.rows[found.model.rows]
         worst = np.argsort(-np.abs(y - predicted), kind="stable")[:MOST_MISSES]  # NaN sorts last
-        rows = [(f"row {names[i]}", f"{y[i]:g}", number(predicted[i], 4)) for i in worst]
-        parts.append(table(["Largest misses", "Result", "Held-out prediction"], rows))
+        rows = [(f"row {names[i]}", f"{y[i]:.7g}", number(predicted[i] - y[i], 2)) for i in worst]
+        parts.append(table(["Largest misses", "Result", "Prediction is off by"], rows))
     return joined(parts)
 
 
@@ -108,7 +111,7 @@ def suspects_section(found: Findings) -> Markup:
     if suspects.empty:
         return Markup()
     shown = suspects.groupby("row", sort=False).head(MOST_MISSES)[:MOST_SUSPECTS]
-    rows = [(one.row, one.target, f"{one.value:g}", number(one.expected)) for one in shown.itertuples()]
+    rows = [(one.row, one.target, f"{one.value:.10g}", number(one.expected)) for one in shown.itertuples()]
     note = "These look mistyped, so the model sets them aside. Correct them in the table, or run them again."
     if len(shown) < len(suspects):
         note += f" {len(suspects) - len(shown):,} more are not listed."

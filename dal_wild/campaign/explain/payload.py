@@ -107,8 +107,8 @@ def profile_data(profile: Profile) -> Data:
         "error": profile.error,
     }
 
-# %% ../../../nbs/campaign/explain/payload.ipynb #0357aac5
-CURVE_POINTS, FEWEST_CURVE_POINTS = 600, 50  # for all curves together, and for each
+# %% ../../../nbs/campaign/explain/payload.ipynb #7a02e6ff
+CURVE_POINTS, FEWEST_CURVE_POINTS = 2500, 50  # for all curves together, and for each
 MOST_ALONG = 6  # inputs whose share is drawn along a curve
 
 

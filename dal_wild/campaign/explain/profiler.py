@@ -4,15 +4,16 @@
 
 # %% auto #0
 __all__ = ['MOST_RUNS', 'LINE_POINTS', 'MOST_LINES', 'AT_AN_END', 'DECADES', 'WIDTH_COMPONENTS', 'CENTRES', 'FEWEST_CENTRES',
-           'CHECKS', 'COMPONENTS', 'FEWEST_COMPONENTS', 'ROUNDS', 'scaled', 'opening_point', 'stops_of',
-           'lines_through', 'pushed_out', 'centres_for', 'Answers', 'bound', 'Profile', 'Profiler']
+           'CHECKS', 'COMPONENTS', 'FEWEST_COMPONENTS', 'MOST_TUNED_VIEWS', 'scaled', 'nearest_of', 'opening_point',
+           'stops_of', 'lines_through', 'pushed_out', 'centres_for', 'Answers', 'spans_decades', 'bound', 'Profile',
+           'Profiler']
 
-# %% ../../../nbs/campaign/explain/profiler.ipynb #d872c714
+# %% ../../../nbs/campaign/explain/profiler.ipynb #1e2cd0c0
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
+from scipy.stats import norm, skew
 
 from .design import Design, moved, row_hashes, totals_of
 from .emulator import Axes, Emulator
@@ -24,7 +25,7 @@ from ...learner.interface import predictions
 from ...space.dials import Dial, labels_of
 from ...space.domain import Domain
 
-# %% ../../../nbs/campaign/explain/profiler.ipynb #775d0be0
+# %% ../../../nbs/campaign/explain/profiler.ipynb #8f150862
 def scaled(domain: Domain, x: Array) -> Array:
     "Points as an emulator takes them, in the single precision of the page."
     u = np.zeros(x.shape)
@@ -37,17 +38,23 @@ def scaled(domain: Domain, x: Array) -> Array:
     return u.astype(np.float32).astype(float)
 
 
-def opening_point(domain: Domain, design: Design, done: Array, in_pool: bool) -> Array:
+def nearest_of(points: Array, wanted: Array, domain: Domain) -> Array:
+    return points[np.square(domain.encode(points) - domain.encode(wanted[None])).sum(axis=1).argmin()]
+
+
+def opening_point(domain: Domain, design: Design, model: Model, in_pool: bool) -> Array:
     "The allowed setting that the profiler starts from."
     middle = np.median(design.points, axis=0)
     for column, dial in enumerate(domain.dials.values()):
         if labels_of(dial):
             codes = np.unique(design.points[:, column])
-            middle[column] = codes[(done[:, [column]] == codes).sum(axis=0).argmax()]
-    if not in_pool:
-        return domain.snap(middle[None])[0]
-    distances = np.square(domain.encode(design.points) - domain.encode(middle[None])).sum(axis=1)
-    return design.points[distances.argmin()]
+            middle[column] = codes[(model.x[:, [column]] == codes).sum(axis=0).argmax()]
+    if in_pool:
+        return nearest_of(design.points, middle, domain)
+    middle = domain.snap(middle[None])[0]
+    if model.judge.far_from_data(middle[None])[0]:
+        return domain.snap(nearest_of(model.x, middle, domain)[None])[0]
+    return middle
 
 # %% ../../../nbs/campaign/explain/profiler.ipynb #bfa126c1
 MOST_RUNS = 400
@@ -91,7 +98,7 @@ def centres_for(domain: Domain, count: int, known: Array, lines: Array, rng: np.
     points = np.vstack([rng.permutation(np.vstack([uniform, known])), lines])
     return points[~pd.Index(row_hashes(points)).duplicated()]
 
-# %% ../../../nbs/campaign/explain/profiler.ipynb #487e6238
+# %% ../../../nbs/campaign/explain/profiler.ipynb #273f1606
 DECADES = 100.0  # the ratio of the largest prediction to the smallest, from which logarithms are taken
 WIDTH_COMPONENTS = 8
 
@@ -110,6 +117,11 @@ class Answers:
         return cls(scaled(domain, x), np.stack([mean, low, high]))
 
 
+def spans_decades(values: Array) -> bool:
+    "Whether positive values are spread over decades, and do not merely come close to 0."
+    return bool(values.max() > DECADES * values.min() and abs(skew(np.log(values))) < skew(values))
+
+
 def bound(values: Array, extreme: float) -> float | None:
     "The `extreme` of `values`, if the model stops there."
     return float(extreme) if np.count_nonzero(values == extreme) > 2 * values.shape[1] else None
@@ -122,11 +134,11 @@ class Profile:
         values = centres.values[..., view.columns]
         self.floor = bound(values[1], values.min())
         self.ceiling = bound(values[2], values.max())
-        self.log = bool(values.min() > 0 and values[0].max() > DECADES * values[0].min())
+        self.log = bool(values.min() > 0 and spans_decades(values[0].ravel()))
         mean, low, high = self._working(values)
         self.mean = Emulator(axes, centres.u, mean, components, rounds)
         widths = np.hstack([mean - low, high - mean])
-        self.widths = Emulator(axes, centres.u, widths, min(max(components, 2), WIDTH_COMPONENTS), rounds // 2)
+        self.widths = Emulator(axes, centres.u, widths, min(max(components, 2), WIDTH_COMPONENTS), rounds=0)
 
         truth = self._working(checks.values[..., view.columns])[0]
         errors = np.sqrt(np.mean((self.mean(checks.u) - truth) ** 2, axis=0))
@@ -137,11 +149,11 @@ class Profile:
     def _working(self, values: Array) -> Array:
         return np.log(values.clip(np.finfo(float).tiny)) if self.log else values
 
-# %% ../../../nbs/campaign/explain/profiler.ipynb #2efabf1e
+# %% ../../../nbs/campaign/explain/profiler.ipynb #4c7b1c49
 CENTRES, FEWEST_CENTRES = 2400, 800
 CHECKS = 256
 COMPONENTS, FEWEST_COMPONENTS = 40, 4  # for all curves together, and for each
-ROUNDS = 4  # of tuning, for all views together
+MOST_TUNED_VIEWS = 4  # with more, there is no round of tuning for each input
 
 
 class Profiler:
@@ -151,7 +163,7 @@ class Profiler:
         self, model: Model, domain: Domain, design: Design, shares: dict[View, Array], in_pool: bool, seed: int
     ) -> None:
         rng = np.random.default_rng(seed)
-        self.start = opening_point(domain, design, model.x, in_pool)
+        self.start = opening_point(domain, design, model, in_pool)
         strongest = np.argsort(-np.max(list(shares.values()), axis=0), kind="stable")[:MOST_LINES]
         known = np.vstack([model.x, design.points[:MOST_RUNS]]) if in_pool else model.x
         count = max(int(CENTRES / np.cbrt(len(shares))), FEWEST_CENTRES)
@@ -162,7 +174,7 @@ class Profiler:
 
         levels = [len(labels_of(dial)) for dial in domain.dials.values()]
         components = max(COMPONENTS // max(1, sum(view.is_curve for view in shares)), FEWEST_COMPONENTS)
-        rounds = min(2, ROUNDS // len(shares))
+        rounds = 2 if len(shares) == 1 else int(len(shares) <= MOST_TUNED_VIEWS)
         self.profiles = {
             view: Profile(view, Axes(levels, own), centres, checks, components, rounds) for view, own in shares.items()
         }

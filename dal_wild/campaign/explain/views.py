@@ -47,7 +47,7 @@ def patterns_of(name: str) -> dict[str, float]:
         for found in NUMBER.finditer(name)
     }
 
-# %% ../../../nbs/campaign/explain/views.ipynb #8ac4f498
+# %% ../../../nbs/campaign/explain/views.ipynb #d9edd0de
 FEWEST_POINTS = 6
 FEWEST_COUNTED = 12
 
@@ -73,7 +73,7 @@ def views_of(runs: Runs) -> list[View]:
     views = []
     for pattern, members in families.items():
         positions, columns = zip(*sorted(members), strict=True)
-        if is_curve(positions):
+        if is_curve(positions) and pattern not in column_of:
             views.append(View("the curve" if pattern == "*" else pattern, columns, positions))
         else:
             views += [View(runs.targets[column], (column,)) for _, column in members]

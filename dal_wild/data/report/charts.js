@@ -29,12 +29,14 @@ function shortened(text, pixels) {
 
 // ---- Scales: `place` maps a value to 0..1, and `ticks` gives the [value, label] pairs that fit in some pixels
 
+/** About `count` round values between `low` and `high`, and at least two. */
 function roundValues(low, high, count) {
   const rough = (high - low) / count;
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * smallestBy([1, 2, 5, 10], (factor) => Math.abs(Math.log((factor * unit) / rough)));
   const first = Math.ceil(low / step - SLACK);
-  return range(Math.floor(high / step + SLACK) - first + 1).map((i) => tidy((first + i) * step));
+  const values = range(Math.floor(high / step + SLACK) - first + 1).map((i) => tidy((first + i) * step));
+  return values.length !== 1 ? values : roundValues(low, high, count + 1);
 }
 
 function numberScale(low, high, log = false) {
@@ -53,14 +55,14 @@ function numberScale(low, high, log = false) {
 }
 
 /** A scale that holds all the `values`, with a margin. */
-function scaleFor(values, log = false) {
+function scaleFor(values, log = false, margin = 0.04) {
   const finite = values.filter((value) => Number.isFinite(value) && (!log || value > 0));
   if (!finite.length) return numberScale(0, 1);
   const low = finite.reduce((a, b) => Math.min(a, b));
   const high = finite.reduce((a, b) => Math.max(a, b));
   if (isClose(low, high)) return numberScale(low - (Math.abs(low) || 1) / 10, high + (Math.abs(low) || 1) / 10);
-  if (log) return numberScale(low / (high / low) ** 0.04, high * (high / low) ** 0.04, true);
-  return numberScale(low - 0.04 * (high - low), high + 0.04 * (high - low));
+  if (log) return numberScale(low / (high / low) ** margin, high * (high / low) ** margin, true);
+  return numberScale(low - margin * (high - low), high + margin * (high - low));
 }
 
 /** A slot for each of `values`. */
@@ -100,7 +102,7 @@ class Chart {
       this.add("line", { class: "gridline", x1: this.left, x2: this.right, y1: this.y(value), y2: this.y(value) });
       this.add("text", { x: this.left - 8, y: this.y(value) + 4, "text-anchor": "end" }, label);
     }
-    for (const [value, label] of across.ticks(this.right - this.left, 70, false)) {
+    for (const [value, label] of across.ticks(this.right - this.left, 56 + width / 20, false)) {
       const x = Math.min(this.x(value), width - (LETTER_WIDTH * label.length) / 2 - 1);
       this.add("line", { class: "gridline", x1: this.x(value), x2: this.x(value), y1: this.top, y2: this.bottom + 4 });
       this.add("text", { x, y: this.bottom + 17, "text-anchor": "middle" }, label);

@@ -2,6 +2,8 @@
 
 const MAP_CELLS = 36; // along each side
 const RAMP = [[255, 250, 205], [161, 218, 180], [65, 182, 196], [44, 127, 184], [37, 52, 148]]; // light to dark
+const SCATTER = [0.7549, 0.5698]; // runs in one cell are spread by multiples of these, which fill a square evenly
+const SCATTER_WIDTH = 0.7; // of a cell
 const RUNS = rowsOf(DATA.runs.x, INPUTS.length);
 const SHAPES = {
   done: "M-4,0a4,4 0 1,0 8,0a4,4 0 1,0 -8,0",
@@ -17,11 +19,19 @@ function colourAt(place) {
   return `rgb(${mixed.map(Math.round)})`;
 }
 
-/** An input's `scale` on the map, and the `values` in the middle of its equal cells. */
+/** An input's `scale` on the map, the `values` in the middle of its equal cells, and where a run goes. */
 function mapAxis(input) {
   const options = optionsOf(input, MOST_WHISKERS);
-  if (options) return { values: options, scale: slotScale(options, (value) => input.labels?.[value] ?? String(value)) };
-  return { values: range(MAP_CELLS).map((i) => fromUnit(input, (i + 0.5) / MAP_CELLS)), scale: inputScale(input) };
+  if (!options) {
+    const scale = inputScale(input);
+    return { scale, values: range(MAP_CELLS).map((i) => fromUnit(input, (i + 0.5) / MAP_CELLS)), placeOfRun: scale.place };
+  }
+  const scale = slotScale(options, (value) => input.labels?.[value] ?? String(value));
+  function placeOfRun(value, turn) {
+    if (value < input.low || value > input.high) return NaN;
+    return scale.place(nearest(input, value)) + (SCATTER_WIDTH * ((turn % 1) - 0.5)) / options.length;
+  }
+  return { scale, values: options, placeOfRun };
 }
 
 /** Mark the runs that `placeOf` puts inside the chart, with the done ones underneath. Returns how many. */
@@ -54,7 +64,7 @@ function drawSurface() {
     const point = changed(state.point, [state.across, x], [state.up, y]);
     return { i, j, value: isAllowed(point) ? view.value(point, index) : NaN };
   }));
-  const colours = scaleFor(cells.map((cell) => cell.value), view.log);
+  const colours = scaleFor(cells.map((cell) => cell.value), view.log, 0);
   const titles = { acrossTitle: INPUTS[state.across].name, upTitle: INPUTS[state.up].name };
   const description = `${view.nameAt(index)} over ${titles.acrossTitle} and ${titles.upTitle}, with the runs`;
   const height = clamp(byId("surface").clientWidth * 0.75, 320, 460);
@@ -65,7 +75,10 @@ function drawSurface() {
     const paint = Number.isNaN(value) ? { class: "barred" } : { fill: colourAt(colours.place(value)) };
     layer.append(svg("rect", { x: chart.left + i * size.width, y: chart.bottom - (j + 1) * size.height, ...size, ...paint }));
   }
-  const marked = markRuns(chart, (run) => [chart.x(run[state.across]), chart.y(run[state.up])]);
+  const marked = markRuns(chart, (run, i) => [
+    chart.left + across.placeOfRun(run[state.across], i * SCATTER[0]) * (chart.right - chart.left),
+    chart.bottom - up.placeOfRun(run[state.up], i * SCATTER[1]) * (chart.bottom - chart.top),
+  ]);
   chart.onClick((x, y) => setRoughly([state.across, x], [state.up, y]));
 
   const key = runsLegend();
@@ -98,6 +111,7 @@ function drawMap() {
   const marked = inputs > 1 ? drawSurface() : drawRunsOnProfile();
   byId("map-note").textContent = [
     inputs > 2 && "The colours hold the other inputs as they are set above. The runs had settings of their own for those.",
+    TOTALS.length && "A fixed total is kept by its other parts.",
     DATA.rules.length && "Grey marks settings that break a constraint.",
     marked < DATA.runs.count && `${marked} of the ${DATA.runs.count} runs are shown.`,
   ].filter(Boolean).join(" ");
