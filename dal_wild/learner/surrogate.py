@@ -28,7 +28,7 @@ from .targets import Declarations, natural_floor, read_errors, read_results
 from .typos import Mask
 from ..space.core import Space
 
-# %% ../../nbs/learner/surrogate.ipynb #bd661884
+# %% ../../nbs/learner/surrogate.ipynb #1a736dfb
 LARGEST_LOG = 200.0  # keeps the square of an exponential finite
 
 
@@ -103,7 +103,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.fit_ = fit_anew(table, self.declared_.scales, self.seed_)
 
     def _calibrate(self) -> None:
-        "Scale the variances to the held-out errors, and find each target's noise and lower bound."
+        "Scale the variances to the held-out errors, and find each target's noise and bounds."
         fit = self.fit_
         trusted = np.where(fit.suspects, np.nan, fit.table.y)
         rows = calibration_rows(~np.isnan(trusted))
@@ -117,6 +117,10 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.noise_ = self._as_given(np.sqrt(typical_noise))
         left_open = np.isinf(self.declared_.low) & [scale is None for scale in self.declared_.scales] & ~fit.log
         self.low_ = np.where(left_open, natural_floor(trusted), self.declared_.low)
+        smallest, largest = np.nanmin(trusted, axis=0), np.nanmax(trusted, axis=0)
+        constant = smallest == largest  # predicted as it is, with no rounding error
+        self.low_ = np.where(constant, smallest, self.low_)
+        self.high_ = np.where(constant, largest, self.declared_.high)
 
     @property
     def held_out_(self) -> Array:
@@ -156,7 +160,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _results(self, values: Array) -> Array:
         "From the working scales to results, within their bounds and in the caller's order."
         values = np.exp(values.clip(-LARGEST_LOG, LARGEST_LOG), out=values.copy(), where=self.fit_.log)
-        return self._as_given(values.clip(self.low_, self.declared_.high))
+        return self._as_given(values.clip(self.low_, self.high_))
 
     def _in_units(self, mean: Array, variance: Array) -> Array:
         "A variance on the working scales, in the squared units of the results."
