@@ -1,9 +1,9 @@
 """Two studies beyond the paper's grid: which setting matters after γ, and the density of the authors' 2022 code.
 
-    python benchmarks/other_settings.py settings    # about 20 minutes of one core; needs the UCI airfoil table
+    python benchmarks/other_settings.py settings    # about 25 minutes of one core; needs the UCI airfoil table
     python benchmarks/other_settings.py density     # about 10 minutes
 
-Runs are kept under results/, so either can be stopped and started again. Each ends by writing the file that its page reads.
+Runs are kept under results/, so either can be stopped and started again. Each ends by writing its page's file.
 """
 
 import sys

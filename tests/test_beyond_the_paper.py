@@ -1,4 +1,7 @@
-"""Proposing points, the 2022 density, and the problem with 64 inputs."""
+"""Proposing points, the 2022 density, the problem with 64 inputs, and the study of other settings."""
+
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +10,9 @@ from scipy.linalg import solve_banded
 from scipy.spatial.distance import cdist
 
 import dal_wild as dw
+from dal_wild.benchmark.jobs import plan_jobs
+from dal_wild.benchmark.settings import DEFAULTS
+from dal_wild.benchmark.sweep import Sweep
 from dal_wild.methods.density import cosine_distance
 from dal_wild.methods.na_qbc import na_qbc
 from dal_wild.methods.propose import Landscape, Proposer, scaled_points
@@ -66,3 +72,12 @@ def test_rod_solves_its_equation():
     bands = [np.r_[0, between], stiffness[:-1] + stiffness[1:], np.r_[between, 0]]
     nodes = solve_banded((1, 1), bands, np.full(63, 1 / 64))
     np.testing.assert_allclose(rod([conductivity])[0], nodes[[15, 31, 47]])
+
+
+def test_the_stored_settings_study_is_what_its_script_would_run(uci_data):
+    root = Path(__file__).parents[1]
+    sweeps = runpy.run_path(str(root / "benchmarks" / "other_settings.py"))["settings_sweeps"]()
+    stored = root / "nbs" / "analysis" / "other_settings.parquet"
+    jobs = [job for sweep in sweeps for job in plan_jobs(DEFAULTS | sweep)]
+    assert Sweep.open(jobs, stored).missing() == []
+    assert (dw.load_results(stored)["step"] == 0).sum() == len(jobs)
