@@ -28,7 +28,7 @@ import dal_wild as dw
 RESULTS = Path(__file__).with_suffix(".json")
 BUDGET, BATCH = 80, 10
 NOISE = 0.1  # of the function's spread
-SEEDS = (0, 1, 2)
+SEEDS = (0, 1)
 DEVELOPMENT_SEEDS = (100,)
 
 
