@@ -170,3 +170,15 @@ def test_an_inferred_space_is_saved_and_read_back(tmp_path):
     assert read_spec(tmp_path / "space.toml") == spec
     domain = Domain(spec)
     assert domain.allow(domain.points(table)).all()
+
+
+def test_levels_that_one_column_determines_keep_their_combinations():
+    rng = np.random.default_rng(0)
+    stock = pd.DataFrame({"diameter": [20, 25, 32, 40], "wall": [1.5, 2, 2, 3], "mass": [0.7, 1.1, 1.5, 2.7]})
+    table = stock.sample(30, replace=True, random_state=0).reset_index(drop=True)
+    table = table.assign(length=rng.uniform(1, 9, 30).round(1), passes=rng.integers(1, 4, 30))
+    domain = Domain(infer_spec(table))
+    drawn = domain.frame(domain.snap(np.vstack([domain.sample(200, rng), domain.space.sample(50, rng)])))
+    assert set(map(tuple, drawn[list(stock)].to_numpy())) == set(map(tuple, stock.to_numpy()))
+    assert len(drawn.drop_duplicates(["diameter", "passes"])) == 12
+    assert "keep to 4 combinations" in domain.describe()

@@ -135,7 +135,18 @@ def _read_expression(text: Any, dials: Mapping[str, Dial], followers: Mapping[st
             )
     return constraints
 
-# %% ../../nbs/space/constraints.ipynb #d06d8d92
+# %% ../../nbs/space/constraints.ipynb #52b2fce6
+def _read_combinations(rule: Mapping[str, Any], dials: Mapping[str, Dial]) -> Formula:
+    stepped = [name for name, dial in dials.items() if not labels_of(dial) and not dial.continuous]
+    names = [find("input with levels or steps:", name, stepped) for name in as_list(rule["together"])]
+    rows = [[read_number("a combination's value", value) for value in as_list(row)] for row in as_list(rule["values"])]
+    if not rows or any(len(row) != len(names) for row in rows):
+        raise ValueError(f"values must list combinations of {len(names)} numbers, one for each input in together.")
+    each = [" and ".join(f"`{name}` == {value!r}" for name, value in zip(names, row, strict=True)) for row in rows]
+    condition = Condition(" or ".join(f"({combination})" for combination in each), names)
+    return Formula(f"{', '.join(names)} keep to {len(rows)} combinations", condition, condition.tree)
+
+# %% ../../nbs/space/constraints.ipynb #db5eeedf
 MAX_CONSTRAINTS = 200  # the work of moving a point onto the constraints grows with the cube of their number
 
 
@@ -146,7 +157,8 @@ def read_constraints(spec: Spec, dials: Mapping[str, Dial], followers: Mapping[s
     constraints: list[Constraint] = []
     for number, given in enumerate(as_list(spec.get("constraints", [])), start=1):
         table = {"expression": given} if isinstance(given, str) else given
-        rule = read_keys(f"Constraint {number}", table, ("sum", "nonzero", "expression", *_LIMITS, "tolerance"))
+        known = ("sum", "nonzero", "expression", "together", "values", *_LIMITS, "tolerance")
+        rule = read_keys(f"Constraint {number}", table, known)
         try:
             if rule.keys() == {"expression"}:
                 constraints += _read_expression(rule["expression"], dials, followers)
@@ -154,9 +166,12 @@ def read_constraints(spec: Spec, dials: Mapping[str, Dial], followers: Mapping[s
                 constraints.append(_read_sum(rule, summable))
             elif rule.keys() - set(_LIMITS) == {"nonzero"}:
                 constraints.append(_read_count(rule, numeric))
+            elif rule.keys() == {"together", "values"}:
+                constraints.append(_read_combinations(rule, dials))
             else:
                 raise ValueError(
-                    "it needs an expression alone, or a sum or nonzero with either equals, at_least or at_most."
+                    "it needs an expression alone, together with values, "
+                    "or a sum or nonzero with either equals, at_least or at_most."
                 )
         except ValueError as error:
             raise ValueError(f"Constraint {number}: {error}") from None
