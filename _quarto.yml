@@ -16,133 +16,299 @@ format:
 website:
   title: dal_wild
   page-navigation: true
-  sidebar:
-    style: floating
+  navbar:
     search: true
-    collapse-level: 1
-    contents:
-      - text: Home
+    left:
+      - text: Your experiment
         href: index.ipynb
-      - section: Guides
-        contents:
-          - guides/first_run.ipynb
-          - guides/gamma.ipynb
-          - guides/spreadsheet.ipynb
-          - guides/simulator.ipynb
-          - guides/which_method.ipynb
-          - guides/new_method.ipynb
-          - guides/sweeps.ipynb
-      - section: Results
-        contents:
-          - analysis/replication.ipynb
-          - analysis/beyond_gamma.ipynb
-          - analysis/explorer.ipynb
-          - analysis/learning_curves.ipynb
-          - analysis/tables.ipynb
-          - guides/performance.ipynb
-          - reference/departures.ipynb
-      - section: Problems
-        contents:
-          - problems/registry.ipynb
-          - problems/sine.ipynb
-          - problems/robo.ipynb
-          - problems/stack.ipynb
-          - problems/foil.ipynb
-          - problems/hydr.ipynb
-          - problems/bess.ipynb
-          - problems/damp.ipynb
-          - problems/adm/lite.ipynb
-          - problems/adm/oracle.ipynb
-          - cli/build_adm.ipynb
-          - problems/core.ipynb
-          - space/core.ipynb
-      - section: Methods
-        contents:
-          - methods/registry.ipynb
-          - methods/auto.ipynb
-          - methods/random.ipynb
-          - methods/greedy_sampling.ipynb
-          - methods/committee.ipynb
-          - methods/bald.ipynb
-          - methods/emoc.ipynb
-          - methods/learning_loss.ipynb
-          - methods/cluster_var.ipynb
-          - methods/density.ipynb
-          - methods/lcmd.ipynb
-          - methods/bait.ipynb
-          - methods/maxdet.ipynb
-          - methods/badge.ipynb
-          - methods/sobol.ipynb
-          - methods/core.ipynb
-      - section: Reference
-        contents:
-          - reference/api.ipynb
-          - cli/main.ipynb
-          - experiment.ipynb
-          - benchmark/settings.ipynb
-          - reference/formats.ipynb
-          - benchmark/store.ipynb
-          - reference/credits.ipynb
-          - reference/contributing.ipynb
-      - section: Campaigns
-        contents:
-          - campaign/core.ipynb
-          - space/domain.ipynb
-          - tables/columns.ipynb
-          - tables/files.ipynb
-          - tables/table.ipynb
-          - campaign/picking.ipynb
-          - campaign/surrogate.ipynb
-          - learner/crossfit.ipynb
-          - campaign/status.ipynb
-          - benchmark/replay.ipynb
-          - campaign/saved.ipynb
-      - section: Runs and sweeps
-        contents:
-          - selection.ipynb
-          - benchmark/loop.ipynb
-          - benchmark/sweep.ipynb
-          - analysis/report.ipynb
-          - workers.ipynb
-          - benchmark/jobs.ipynb
-          - benchmark/fingerprint.ipynb
-      - section: The learner
-        contents:
-          - learner/ensemble.ipynb
-          - learner/presets.ipynb
-          - learner/nn/outputs.ipynb
-          - learner/nn/training.ipynb
-          - learner/nn/optimisers.ipynb
-          - learner/nn/network.ipynb
-          - learner/nn/layers.ipynb
-          - learner/device.ipynb
-      - section: Analysis
-        contents:
-          - analysis/metrics.ipynb
-          - analysis/pairing.ipynb
-          - analysis/gamma.ipynb
-          - analysis/ranking.ipynb
-          - analysis/claims.ipynb
-          - analysis/verdict.ipynb
-          - analysis/curves.ipynb
-          - analysis/figures.ipynb
-          - analysis/export.ipynb
-      - section: Internals
-        contents:
-          - methods/greedy.ipynb
-          - methods/model.ipynb
-          - methods/sketch.ipynb
-          - methods/posterior.ipynb
-          - problems/forest.ipynb
-          - problems/uci.ipynb
-          - problems/adm/data.ipynb
-          - problems/adm/build.ipynb
-          - problems/adm/lite_fit.ipynb
-          - analysis/toy.ipynb
-          - analysis/style.ipynb
-          - cli/experiment.ipynb
-          - campaign/runs.ipynb
-          - tables/sheet.ipynb
-          - space/constraints.ipynb
-          - atomic.ipynb
-          - checks.ipynb
+      - text: The study
+        href: guides/first_run.ipynb
+      - text: Reference
+        href: reference/api.ipynb
+      - text: Internals
+        href: reference/contributing.ipynb
+  sidebar:
+    - title: Your experiment
+      style: floating
+      collapse-level: 2
+      contents:
+        - text: Home
+          href: index.ipynb
+        - guides/spreadsheet.ipynb
+        - guides/simulator.ipynb
+        - guides/goals.ipynb
+        - campaign/core.ipynb
+        - section: Your tables
+          contents:
+            - space/toml.ipynb
+            - tables/reading.ipynb
+            - tables/units.ipynb
+            - tables/roles.ipynb
+            - tables/bookkeeping.ipynb
+            - tables/outliers.ipynb
+            - tables/outputs.ipynb
+        - section: The answers
+          contents:
+            - learner/surrogate.ipynb
+            - campaign/predicting.ipynb
+            - campaign/status.ipynb
+            - campaign/forecast.ipynb
+            - campaign/explain/core.ipynb
+            - campaign/regressor.ipynb
+            - learner/interface.ipynb
+        - section: How well it works
+          contents:
+            - results/goals.ipynb
+            - guides/simulator_speed.ipynb
+            - benchmark/replay.ipynb
+    - title: The study
+      style: floating
+      collapse-level: 1
+      contents:
+        - guides/first_run.ipynb
+        - guides/gamma.ipynb
+        - guides/which_method.ipynb
+        - section: Results
+          contents:
+            - analysis/replication.ipynb
+            - analysis/beyond_gamma.ipynb
+            - analysis/other_settings.ipynb
+            - analysis/explorer.ipynb
+            - analysis/learning_curves.ipynb
+            - analysis/tables.ipynb
+            - guides/performance.ipynb
+            - reference/departures.ipynb
+        - section: Your own research
+          contents:
+            - guides/new_method.ipynb
+            - benchmark/vary.ipynb
+            - problems/table.ipynb
+            - guides/sweeps.ipynb
+        - section: Problems
+          contents:
+            - problems/registry.ipynb
+            - problems/sine.ipynb
+            - problems/robo.ipynb
+            - problems/stack.ipynb
+            - problems/foil.ipynb
+            - problems/hydr.ipynb
+            - problems/bess.ipynb
+            - problems/damp.ipynb
+            - problems/adm/lite.ipynb
+            - problems/adm/oracle.ipynb
+            - problems/rod.ipynb
+            - problems/core.ipynb
+        - section: Methods
+          contents:
+            - methods/registry.ipynb
+            - methods/auto.ipynb
+            - methods/variance_reduction.ipynb
+            - methods/random.ipynb
+            - methods/greedy_sampling.ipynb
+            - methods/committee.ipynb
+            - methods/bald.ipynb
+            - methods/emoc.ipynb
+            - methods/learning_loss.ipynb
+            - methods/cluster_var.ipynb
+            - methods/density.ipynb
+            - methods/lcmd.ipynb
+            - methods/bait.ipynb
+            - methods/maxdet.ipynb
+            - methods/badge.ipynb
+            - methods/sobol.ipynb
+            - methods/na_qbc.ipynb
+            - methods/core.ipynb
+    - title: Reference
+      style: floating
+      collapse-level: 2
+      contents:
+        - reference/api.ipynb
+        - cli/main.ipynb
+        - experiment.ipynb
+        - benchmark/settings.ipynb
+        - cli/build_adm.ipynb
+        - reference/formats.ipynb
+        - tables/limits.ipynb
+        - campaign/file_format.ipynb
+        - benchmark/store.ipynb
+        - reference/credits.ipynb
+    - title: Internals
+      style: floating
+      collapse-level: 1
+      contents:
+        - reference/contributing.ipynb
+        - section: Spaces
+          contents:
+            - space/names.ipynb
+            - space/kinds.ipynb
+            - space/core.ipynb
+            - space/dials.ipynb
+            - space/spec.ipynb
+            - space/parsing.ipynb
+            - space/expressions.ipynb
+            - space/constraints.ipynb
+            - space/region.ipynb
+            - space/snapping.ipynb
+            - space/walk.ipynb
+            - space/sampling.ipynb
+            - space/cells.ipynb
+            - space/domain.ipynb
+            - space/precision.ipynb
+            - space/together.ipynb
+            - space/infer.ipynb
+        - section: Tables
+          contents:
+            - tables/cells.ipynb
+            - tables/typed.ipynb
+            - tables/text.ipynb
+            - tables/markup.ipynb
+            - tables/pages.ipynb
+            - tables/header.ipynb
+            - tables/vocabulary.ipynb
+            - tables/records.ipynb
+            - tables/setup.ipynb
+            - tables/writing.ipynb
+            - tables/editing.ipynb
+        - section: Gaussian processes
+          contents:
+            - learner/gp/kernels.ipynb
+            - learner/gp/results.ipynb
+            - learner/gp/process.ipynb
+            - learner/gp/tuning.ipynb
+            - learner/gp/search.ipynb
+            - learner/gp/mixture.ipynb
+        - section: Networks
+          contents:
+            - learner/ensemble.ipynb
+            - learner/presets.ipynb
+            - learner/nn/gaps.ipynb
+            - learner/nn/layers.ipynb
+            - learner/nn/network.ipynb
+            - learner/nn/optimisers.ipynb
+            - learner/nn/outputs.ipynb
+            - learner/nn/training.ipynb
+            - learner/device.ipynb
+        - section: Learners
+          contents:
+            - learner/adapters.ipynb
+            - learner/modules.ipynb
+            - learner/committee.ipynb
+            - learner/covariance.ipynb
+            - learner/assessment.ipynb
+            - learner/arrangement.ipynb
+            - learner/blend.ipynb
+            - learner/calibration.ipynb
+            - learner/coverage.ipynb
+            - learner/crossfit.ipynb
+            - learner/draws.ipynb
+            - learner/encoding.ipynb
+            - learner/fitting.ipynb
+            - learner/part.ipynb
+            - learner/spectra.ipynb
+            - learner/targets.ipynb
+            - learner/typos.ipynb
+        - section: Picking
+          contents:
+            - selection.ipynb
+            - methods/greedy.ipynb
+            - methods/model.ipynb
+            - methods/posterior.ipynb
+            - methods/propose.ipynb
+            - methods/sketch.ipynb
+        - section: Goals
+          contents:
+            - campaign/goals/goal.ipynb
+            - campaign/goals/search.ipynb
+            - campaign/goals/seeking.ipynb
+            - campaign/goals/best.ipynb
+        - section: Explanations
+          contents:
+            - campaign/explain/design.ipynb
+            - campaign/explain/emulator.ipynb
+            - campaign/explain/findings.ipynb
+            - campaign/explain/page.ipynb
+            - campaign/explain/payload.ipynb
+            - campaign/explain/profiler.ipynb
+            - campaign/explain/rules.ipynb
+            - campaign/explain/shares.ipynb
+            - campaign/explain/views.ipynb
+            - campaign/explain/words.ipynb
+        - section: Simulators and workers
+          contents:
+            - campaign/runner.ipynb
+            - campaign/dispatch.ipynb
+            - campaign/jobs.ipynb
+            - campaign/failures.ipynb
+            - campaign/progress.ipynb
+            - campaign/simulator/command.ipynb
+            - campaign/simulator/core.ipynb
+            - campaign/simulator/function.ipynb
+            - campaign/simulator/interpreter.ipynb
+            - campaign/simulator/placeholders.ipynb
+            - campaign/simulator/results.ipynb
+            - campaign/simulator/running.ipynb
+            - workers/cluster.ipynb
+            - workers/guard.ipynb
+            - workers/pool.ipynb
+            - workers/shipping.ipynb
+            - workers/signals.ipynb
+            - workers/watch.ipynb
+        - section: Campaigns
+          contents:
+            - campaign/state.ipynb
+            - campaign/one_run.ipynb
+            - campaign/columns.ipynb
+            - campaign/telling.ipynb
+            - campaign/picking.ipynb
+            - campaign/candidates.ipynb
+            - campaign/risk.ipynb
+            - campaign/model.ipynb
+            - campaign/memory.ipynb
+            - campaign/merging.ipynb
+            - campaign/saved.ipynb
+            - campaign/store.ipynb
+            - campaign/table_store.ipynb
+        - section: Runs and sweeps
+          contents:
+            - benchmark/plan.ipynb
+            - benchmark/supply.ipynb
+            - benchmark/loop.ipynb
+            - benchmark/jobs.ipynb
+            - benchmark/sweep.ipynb
+            - benchmark/reuse.ipynb
+        - section: Oracles
+          contents:
+            - problems/adm/build.ipynb
+            - problems/adm/data.ipynb
+            - problems/adm/lite_fit.ipynb
+            - problems/forest.ipynb
+            - problems/uci.ipynb
+        - section: Analysis
+          contents:
+            - analysis/claims.ipynb
+            - analysis/contents.ipynb
+            - analysis/curves.ipynb
+            - analysis/export.ipynb
+            - analysis/figures.ipynb
+            - analysis/gamma.ipynb
+            - analysis/kernels.ipynb
+            - analysis/metrics.ipynb
+            - analysis/pairing.ipynb
+            - analysis/ranking.ipynb
+            - analysis/report.ipynb
+            - analysis/style.ipynb
+            - analysis/toy.ipynb
+            - analysis/verdict.ipynb
+        - section: Commands
+          contents:
+            - cli/benchmark.ipynb
+            - cli/experiment.ipynb
+            - cli/explain.ipynb
+            - cli/notebook.ipynb
+            - cli/opening.ipynb
+            - cli/options.ipynb
+            - cli/run.ipynb
+        - section: Basics
+          contents:
+            - atomic.ipynb
+            - checks.ipynb
