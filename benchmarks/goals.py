@@ -113,7 +113,7 @@ TOOLS = {"ours": ours, "botorch": botorch}
 
 
 def measure(tool: str, task: Task, seed: int) -> dict[str, Any]:
-    """One campaign from a Sobol start that both tools share. Regret is the best true value among its runs, over the optimum."""
+    """One campaign, from a start that both tools share. Regret is its best run's true value less the optimum."""
     rng = np.random.default_rng(seed)
     start = qmc.Sobol(task.dim, seed=seed).random(16)[:BATCH]
     found = TOOLS[tool](task, start, task.measure(start, rng), rng, seed)

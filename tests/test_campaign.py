@@ -147,7 +147,9 @@ def test_the_order_of_the_rows_changes_nothing_in_the_status():
 
 def test_status_tells_a_campaign_at_its_noise_floor_from_one_that_is_still_learning():
     runs = table(80)
-    runs = runs.assign(flat=runs["b"] + np.random.default_rng(0).normal(size=80), y=np.sin(9 * runs["a"] + runs["b"] / 2))
+    runs = runs.assign(
+        flat=runs["b"] + np.random.default_rng(0).normal(size=80), y=np.sin(9 * runs["a"] + runs["b"] / 2)
+    )
     status = dw.Campaign(["y", "flat"], SQUARE, data=runs).status(trend=False)
     flat, wave = status.forecast.loc["flat"], status.forecast.loc["y"]
     assert flat["noise"] == pytest.approx(1, rel=0.2)

@@ -48,7 +48,7 @@ Fixed = Mapping[str, float | str]
 def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
-# %% ../../nbs/campaign/core.ipynb #30688365
+# %% ../../nbs/campaign/core.ipynb #ecd4455a
 class Campaign:
     """Active learning on your own experiment.
 
@@ -82,7 +82,7 @@ class Campaign:
         else:
             roles = {"ignore": _names(ignore), "inputs": _names(inputs)}
             self.runs = Runs.start(_names(targets), space, data, pool, **roles, sheet=sheet, decimal=decimal)
-            for note in self.runs.source.notes:
+            for note in self.runs.source.notes if self.runs.source else []:
                 warnings.warn(note, stacklevel=2)
         if model is not None:
             self.method.check_model(as_learner(model, self.runs.domain.space, self.seed, balanced=True))
@@ -281,7 +281,7 @@ class Campaign:
     def on(cls, store: Store, *, model: Any = None, method: MethodLike | None = None, seed: int | None = None) -> Self:
         "The campaign whose state is in `store`: a saved campaign, or a user's table."
         runs = store.load()
-        saved = getattr(store, "settings", None) or {"own": [], "method": None, "seed": 0}
+        saved = store.settings or {"own": [], "method": None, "seed": 0}
         for name, given in (("model", model), ("method", method)):
             if name in saved["own"] and given is None:
                 raise ValueError(f"This campaign used a {name} of your own. Pass it to `load` again, as {name}=.")

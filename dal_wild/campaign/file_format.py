@@ -6,14 +6,13 @@
 __all__ = ['FORMAT', 'VERSION_KEY', 'PARTS', 'NEW_PARTS', 'SETTINGS', 'SAME_TEXT', 'Writer', 'NewerFormat', 'from_format_1',
            'read_campaign']
 
-# %% ../../nbs/campaign/file_format.ipynb #591cd41d
+# %% ../../nbs/campaign/file_format.ipynb #23c4bb10
 import json
 import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .columns import CandidatePool
 from .memory import memory_from_plain, memory_to_plain

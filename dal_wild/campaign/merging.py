@@ -5,12 +5,10 @@
 # %% auto #0
 __all__ = ['SIGNS', 'successors', 'merged_entries', 'merge']
 
-# %% ../../nbs/campaign/merging.ipynb #fa21f33b
+# %% ../../nbs/campaign/merging.ipynb #22c1bdc3
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from .one_run import Run, combined, results_agree
 from .state import Runs

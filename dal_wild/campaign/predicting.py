@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['WARNING', 'warnings_at', 'read_designs', 'with_predictions', 'style_of_predictions']
 
-# %% ../../nbs/campaign/predicting.ipynb #5932d2f5
+# %% ../../nbs/campaign/predicting.ipynb #e57d2619
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,11 +41,11 @@ def warnings_at(runs: Runs, model: Model, x: Array) -> list[str]:
     marks = np.column_stack(list(reasons.values())).tolist()
     return ["; ".join(reason for reason, applies in zip(reasons, row, strict=True) if applies) for row in marks]
 
-# %% ../../nbs/campaign/predicting.ipynb #504b892e
+# %% ../../nbs/campaign/predicting.ipynb #3e52d5af
 def read_designs(designs: Source | Records, runs: Runs, decimal: str | None = None) -> Records:
     "A DataFrame or file of settings to predict at. Raises `ValueError` if it lacks an input, or has no rows."
     if not isinstance(designs, Records):
-        options = {"max_rows": MAX_POOL, "style": runs.style, "decimal": decimal}
+        options: dict[str, Any] = {"max_rows": MAX_POOL, "style": runs.style, "decimal": decimal}
         designs = read_records(designs, runs.domain, runs.targets, name="designs", **options)
     if not designs.rows:
         raise ValueError(f"{designs.name} has no rows to predict.")

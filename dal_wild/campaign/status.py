@@ -24,7 +24,7 @@ from ..methods.core import Indices
 if TYPE_CHECKING:
     import altair as alt
 
-# %% ../../nbs/campaign/status.ipynb #49b5745e
+# %% ../../nbs/campaign/status.ipynb #5c666088
 ERROR_COLUMNS = ["target", "results", "tested_on", "error", "low", "high", "spread"]
 Refit = Callable[[Indices], Model]  # the campaign's model of some of its runs
 Smaller = Callable[[int], Model | None]
@@ -40,7 +40,7 @@ def smaller_model(model: Model | None, refit: Refit, runs: Runs, part: int) -> M
 
 def error_table(models: list[Model], runs: Runs) -> pd.DataFrame:
     "For each model and target: the `error` with its 95% interval, beside the target's `spread` in the last model."
-    records = []
+    records: list[tuple[Any, ...]] = []
     for model in models:
         error, low, high = model.judge.error(probes_of(runs))
         tested_on = (~np.isnan(getattr(model.judge, "errors", model.y))).sum(axis=0)

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['WRITE_WAIT', 'Store']
 
-# %% ../../nbs/campaign/store.ipynb #cc5a0793
+# %% ../../nbs/campaign/store.ipynb #a80f85c0
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from .merging import merge
 from .state import Runs
 
-# %% ../../nbs/campaign/store.ipynb #5be3a050
+# %% ../../nbs/campaign/store.ipynb #616b932e
 WRITE_WAIT = 120  # seconds; far longer than the largest campaign takes to write
 
 
@@ -27,6 +28,7 @@ class Store(ABC):
         self.path = Path(path).expanduser().resolve()
         self._seen: Runs | None = None  # what the file held when this store last read or wrote it
         self._claimed = False
+        self.settings: dict[str, Any] = {}  # the seed and the method; a user's table does not keep them
 
     @abstractmethod
     def load(self) -> Runs:
@@ -51,6 +53,7 @@ class Store(ABC):
                 yield
             finally:
                 self._claimed = False
+        self.settings: dict[str, Any] = {}  # the seed and the method; a user's table does not keep them
 
     @abstractmethod
     def _save(self, runs: Runs) -> None:

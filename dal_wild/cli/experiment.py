@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from dal_wild.campaign.core import Campaign
     from dal_wild.tables.typed import Style
 
-# %% ../../nbs/cli/experiment.ipynb #b7bf647e
+# %% ../../nbs/cli/experiment.ipynb #17f7da45
 TABLE_OUTPUT = "a .csv, .tsv, .xlsx or .parquet file (default: standard output)"
 
 
@@ -39,7 +39,7 @@ def check_table_output(args: Namespace, campaign: "Campaign", *other_inputs: Pat
 
     if args.output is not None:
         source = campaign.runs.source
-        check_output(args.output, [args.table, args.space, *other_inputs], source and source.runs)
+        check_output(args.output, [args.table, args.space, *other_inputs], source.runs if source else None)
 
 
 def write_answer(frame: "pd.DataFrame", args: Namespace, campaign: "Campaign", style: "Style") -> None:
@@ -50,7 +50,7 @@ def write_answer(frame: "pd.DataFrame", args: Namespace, campaign: "Campaign", s
         print(as_text(frame, style), end="")
     else:
         source = campaign.runs.source
-        write_table(frame, args.output, style, source and source.runs)
+        write_table(frame, args.output, style, source.runs if source else None)
         print(f"Wrote {len(frame):,} rows to {args.output}.", file=sys.stderr)
 
 # %% ../../nbs/cli/experiment.ipynb #75afb4fb

@@ -55,7 +55,7 @@ def moved(domain: Domain, x: Array, column: int, values: Array) -> Array:
         result[:, others] -= excess[:, None] * parts / parts.sum(axis=1, keepdims=True) / weights[others]
     return result
 
-# %% ../../../nbs/campaign/explain/design.ipynb #4395e00c
+# %% ../../../nbs/campaign/explain/design.ipynb #fb4ae965
 TRIES = 32
 FEWEST_MOVED = 0.1  # with a smaller share of allowed draws, an input cannot change on its own
 
@@ -64,7 +64,8 @@ def constrained_partners(domain: Domain, x: Array, column: int, rng: np.random.G
     "For each of the allowed points `x`, an allowed point with one input drawn again."
     name = domain.space.names[column]
     counts = [rule for rule in domain.constraints if isinstance(rule, Count)]
-    if not any(name in rule.names for rule in [*totals_of(domain), *counts]):
+    tied = [rule.names for rule in totals_of(domain)] + [rule.names for rule in counts]
+    if not any(name in names for names in tied):
         dial = domain.dials[name]
         partners = x.copy()
         waiting = np.arange(len(x))

@@ -19,7 +19,7 @@ from sklearn.utils.extmath import randomized_svd
 from .shares import hats
 from ...checks import Array
 
-# %% ../../../nbs/campaign/explain/emulator.ipynb #989df5dd
+# %% ../../../nbs/campaign/explain/emulator.ipynb #4e9d0a6e
 KNOTS = 33
 LINE_LENGTH = 0.3  # the distance over which a broken line is expected to turn
 KINKS = 0.02  # the share of its variance that need not be smooth
@@ -40,7 +40,7 @@ class Axes:
     def weights(self, u: Array, column: int) -> Array:
         "(n, knots): how each point reads an input's broken line, or its value for each category."
         count = self.levels[column]
-        return hats(u[:, column], np.arange(count) if count else np.linspace(0, 1, KNOTS))
+        return hats(u[:, column], np.arange(count, dtype=float) if count else np.linspace(0, 1, KNOTS))
 
     def prior_root(self, column: int) -> Array:
         "A square root of the covariance that is expected of those values."

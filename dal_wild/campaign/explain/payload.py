@@ -36,7 +36,7 @@ def some_of(urgent: Mask, most: int) -> NDArray[np.intp]:
     first = shuffled[urgent[shuffled]][: most // 2]
     return np.sort(np.concatenate([first, shuffled[~np.isin(shuffled, first)]])[:most])
 
-# %% ../../../nbs/campaign/explain/payload.ipynb #79d187a3
+# %% ../../../nbs/campaign/explain/payload.ipynb #3d8e9a3f
 MOST_MARKS = 1000  # in one chart
 MOST_CELLS = 40_000  # settings of runs, and of candidates
 EXAMPLES = {"The closest": 0.0, "A typical one": 0.5, "The furthest": 1.0}  # held-out curves, by their rank
@@ -67,8 +67,8 @@ def held_out_data(found: Findings, view: View, row_names: NDArray[np.object_]) -
     "Results beside the predictions that were made without them."
     y, predicted, suspect = (a[:, view.columns] for a in (found.model.y, found.held_out, found.model.suspects))
     cells = np.flatnonzero(~np.isnan(y))
-    shown = cells[some_of(suspect.flat[cells], MOST_MARKS)]
-    data = {
+    shown = cells[some_of(suspect.flat[cells].astype(bool), MOST_MARKS)]
+    data: Data = {
         "measured": packed(y.flat[shown], precise=True),
         "predicted": packed(predicted.flat[shown], precise=True),
         "suspect": np.flatnonzero(suspect.flat[shown]).tolist(),

@@ -8,11 +8,12 @@ __all__ = ['MOST_RUNS', 'LINE_POINTS', 'MOST_LINES', 'AT_AN_END', 'DECADES', 'WI
            'stops_of', 'lines_through', 'pushed_out', 'centres_for', 'Answers', 'spans_decades', 'bound', 'Profile',
            'Profiler']
 
-# %% ../../../nbs/campaign/explain/profiler.ipynb #1e2cd0c0
+# %% ../../../nbs/campaign/explain/profiler.ipynb #0cf81966
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.stats import norm, skew
 
 from .design import Design, moved, row_hashes, totals_of
@@ -56,7 +57,7 @@ def opening_point(domain: Domain, design: Design, model: Model, in_pool: bool) -
         return domain.snap(nearest_of(model.x, middle, domain)[None])[0]
     return middle
 
-# %% ../../../nbs/campaign/explain/profiler.ipynb #bfa126c1
+# %% ../../../nbs/campaign/explain/profiler.ipynb #10dbd75d
 MOST_RUNS = 400
 LINE_POINTS = 21
 MOST_LINES = 12
@@ -70,7 +71,7 @@ def stops_of(dial: Dial) -> Array:
     return dial.nearest(evenly(dial.low, dial.high, LINE_POINTS)) if options is None else options
 
 
-def lines_through(domain: Domain, point: Array, columns: Array) -> Array:
+def lines_through(domain: Domain, point: Array, columns: NDArray[np.intp]) -> Array:
     "The allowed points that differ from `point` in one of the inputs in `columns`."
     dials = list(domain.dials.values())
     lines = [point[None]]

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['Wanted', 'MOST_SEPARATE_TARGETS', 'BLOCK', 'Goal', 'read_goal']
 
-# %% ../../../nbs/campaign/goals/goal.ipynb #bdcdc6b0
+# %% ../../../nbs/campaign/goals/goal.ipynb #4b4ca536
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..state import Runs
 from ...checks import Array
@@ -21,8 +22,8 @@ from ...space.names import find, matching
 from ...tables.reading import Source, read_table
 from ...tables.records import read_results
 
-# %% ../../../nbs/campaign/goals/goal.ipynb #fcd137d9
-Wanted = Mapping[str, float | str] | pd.Series | Source
+# %% ../../../nbs/campaign/goals/goal.ipynb #971fe81e
+Wanted: TypeAlias = Mapping[str, float | str] | pd.Series | Source
 MOST_SEPARATE_TARGETS = 8  # more than this many are taken for a spectrum, whose values share one unit
 BLOCK = 2**17  # results, for each draw
 
@@ -68,7 +69,7 @@ class Goal:
         "The points `x` in parts whose draws fit in memory, however many targets there are."
         return np.array_split(x, -(-len(x) * len(self.targets) // BLOCK))
 
-    def is_met(self, y: Array, x: Array, domain: Domain) -> Array:
+    def is_met(self, y: Array, x: Array, domain: Domain) -> NDArray[np.bool_]:
         "Where all the conditions hold."
         met = np.ones(y.shape[:-1], bool)
         for excess in self.excesses(y, x, domain):
