@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from .merging import merge
 from .state import Runs
 
-# %% ../../nbs/campaign/store.ipynb #616b932e
+# %% ../../nbs/campaign/store.ipynb #0d67b111
 WRITE_WAIT = 120  # seconds; far longer than the largest campaign takes to write
 
 
@@ -53,7 +53,6 @@ class Store(ABC):
                 yield
             finally:
                 self._claimed = False
-        self.settings: dict[str, Any] = {}  # the seed and the method; a user's table does not keep them
 
     @abstractmethod
     def _save(self, runs: Runs) -> None:
