@@ -55,9 +55,9 @@ SUITES: dict[str, tuple[Callable[[Iterable[int]], Iterator[Job]], range]] = {
     "held_out": (partial(function_jobs, HELD_OUT, OURS | PEERS), range(3)),
     "tables": (table_jobs, range(5)),
     "paper": (paper_jobs, range(1)),
-    "trust": (partial(function_jobs, HELD_OUT, SETTINGS), range(2)),
-    "sine": (partial(single_jobs, "sine", sine), range(5)),
-    "typos": (partial(function_jobs, HELD_OUT, {"ours": typos}), range(2)),
+    "trust": (partial(function_jobs, HELD_OUT, SETTINGS), range(1)),
+    "sine": (partial(single_jobs, "sine", sine), range(3)),
+    "typos": (partial(function_jobs, HELD_OUT, {"ours": typos}), range(1)),
     "peak": (partial(single_jobs, "peak", sharp_peak), range(10)),
 }
 
