@@ -15,7 +15,7 @@ from wild_store import RESULTS, Job, Row, run
 import dal_wild as dw
 
 SIZES = (20, 40, 100)  # the campaigns' true errors are stored at twice these
-SEEDS = (0, 1, 2)
+SEEDS = (0,)
 
 
 def forecasts(results: pd.DataFrame, function: Function, seed: int) -> Iterator[Row]:
