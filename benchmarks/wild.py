@@ -24,8 +24,6 @@ from dal_wild.problems.registry import PAPER_PROBLEMS
 
 Entrants = Mapping[str, Callable[[Function, int], Iterable[Row]]]
 
-SMALL_TABLES_ONLY = (3, 4)  # splits of 500 rows are slow and vary little, so they skip these seeds
-
 
 def function_jobs(functions: Iterable[Function], entrants: Entrants, seeds: Iterable[int]) -> Iterator[Job]:
     for seed, function, (entrant, measure) in product(seeds, functions, entrants.items()):
@@ -35,7 +33,7 @@ def function_jobs(functions: Iterable[Function], entrants: Entrants, seeds: Iter
 def table_jobs(seeds: Iterable[int]) -> Iterator[Job]:
     tables = real_tables()
     for seed, rows, (name, table), (entrant, model) in product(seeds, ROWS, tables.items(), TABLE_MODELS.items()):
-        if table.has(rows) and not (rows == max(ROWS) and seed in SMALL_TABLES_ONLY):
+        if table.has(rows):
             yield Job(f"{name}, {rows} rows", entrant, seed, partial(score, model, table, rows, seed))
 
 
@@ -53,7 +51,7 @@ def single_jobs(case: str, measure: Callable[[int], Iterable[Row]], seeds: Itera
 SUITES: dict[str, tuple[Callable[[Iterable[int]], Iterator[Job]], range]] = {
     "development": (partial(function_jobs, DEVELOPMENT, OURS | PEERS), range(1)),
     "held_out": (partial(function_jobs, HELD_OUT, OURS | PEERS), range(3)),
-    "tables": (table_jobs, range(5)),
+    "tables": (table_jobs, range(3)),
     "paper": (paper_jobs, range(1)),
     "trust": (partial(function_jobs, HELD_OUT, SETTINGS), range(1)),
     "sine": (partial(single_jobs, "sine", sine), range(3)),
