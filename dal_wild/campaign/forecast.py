@@ -10,8 +10,8 @@ import numpy as np
 
 from ..checks import Array
 
-# %% ../../nbs/campaign/forecast.ipynb #09d005b3
-LEAST_REAL_NOISE = 0.02  # of the target's spread
+# %% ../../nbs/campaign/forecast.ipynb #18b6a5a5
+LEAST_REAL_NOISE = 0.003  # of the target's spread
 
 
 def noise_floor(fitted: Array, spreads: Array, x: Array, y: Array) -> Array:

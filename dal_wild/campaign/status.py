@@ -89,7 +89,7 @@ def percent(share: float) -> str:
     "A share with enough digits to show that it is not zero."
     return f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
 
-# %% ../../nbs/campaign/status.ipynb #3ab09586
+# %% ../../nbs/campaign/status.ipynb #f057efc9
 MOST_SHOWN = 6  # targets, and suspect results
 WORTHWHILE_FALL = 0.1  # of the error, for a doubling
 NEAR_THE_FLOOR = 1.25  # times the noise
@@ -141,7 +141,7 @@ class Status:
         lines = [f"{target}: error {now['error']:.3g} ({interval}), {percent(now['share'])} of its spread."]
         ahead = self.forecast.loc[target]
         if np.isfinite(ahead["noise"]):
-            floor = f"{ahead['noise']:.2g}" if ahead["noise"] else "none seen"
+            floor = f"{ahead['noise']:.2g}" if ahead["noise"] else "too small to see"
             lines.append(f"  Noise floor: {floor}.")
         lines.append(
             f"  Expect roughly {ahead['next_batch']:.2g} after {NEXT_BATCH} more runs, "

@@ -97,7 +97,7 @@ def _settings(runs: Runs, x: Array, pool_rows: Indices | None) -> pd.DataFrame:
     in_order = [name for name in runs.columns.names if name in settings]
     return settings[list(dict.fromkeys([*in_order, *settings]))]
 
-# %% ../../../nbs/campaign/goals/best.ipynb #e4dd2332
+# %% ../../../nbs/campaign/goals/best.ipynb #0c9a8074
 def best_settings(goal: Goal, runs: Runs, model: Model, domain: Domain, k: int, seed: int) -> pd.DataFrame:
     "Up to `k` distinct settings of `domain`, best first, with the columns above."
     rng = np.random.default_rng(seed)
@@ -106,10 +106,9 @@ def best_settings(goal: Goal, runs: Runs, model: Model, domain: Domain, k: int, 
     if points is None:
         starts = np.vstack([domain.snap(model.x), domain.sample(STARTS, rng)])
         points, scores = search(ranking, starts, domain, rng)
-        gap = DISTINCT
     else:
         scores = ranking(points)
-        gap = 1e-6  # the entries of a list are distinct as they are
+    gap = DISTINCT if pool_rows is None else 1e-6  # the rows of a pool are distinct as they are
     rows = distinct_best(domain.encode(points), scores, k, gap)
     x = points[rows]
 
