@@ -20,7 +20,7 @@ from wild_store import RESULTS, Job, Row, run
 from wild_tables import ROWS, TABLE_MODELS, real_tables, score
 from wild_trust import SETTINGS, sharp_peak, sine, typos
 
-from dal_wild.problems.registry import PAPER_PROBLEMS
+import dal_wild as dw
 
 Entrants = Mapping[str, Callable[[Function, int], Iterable[Row]]]
 
@@ -38,7 +38,7 @@ def table_jobs(seeds: Iterable[int]) -> Iterator[Job]:
 
 
 def paper_jobs(seeds: Iterable[int]) -> Iterator[Job]:
-    for seed, name in product(seeds, PAPER_PROBLEMS):
+    for seed, name in product(seeds, dw.PROBLEMS):
         yield Job(name, "ours", seed, partial(paper_campaign, name, seed))
 
 
