@@ -58,6 +58,7 @@ website:
             - learner/interface.ipynb
         - section: How well it works
           contents:
+            - results/wild.ipynb
             - results/goals.ipynb
             - guides/simulator_speed.ipynb
             - benchmark/replay.ipynb
