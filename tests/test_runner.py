@@ -112,10 +112,14 @@ def test_twenty_kills_lose_nothing_and_repeat_only_runs_in_flight(tmp_path):
     def calls():
         return [tuple(map(float, line.split())) for line in log.read_text().splitlines()]
 
+    def runner():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests themselves may be under nohup
+        run(path, simulator, 1000)
+
     recorded, may_repeat = {}, Counter()
     for kill in [signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP] * 5:
         before = len(calls())
-        process = multiprocessing.get_context("fork").Process(target=run, args=(path, simulator, 10_000))
+        process = multiprocessing.get_context("fork").Process(target=runner)
         process.start()
         while len(calls()) == before and process.is_alive():
             time.sleep(0.005)
