@@ -21,7 +21,7 @@ from dal_wild.benchmark.settings import DEFAULTS
 from dal_wild.problems.registry import PAPER_PROBLEMS
 
 BEYOND_THE_PAPER = [
-    {"methods": ["auto", "sobol", "lcmd", "bait"], "gammas": [2, 16, 64]},
+    {"methods": ["auto", "na_qbc", "sobol", "lcmd", "bait"], "gammas": [2, 16, 64]},
     {"methods": ["maxdet", "badge"], "gammas": [64]},
 ]
 
@@ -37,7 +37,7 @@ def test_it_is_the_whole_grid_with_todays_settings(study):
     runs["gamma"] = runs["gamma"].where(runs["gamma"].notna(), None)
     settings = {tuple(row[:4]): json.loads(row[4]) for row in runs[[*store.RUN, "settings"]].to_numpy()}
     assert settings == {job.plan.key: job.settings for job in jobs}
-    assert len(study) == (2680 + 400) * 51
+    assert len(study) == (2680 + 440) * 51
     assert store.STUDY.stat().st_size < 5e6
 
 
@@ -131,11 +131,12 @@ def test_a_new_method_is_ranked_among_the_stored_ones():
         dw.rank(run_job(plan_jobs(DEFAULTS | grid | {"preset": "tiny"})[0]))
 
 
-def test_format_1_keeps_its_columns():
+def test_format_2_keeps_its_columns():
     schema = pq.read_schema(store.STUDY)
-    assert schema.metadata == {b"dal_wild_format": b"1"}
+    assert schema.metadata == {b"dal_wild_format": b"2"}
     curve = ["problem", "method", "gamma", "seed", "step", "n_labeled", "mse", "div"]
-    assert schema.names == [*curve, "preset", "setup", "method_id", "settings", "environment", "timings"]
+    details = ["settings", "environment", "timings", "variations"]
+    assert schema.names == [*curve, "preset", "setup", "method_id", "test_variance", *details]
 
 
 def test_files_that_are_not_results_are_named(study, tmp_path):
