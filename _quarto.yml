@@ -303,6 +303,7 @@ website:
         - section: Commands
           contents:
             - cli/benchmark.ipynb
+            - cli/example.ipynb
             - cli/experiment.ipynb
             - cli/explain.ipynb
             - cli/notebook.ipynb

@@ -1,8 +1,4 @@
-"""Deep active learning for regression, benchmarked in the wild
-
-Modules:
-
-- `dal_wild.data.slab`: A small solver to try `dal-wild run` on: the steady temperature of a slab that heats itself."""
+"""Deep active learning for regression, benchmarked in the wild"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1502,6 +1502,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'dal_wild.cli.build_adm': { 'dal_wild.cli.build_adm.add_arguments': ( 'cli/build_adm.html#add_arguments',
                                                                                   'dal_wild/cli/build_adm.py'),
                                         'dal_wild.cli.build_adm.run': ('cli/build_adm.html#run', 'dal_wild/cli/build_adm.py')},
+            'dal_wild.cli.example': { 'dal_wild.cli.example.add_arguments': ('cli/example.html#add_arguments', 'dal_wild/cli/example.py'),
+                                      'dal_wild.cli.example.run': ('cli/example.html#run', 'dal_wild/cli/example.py')},
             'dal_wild.cli.experiment': { 'dal_wild.cli.experiment.add_best_arguments': ( 'cli/experiment.html#add_best_arguments',
                                                                                          'dal_wild/cli/experiment.py'),
                                          'dal_wild.cli.experiment.add_predict_arguments': ( 'cli/experiment.html#add_predict_arguments',

@@ -331,7 +331,7 @@ def test_a_killed_runner_leaves_no_solver_on_a_cluster():
         wait_for(lambda: not survivors())
 
 
-SLAB = Path(dw.__file__).with_name("data") / "slab.py"
+SLAB = Path(dw.__file__).with_name("data") / "examples" / "slab" / "slab.py"
 
 
 def test_the_sample_solver_against_the_closed_form():

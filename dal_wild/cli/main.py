@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
 from .. import __version__
-from . import benchmark, build_adm, experiment, explain, run
+from . import benchmark, build_adm, example, experiment, explain, run
 
 # %% ../../nbs/cli/main.ipynb #b82f85dc
 Command = tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int], str]  # its flags, itself, its summary
@@ -23,6 +23,7 @@ COMMANDS: dict[str, Command] = {
     "best": (experiment.add_best_arguments, experiment.best, "Find the settings that serve a goal best."),
     "status": (experiment.add_status_arguments, experiment.status, "Count your runs and judge the model."),
     "explain": (explain.add_arguments, explain.run, "Write a page on what matters, to read and to send."),
+    "example": (example.add_arguments, example.run, "Copy the files of a guide into a folder."),
     "sweep": (benchmark.add_sweep_arguments, benchmark.sweep, "Run the missing runs of a grid."),
     "report": (benchmark.add_report_arguments, benchmark.report, "Write a grid's notebooks, figures and tables."),
     "build-adm": (build_adm.add_arguments, build_adm.run, "Build the adm oracle from the public data."),

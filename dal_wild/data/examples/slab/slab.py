@@ -1,16 +1,15 @@
 #!/usr/bin/env python3
-"""A small solver to try `dal-wild run` on: the steady temperature of a slab that heats itself.
-
-    python slab.py HEATING COOLING      prints the results as its last line
-    python slab.py DECK.ini             reads them from a [slab] section, and writes results.csv
-
-A reaction releases heat, faster the hotter it gets, and both faces are cooled (Frank-Kamenetskii's model).
-In scaled units, from the middle at x = 0 to a face at x = 1:
-
-    T'' + heating * exp(T) = 0,    T'(0) = 0,    T'(1) = -cooling * T(1)
-
-With too much heating for the cooling there is no steady state, and the solver fails. It needs only Python.
-"""
+# A small solver to try `dal-wild run` on: the steady temperature of a slab that heats itself.
+#
+#     python slab.py HEATING COOLING      prints the results as its last line
+#     python slab.py DECK.ini             reads them from a [slab] section, and writes results.csv
+#
+# A reaction releases heat, faster the hotter it gets, and both faces are cooled (Frank-Kamenetskii's model).
+# In scaled units, from the middle at x = 0 to a face at x = 1:
+#
+#     T'' + heating * exp(T) = 0,    T'(0) = 0,    T'(1) = -cooling * T(1)
+#
+# With too much heating for the cooling there is no steady state, and the solver fails. It needs only Python.
 
 import configparser
 import math
