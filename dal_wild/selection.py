@@ -119,23 +119,44 @@ def _pick(
 
 # %% ../nbs/selection.ipynb #1a86d5df
 def select(
-    method: MethodLike = DEFAULT_METHOD,  # a name from `METHODS`, or your own function of a `Context`
-    pool: ArrayLike | None = None,  # (n, dim_x): the candidates, in your units; required
-    k: int = 40,  # how many to pick
+    method: MethodLike = DEFAULT_METHOD,
+    pool: ArrayLike | None = None,
+    k: int = 40,
     *,
-    x: ArrayLike | None = None,  # (labelled, dim_x)
-    y: ArrayLike | None = None,  # (labelled,) or (labelled, dim_y)
-    model: Any = None,  # any regressor or PyTorch module, fitted on `x` and `y`
-    space: Space | None = None,  # scales the inputs; by default, their own range does
-    seed: int | np.random.Generator | None = None,  # for the method's random choices
-    device: str = "auto",  # for distances; a model computes on its own device
-    memory: dict[str, Any] | None = None,  # pass one dict to every step, and an auxiliary model carries over
-    pending: int = 0,  # how many of the last rows of `x` await their labels; give predictions as their `y`
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    model: Any = None,
+    space: Space | None = None,
+    seed: int | np.random.Generator | None = None,
+    device: str = "auto",
+    memory: dict[str, Any] | None = None,
+    pending: int = 0,
 ) -> Indices:
-    """Choose which candidates to label next.
+    """Choose which candidates to label next, in a loop of your own.
 
-    Returns `k` distinct row numbers of `pool`, in pick order. Raises `ValueError` if the arrays do not fit together,
-    or if the method needs something that the model cannot give.
+    Args:
+        method: A name from `METHODS`, a `Method`, or a function of a `Context`.
+        pool: The candidates, in your units: (n, dim_x). It is required.
+        k: How many to pick.
+        x: The labelled points: (labelled, dim_x).
+        y: Their labels: (labelled,) or (labelled, dim_y).
+        model: Any regressor or PyTorch module, fitted on `x` and `y`.
+        space: A `Space` that scales the inputs. By default, their own range does.
+        seed: A seed or a NumPy generator, for the method's random choices.
+        device: Where distances are computed: `"auto"`, `"cpu"` or `"cuda"`. A model computes on its own device.
+        memory: A dict. Pass the same one at every step, and a method's auxiliary model carries over.
+        pending: How many of the last rows of `x` await their labels. Give predictions as their `y`.
+
+    Returns:
+        An array of `k` distinct row numbers of `pool`, in pick order.
+
+    Raises:
+        ValueError: If the arrays do not fit together, or the method needs something that the model cannot give.
+
+    Examples:
+        >>> pool = np.linspace(0, 1, 11)[:, None]
+        >>> dw.select("gsx", pool, k=2, x=[[0.0]])  # the farthest from what is known
+        array([10,  5])
     """
     if pool is None:
         raise ValueError("select needs candidates: pass pool=, such as space.sample(10_000).")

@@ -109,10 +109,26 @@ def learned_nothing(summary: pd.DataFrame) -> pd.Series:
 
 # %% ../../nbs/analysis/metrics.ipynb #5a1ef49e
 def summarize(results: pd.DataFrame) -> pd.DataFrame:
-    """One row for each cell of the grid, with its metrics, their intervals, and the `seeds` and `steps` compared.
+    """Compare each method with `random`.
 
-    Raises `ValueError` unless `results` is one study that includes `random`. Warns if seeds or steps had to be left
-    out, and if a learner does no better than the mean.
+    It warns if seeds or steps had to be left out, and if a learner does no better than the mean.
+
+    Args:
+        results: Curves, from `run_sweep`, `load_results`, `replay_table` or `benchmark_table`.
+
+    Returns:
+        A DataFrame with a row for each problem, method, γ and varied setting. `nauc` is the area under the curve of
+        MSE over `random`'s, so below 1 is better. It, `ndiv`, `error_ratio`, `final_ratio` and `label_saving` have 95%
+        intervals in `_low` and `_high`. `seeds` and `steps` count what was compared.
+
+    Raises:
+        ValueError: Unless `results` is one study that includes `random`.
+
+    Examples:
+        >>> results = dw.load_results().query("problem == 'robo'")
+        >>> summary = dw.summarize(results)
+        >>> summary.query("method == 'random'")["nauc"].item()
+        1.0
     """
     summaries = []
     unlearned = []

@@ -68,11 +68,30 @@ def league(results: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.DataFrame:
 
 
 def rank(
-    results: pd.DataFrame | None = None,  # your runs, from `run_sweep` or `load_results`; None for the study alone
-    by: str | Sequence[str] = (),  # rank separately at each value of these: "problem", "gamma" or a varied setting
-    alone: bool = False,  # leave the shipped study out, as for results of another learner
+    results: pd.DataFrame | None = None,
+    by: str | Sequence[str] = (),
+    alone: bool = False,
 ) -> pd.DataFrame:
-    "Your methods and the shipped ones in one table, best first. Raises `ValueError` if they cannot be compared."
+    """Rank your methods among those of the shipped study.
+
+    Args:
+        results: Your runs, from `run_sweep` or `load_results`. By default, the study alone is ranked.
+        by: Rank separately at each value of these: `"problem"`, `"gamma"` or a varied setting.
+        alone: Whether to leave the shipped study out, as for the results of another learner.
+
+    Returns:
+        A DataFrame with a row for each method, lowest mean `nauc` first. It also has the mean `error_ratio`, the
+        `worst_nauc`, the `share_lost` to `random`, and the number of `gammas` behind the row.
+
+    Raises:
+        ValueError: If the runs cannot be compared, as when a method lacks some of the problems.
+
+    Examples:
+        >>> results = dw.load_results().query("problem == 'robo'")
+        >>> ranking = dw.rank(results, alone=True).set_index("method")
+        >>> ranking.loc["random", "nauc"].item()
+        1.0
+    """
     if results is None:
         return league(load_results(), by)
     return league(results if alone else with_study(results), by)

@@ -116,14 +116,24 @@ ENGINE = 1  # raise it with any change that alters the curves of unchanged setti
 
 @dataclass(frozen=True)
 class Run:
-    "What one run leaves."
+    """What one run leaves, from `run_al`.
 
-    curve: pd.DataFrame  # step, n_labeled, mse, div; step 0 is the start, and has no div
-    x: Array  # every labelled point, in the order it was picked
-    y: Array  # their labels, with any noise
-    model: Any  # as it was trained last; it takes and predicts in the problem's units
-    seconds: dict[str, float]  # spent on the start, selecting, labelling, training and testing
-    test_variance: float  # the MSE of predicting the test set's mean: a model that is not below it has learned nothing
+    Attributes:
+        curve: A DataFrame of `step`, `n_labeled`, the test set's `mse`, and `div`, the mean distance from a pick to the
+            nearest other in its batch. Step 0 is the start, and has no `div`.
+        x: Every labelled point, in the order it was picked.
+        y: Their labels, with any noise.
+        model: The learner as it was trained last. It takes and predicts in the problem's units.
+        seconds: A dict of the time spent on the start, selecting, labelling, training and testing.
+        test_variance: The MSE of predicting the test set's mean. A model that is not below it has learned nothing.
+    """
+
+    curve: pd.DataFrame
+    x: Array
+    y: Array
+    model: Any
+    seconds: dict[str, float]
+    test_variance: float
 
 
 def execute(plan: Plan) -> Run:
@@ -167,24 +177,48 @@ def execute(plan: Plan) -> Run:
 
 # %% ../../nbs/benchmark/loop.ipynb #593e993c
 def run_al(
-    problem: str | Problem,  # a name from `PROBLEMS`, or your own
-    method: MethodLike = DEFAULT_METHOD,  # a name from `METHODS`, or your own function of a `Context`
-    gamma: float | None = None,  # the pool has k·γ points; `auto`, `na_qbc`, `sobol` and `random` need none
+    problem: str | Problem,
+    method: MethodLike = DEFAULT_METHOD,
+    gamma: float | None = None,
     seed: int = 0,
-    steps: int | None = None,  # the number of batches; by default 50, or as many as a table has rows for
-    preset: Any = "laptop",  # the networks: "laptop", "paper" or "tiny"; or a model, as for `learner`
+    steps: int | None = None,
+    preset: Any = "laptop",
     *,
-    learner: Any = None,  # in place of the preset: a scikit-learn regressor, a PyTorch module, a `Surrogate`
-    k: int = 40,  # labels per step
+    learner: Any = None,
+    k: int = 40,
     n_start: int = 80,
     n_test: int = 4000,
-    budget: int | None = None,  # in place of `steps`: the number of labels to end with, the start's included
-    noise: float = 0.0,  # added to the labels, as a share of each output's standard deviation
-    device: str = "auto",  # or "cpu", or "cuda"
+    budget: int | None = None,
+    noise: float = 0.0,
+    device: str = "auto",
 ) -> Run:
-    """Run one method on one problem, and return its curve, its labels and its last model.
+    """Run one method on one problem.
 
-    Raises `ValueError` before any label is spent if a setting is wrong, or if the method needs what the learner lacks.
+    Args:
+        problem: A name that `get_problem` knows, or a `Problem`.
+        method: A name from `METHODS`, a `Method`, or a function of a `Context`.
+        gamma: The pool's size over `k`. It is required, except by `auto`, `na_qbc`, `sobol` and `random`.
+        seed: The seed of the start, the pools, the test set and the learner.
+        steps: The number of batches. By default 50, or as many as a table has rows for.
+        preset: The networks: `"laptop"`, `"paper"` or `"tiny"`. It may also be a model, as for `learner`.
+        learner: A scikit-learn regressor, a PyTorch module or a `Surrogate`, in place of the preset.
+        k: The labels in a batch.
+        n_start: The random labels at the start.
+        n_test: The points in the test set.
+        budget: The number of labels to end with, the start's included, in place of `steps`.
+        noise: The noise to add to the labels, as a share of each output's standard deviation.
+        device: `"cpu"`, `"cuda"`, or `"auto"`, which takes a GPU only for large networks.
+
+    Returns:
+        A `Run`, with the curve, the labels and the last model.
+
+    Raises:
+        ValueError: Before any label is spent, if a setting is wrong or the method needs what the learner lacks.
+
+    Examples:
+        >>> run = dw.run_al("robo", "qbc", gamma=8, steps=2, preset="tiny")
+        >>> run.curve["n_labeled"].tolist()
+        [80, 120, 160]
     """
     model = preset if learner is None else learner
     return execute(

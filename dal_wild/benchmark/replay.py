@@ -47,20 +47,45 @@ LARGEST_BATCH = 40  # by default: the paper's
 
 
 def replay_table(
-    table: Any,  # a DataFrame, or the path of a table file
+    table: Any,
     targets: str | Sequence[str],
     methods: MethodLike | Sequence[MethodLike] = DEFAULT_METHOD,
     seeds: Iterable[int] = range(10),
     steps: int = 5,
-    k: int | None = None,  # the size of the start and of each batch; by default 40, or less for a small table
+    k: int | None = None,
     *,
-    model: Any = None,  # any regressor or PyTorch module; by default a `Surrogate`
-    learner: Any = None,  # another name for `model`
-    **columns: Any,  # `space`, `ignore` and `inputs`, as for a `Campaign`
+    model: Any = None,
+    learner: Any = None,
+    **columns: Any,
 ) -> pd.DataFrame:
-    """Replay active learning on the table's own rows, and return a row for each method, seed and step.
+    """Replay active learning on a table's own rows, to see whether it would have helped.
 
-    Raises `ValueError` before any run if the table has too few rows, or if a method needs what the model lacks.
+    A fifth of the rows is held out for testing. The labels of the others are hidden until a method asks for them.
+
+    Args:
+        table: A DataFrame, or the path of a table file.
+        targets: The result columns: names, or patterns such as `"R_*"`.
+        methods: One method or a list. `random` is always added.
+        seeds: The seeds themselves, not how many.
+        steps: The number of batches.
+        k: The size of the start and of each batch. By default 40, or less for a small table.
+        model: Any regressor or PyTorch module. By default a `Surrogate`, or the `laptop` networks if a method needs an
+            `Ensemble`.
+        learner: Another name for `model`.
+        **columns: `space`, `ignore`, `inputs`, `sheet` and `decimal`, as for a `Campaign`.
+
+    Returns:
+        A DataFrame for `summarize`, with a row for each method, seed and step. `mse` is a share of the variance.
+
+    Raises:
+        ValueError: Before any run, if the table has too few rows or a method needs what the model lacks.
+
+    Examples:
+        >>> table = pd.DataFrame(np.random.default_rng(0).random((60, 2)), columns=["a", "b"])
+        >>> table["y"] = np.sin(3 * table["a"]) + table["b"]  # made-up results
+        >>> curves = dw.replay_table(table, "y", seeds=[0], steps=1, k=10)
+        >>> curves["method"].unique().tolist()
+        ['random', 'auto']
     """
     if model is not None and learner is not None:
         raise ValueError("`model` and `learner` are two names for one argument. Give only one.")
@@ -85,7 +110,7 @@ def replay_table(
 
 # %% ../../nbs/benchmark/replay.ipynb #44befa2e
 def benchmark_table(
-    table: Any,  # a DataFrame, or the path of a table file
+    table: Any,
     targets: str | Sequence[str],
     methods: MethodLike | Sequence[MethodLike] = DEFAULT_METHOD,
     seeds: Iterable[int] = range(5),
@@ -93,12 +118,34 @@ def benchmark_table(
     gamma: float = 32,
     preset: Any = "laptop",
     *,
-    learner: Any = None,  # in place of the preset: any regressor or PyTorch module
-    **columns: Any,  # `space`, `ignore` and `inputs`, as for a `Campaign`
+    learner: Any = None,
+    **columns: Any,
 ) -> pd.DataFrame:
-    """Run the benchmark on an oracle fitted to the table, with each target scaled to [-1, 1].
+    """Run the paper's protocol on an oracle that is fitted to a table: a forest for each target, scaled to [-1, 1].
 
-    Returns a row for each method, seed and step. Raises `ValueError` as `run_al` and `Problem.from_table` do.
+    Args:
+        table: A DataFrame, or the path of a table file.
+        targets: The result columns: names, or patterns such as `"R_*"`.
+        methods: One method or a list. `random` is always added.
+        seeds: The seeds themselves, not how many.
+        steps: The number of batches.
+        gamma: The pool's size over the batch's.
+        preset: The networks: `"laptop"`, `"paper"` or `"tiny"`.
+        learner: Any regressor or PyTorch module, in place of the preset.
+        **columns: `space`, `ignore`, `inputs`, `sheet` and `decimal`, as for a `Campaign`.
+
+    Returns:
+        A DataFrame for `summarize`, with a row for each method, seed and step.
+
+    Raises:
+        ValueError: As `run_al` and `Problem.from_table` do.
+
+    Examples:
+        >>> table = pd.DataFrame(np.random.default_rng(0).random((60, 2)), columns=["a", "b"])
+        >>> table["y"] = np.sin(3 * table["a"]) + table["b"]  # made-up results
+        >>> curves = dw.benchmark_table(table, "y", "gsx", seeds=[0], steps=1, preset="tiny")
+        >>> curves["n_labeled"].tolist()
+        [80, 120, 80, 120]
     """
     measured = read_problem(table, targets, **columns)
     space = measured.space

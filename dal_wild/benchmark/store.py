@@ -202,12 +202,27 @@ def read_runs(path: Path) -> pd.DataFrame:
 
 # %% ../../nbs/benchmark/store.ipynb #46307e54
 def load_results(
-    path: str | Path | None = None,  # a results folder or file; by default, the study that ships in the package
-    details: bool = False,  # add the columns `settings`, `environment`, `timings` and `variations`
+    path: str | Path | None = None,
+    details: bool = False,
 ) -> pd.DataFrame:
-    """Stored runs as one table, with a row for each step.
+    """Read stored runs as one table.
 
-    Raises `FileNotFoundError` if there are none, and `ValueError` if a file is damaged or the runs are not one study.
+    Args:
+        path: A results folder or file. By default, the study that ships in the package.
+        details: Whether to add the columns `settings`, `environment`, `timings` and `variations`.
+
+    Returns:
+        A DataFrame with a row for each step of each run. `problem`, `method`, `gamma` and `seed` name the run, and
+        `step`, `n_labeled`, `mse` and `div` are its curve.
+
+    Raises:
+        FileNotFoundError: If there are no runs.
+        ValueError: If a file is damaged, or the runs are not one study.
+
+    Examples:
+        >>> study = dw.load_results()
+        >>> study["seed"].unique().tolist()
+        [0, 1, 2, 3, 4]
     """
     rows = read_runs(STUDY if path is None else Path(path))
     if rows.empty:

@@ -198,32 +198,68 @@ def complete(
 
 # %% ../../nbs/benchmark/sweep.ipynb #b407b091
 def run_sweep(
-    problems: Sequence[str | Problem] | str | None = None,  # None, here and below: as in settings.ini
-    methods: Sequence[MethodLike] | str | None = None,  # list "random" too, to have a baseline
+    problems: Sequence[str | Problem] | str | None = None,
+    methods: Sequence[MethodLike] | str | None = None,
     gammas: Iterable[float] | None = None,
     seeds: Iterable[int] | None = None,
     steps: int | None = None,
-    out: str | Path | None = None,  # the results folder
-    preset: Any = None,  # "laptop", "paper" or "tiny"; or a model, as for `learner`
+    out: str | Path | None = None,
+    preset: Any = None,
     *,
-    learner: Any = None,  # in place of the preset: a scikit-learn regressor, a PyTorch module, a `Surrogate`
-    vary: Vary | str | None = None,  # more settings to sweep, such as {"k": [10, 40], "members": [2, 10]}
-    budget: int | None = None,  # in place of `steps`: the number of labels that every run ends with
-    noise: float | None = None,  # added to the labels, as a share of each output's standard deviation
+    learner: Any = None,
+    vary: Vary | str | None = None,
+    budget: int | None = None,
+    noise: float | None = None,
     k: int | None = None,
     n_start: int | None = None,
     n_test: int | None = None,
-    settings: str | Path | None = None,  # another file than ./settings.ini
-    workers: int | None = None,  # of the local cluster; by default one for each core, or one on a GPU
-    scheduler: str | Client | None = None,  # a Dask address or client, in place of the local cluster
-    dry_run: bool = False,  # only print the number of runs and an estimate
-    progress: bool | TextIO = True,  # show a bar on standard error, or on this stream
+    settings: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | Client | None = None,
+    dry_run: bool = False,
+    progress: bool | TextIO = True,
     device: str = "auto",
 ) -> pd.DataFrame:
-    """Run what is missing of a grid, and return the results of the whole grid, with a row for each step of each run.
+    """Run what is missing of a grid, in parallel, and store each run.
 
-    Raises `ValueError` before any new run if a setting is wrong, or if the folder holds other or stale runs.
-    Raises `SweepError` at the end if some runs failed.
+    A setting of the grid that is left out is read from settings.ini, or else is the paper's.
+
+    Args:
+        problems: Names, or `Problem`s.
+        methods: Names, `Method`s or functions. List `"random"` too, to have a baseline.
+        gammas: The pool's sizes over `k`.
+        seeds: The seeds themselves, not how many.
+        steps: The number of batches in a run.
+        out: The results folder.
+        preset: The networks: `"laptop"`, `"paper"` or `"tiny"`. It may also be a model, as for `learner`.
+        learner: A scikit-learn regressor, a PyTorch module or a `Surrogate`, in place of the preset.
+        vary: More settings to sweep, such as `{"k": [10, 40], "members": [2, 10]}`. Each becomes a column.
+        budget: The number of labels that every run ends with, in place of `steps`.
+        noise: The noise to add to the labels, as a share of each output's standard deviation.
+        k: The labels in a batch.
+        n_start: The random labels at the start.
+        n_test: The points in the test set.
+        settings: A file to read in place of settings.ini in the current folder.
+        workers: The local worker processes. By default one for each core, or one on a GPU.
+        scheduler: A Dask address or client, in place of local workers.
+        dry_run: Whether only to print the number of runs and an estimate of their time.
+        progress: Whether to show a bar on standard error, or a stream to show it on.
+        device: `"cpu"`, `"cuda"`, or `"auto"`, which takes a GPU only for large networks.
+
+    Returns:
+        A DataFrame of the whole grid, with a row for each step of each run, as from `load_results`.
+
+    Raises:
+        ValueError: Before any new run, if a setting is wrong or the folder holds other or stale runs.
+        SweepError: At the end, if some runs failed. The others are stored. It is a `RuntimeError`.
+
+    Examples:
+        >>> results = dw.run_sweep(
+        ...     "robo", ["random", "gsx"], gammas=[8], seeds=[0], steps=2,
+        ...     out="trial", preset="tiny", workers=1, progress=False,
+        ... )
+        >>> results.groupby("method")["n_labeled"].max().to_dict()
+        {'gsx': 160, 'random': 160}
     """
     study = read_settings(
         settings,

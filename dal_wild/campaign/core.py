@@ -50,26 +50,51 @@ def _names(given: str | Sequence[str]) -> list[str]:
 
 # %% ../../nbs/campaign/core.ipynb #ecd4455a
 class Campaign:
-    """Active learning on your own experiment.
+    """Active learning on your own experiment: ask for runs, tell it the results, and predict.
 
-    Raises `ValueError` if a table cannot be read, if a column's role is in doubt, or if `method` cannot use `model`.
+    Give it at least one of `space`, `data` and `pool`. A table is a DataFrame or the path of a table file. There is a
+    model once each target has 10 results.
+
+    Args:
+        targets: The result columns: a name or a list. A name may be a pattern, such as `"R_*"`.
+        space: Where new runs may lie: the path of a space.toml, a dict shaped like that file, a `Space`, or a dict of
+            bounds. By default it is inferred from the tables, once, when the campaign is made.
+        data: A table of the runs so far.
+        pool: A table of the only candidates. Without it, a new run may lie anywhere in the space.
+        ignore: Columns that are not inputs: names or patterns.
+        inputs: Columns that are inputs, whatever they look like.
+        method: How to pick runs: a name from `METHODS`, a `Method`, or a function of a `Context`. By default `auto`.
+        model: Your own scikit-learn regressor or PyTorch module. By default a `Surrogate`.
+        seed: The seed of every random choice. The same table and seed give the same answers.
+        path: The JSON file that `save` and `run` write to.
+        sheet: The sheet that holds `data`, in a workbook with several.
+        decimal: The decimal mark, `"."` or `","`, if the cells leave it open.
+
+    Raises:
+        ValueError: If a table or the space cannot be read, a column's role is in doubt, or `method` cannot use `model`.
+
+    Examples:
+        >>> space = dw.Space({"speed": (10, 50), "angle": (0, 20)})
+        >>> runs = pd.DataFrame(space.sample(20, seed=0), columns=space.names)
+        >>> runs["lift"] = runs["speed"] * runs["angle"] / 100  # made-up results
+        >>> campaign = dw.Campaign("lift", space, data=runs)
     """
 
     def __init__(
         self,
-        targets: str | Sequence[str],  # the result columns: names, or patterns such as "R_*"
-        space: SpaceLike | None = None,  # where runs may lie; by default, inferred once, now
+        targets: str | Sequence[str],
+        space: SpaceLike | None = None,
         *,
-        data: Source | Runs | None = None,  # the runs so far: a DataFrame or a file
-        pool: Source | None = None,  # the only candidates
-        ignore: str | Sequence[str] = (),  # columns that are not inputs
-        inputs: str | Sequence[str] = (),  # columns that are, whatever they look like
-        method: MethodLike | None = None,  # by default `auto`
-        model: Any = None,  # your own regressor or PyTorch module; by default a `Surrogate`
-        seed: int = 0,  # the same table and seed give the same answers
-        path: str | Path | None = None,  # where `save` and `run` save
-        sheet: str | None = None,  # the table's sheet, in a workbook with several
-        decimal: str | None = None,  # the decimal mark, "." or ",", if the cells leave it open
+        data: Source | Runs | None = None,
+        pool: Source | None = None,
+        ignore: str | Sequence[str] = (),
+        inputs: str | Sequence[str] = (),
+        method: MethodLike | None = None,
+        model: Any = None,
+        seed: int = 0,
+        path: str | Path | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
     ) -> None:
         self.seed = as_count("seed", seed, least=0)
         self.method = get_method(method or DEFAULT_METHOD)
@@ -89,12 +114,23 @@ class Campaign:
 
     @property
     def data(self) -> pd.DataFrame:
-        "A copy of the table of runs."
+        """A copy of the table of runs, as a DataFrame. A pending result is None, and a failed one is `"failed"`.
+
+        Examples:
+            >>> campaign.data.shape
+            (20, 3)
+        """
         return self.runs.frame()
 
     @property
     def path(self) -> Path | None:
-        "The file that `save` and `run` write to."
+        """The file that `save` and `run` write to, or None if there is none yet. It can be set.
+
+        Examples:
+            >>> campaign.path = "wing.json"
+            >>> campaign.path.name
+            'wing.json'
+        """
         return None if self._store is None else self._store.path
 
     @path.setter
@@ -105,22 +141,48 @@ class Campaign:
             self._store = SavedCampaign(path)
 
     def describe(self) -> str:
-        "The inputs with their ranges, the constraints, the targets, and the columns that are left out."
+        """Say how the campaign has read your table and space.
+
+        Returns:
+            Text with the inputs and their ranges, the constraints, the targets, and the columns that are left out.
+
+        Examples:
+            >>> text = campaign.describe()
+        """
         return self.runs.describe()
 
     def ask(
         self,
-        k: int = 1,  # how many runs
+        k: int = 1,
         *,
-        fix: Fixed | None = None,  # values for inputs that cannot be chosen today, such as {"humidity": 50}
-        maximize: str | None = None,  # a target to spend the runs on, in place of learning everywhere
+        fix: Fixed | None = None,
+        maximize: str | None = None,
         minimize: str | None = None,
-        match: Wanted | None = None,  # target values to come close to, as a dict or a table of one row
-        where: str | Sequence[str] = (),  # conditions of that goal, such as "viscosity <= 50"
+        match: Wanted | None = None,
+        where: str | Sequence[str] = (),
     ) -> pd.DataFrame:
         """Choose the next runs. They are pending until you `tell` their results or `cancel` them.
 
-        Returns `k` rows with empty targets. If fewer are left it warns, and if none is it raises `ValueError`.
+        Without a goal, the runs improve the model everywhere. A goal is one of `maximize`, `minimize` and `match`.
+
+        Args:
+            k: How many runs.
+            fix: Values for inputs that cannot be chosen today, such as `{"humidity": 50}`.
+            maximize: A target to make as large as possible.
+            minimize: A target to make as small as possible.
+            match: Target values to come close to: a dict, or a table of one row.
+            where: The goal's conditions on targets or inputs, such as `"viscosity <= 50"`: one, or a list.
+
+        Returns:
+            A DataFrame of `k` runs with empty targets. If fewer are left, it holds those, and there is a warning.
+
+        Raises:
+            ValueError: If no run is left, or if `fix` or the goal makes no sense.
+
+        Examples:
+            >>> campaign.ask(3, fix={"angle": 5})["angle"].tolist()
+            [5.0, 5.0, 5.0]
+            >>> batch = campaign.ask(2, maximize="lift", where="speed <= 30")
         """
         batch = self._ask(self.runs, k, self._fit, fix, maximize=maximize, minimize=minimize, match=match, where=where)
         if len(batch) < k:
@@ -128,30 +190,97 @@ class Campaign:
         return batch
 
     def tell(self, results: Source) -> None:
-        """Record a DataFrame or file of inputs and results.
+        """Record results.
 
         A row whose inputs match a pending run fills in that run's results. Any other row is added as a new run, unless
-        it has been told before. A bad cell raises `ValueError`, and then nothing is recorded.
+        it has been told before.
+
+        Args:
+            results: A table of inputs and results. `"failed"` in the targets marks a failed run, as does NaN in a
+                DataFrame.
+
+        Raises:
+            ValueError: If a column is missing or a cell is bad. Nothing is recorded then.
+
+        Examples:
+            >>> batch = campaign.ask(2)
+            >>> batch["lift"] = [1.5, "failed"]
+            >>> campaign.tell(batch)
+            >>> campaign.data["lift"].tail(2).tolist()
+            [1.5, 'failed']
         """
         self.runs.record(results)
 
     def cancel(self, runs: Source | Sequence[int] | None = None) -> int:
-        "Remove pending runs, given by their settings or their index in `data`; by default all. Returns how many."
+        """Remove pending runs that will not be made.
+
+        Args:
+            runs: A table of their settings, or a list of their indices in `data`. By default, all pending runs.
+
+        Returns:
+            How many were removed.
+
+        Raises:
+            ValueError: If one of `runs` is not pending.
+
+        Examples:
+            >>> batch = campaign.ask(3)
+            >>> campaign.cancel(batch.head(1))
+            1
+        """
         return self.runs.cancel(runs)
 
     def change_space(self, space: SpaceLike) -> None:
-        "Limit new runs to another space with the same inputs. Old runs outside it still teach the model."
+        """Limit new runs to another space. Old runs outside it still teach the model.
+
+        Args:
+            space: The new space, in any form that `Campaign` takes. A new input must be a column that all runs fill.
+
+        Raises:
+            ValueError: If the space cannot be read, or does not suit the runs.
+
+        Examples:
+            >>> campaign.change_space({"speed": (40, 60), "angle": (0, 20)})
+            >>> all(campaign.ask(3)["speed"] >= 40)
+            True
+        """
         self.runs.change_space(space)
 
     def save_space(self, path: str | Path) -> None:
-        "Write the space, with all that was inferred, as a space.toml to edit and reuse."
+        """Write the space, with all that was inferred, as a space.toml to edit and reuse.
+
+        Args:
+            path: The file to write.
+
+        Raises:
+            ValueError: If the file exists and holds anything else.
+
+        Examples:
+            >>> campaign.save_space("space.toml")
+            >>> another = dw.Campaign("lift", "space.toml")
+        """
         write_spec(self.runs.spec, Path(path))
 
     def predict(self, designs: Source | Records, level: float = 0.9) -> pd.DataFrame:
-        """Predict the targets at a DataFrame or file of settings.
+        """Predict the targets, with intervals.
 
-        Returns `designs` with each target's prediction, the `_low` and `_high` ends of an interval that holds a new
-        result with probability `level`, and a `warning` column. Raises `ValueError` if there are too few results.
+        Args:
+            designs: A table of the settings to predict at.
+            level: The probability that an interval holds a new result.
+
+        Returns:
+            `designs` as a DataFrame, with each target's prediction and the `_low` and `_high` ends of its interval. The
+            column `warning` gives any reason not to trust a row.
+
+        Raises:
+            ValueError: If there is no model yet, `designs` lacks an input, or `level` is not between 0 and 1.
+
+        Examples:
+            >>> found = campaign.predict(pd.DataFrame({"speed": [30], "angle": [10]}))
+            >>> list(found)
+            ['speed', 'angle', 'lift', 'lift_low', 'lift_high', 'warning']
+            >>> found["lift"].round(1).item()
+            3.0
         """
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
@@ -161,18 +290,39 @@ class Campaign:
 
     def best(
         self,
-        k: int = 5,  # how many settings, at most
+        k: int = 5,
         *,
-        maximize: str | None = None,  # a target to make large; give one of these three
+        maximize: str | None = None,
         minimize: str | None = None,
-        match: Wanted | None = None,  # target values to come close to, as a dict or a table of one row
-        where: str | Sequence[str] = (),  # conditions, such as "viscosity <= 50"
-        fix: Fixed | None = None,  # values for inputs that cannot be chosen
+        match: Wanted | None = None,
+        where: str | Sequence[str] = (),
+        fix: Fixed | None = None,
     ) -> pd.DataFrame:
-        """Find the allowed settings that serve a goal best, by what is known now.
+        """Find the allowed settings that serve a goal best, by what is known now. No run is added.
 
-        Returns distinct settings, best first, with their predictions and 90% intervals, the `chance` of meeting the
-        conditions, and the `best_measured` so far. Raises `ValueError` if there is no goal, or too few results.
+        Give exactly one of `maximize`, `minimize` and `match`.
+
+        Args:
+            k: How many settings, at most.
+            maximize: A target to make as large as possible.
+            minimize: A target to make as small as possible.
+            match: Target values to come close to: a dict, or a table of one row.
+            where: Conditions on targets or inputs, such as `"viscosity <= 50"`: one, or a list.
+            fix: Values for inputs that cannot be chosen, such as `{"humidity": 50}`.
+
+        Returns:
+            A DataFrame of distinct settings, best first, with their predictions and 90% intervals. `chance` is that of
+            meeting the conditions, `best_measured` and `best_measured_row` give the best run so far, and `mismatch`
+            is the predicted distance from a `match`.
+
+        Raises:
+            ValueError: If there is no goal, or no model yet.
+
+        Examples:
+            >>> found = campaign.best(1, maximize="lift", where="speed <= 30")
+            >>> found[["speed", "angle", "lift"]].round()
+               speed  angle  lift
+            0   30.0   20.0   6.0
         """
         model = self._model_of(self.runs)
         wishes = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
@@ -183,13 +333,33 @@ class Campaign:
 
     @property
     def surrogate(self) -> TableRegressor:
-        "The fitted model, as a scikit-learn regressor of DataFrames with your columns and units."
+        """The fitted model, as a scikit-learn regressor of DataFrames with your columns and units.
+
+        Its `predict` takes `return_std`, and it can be cloned and fitted again, as `cross_val_score` does.
+
+        Raises:
+            ValueError: If there is no model yet.
+
+        Examples:
+            >>> designs = pd.DataFrame({"speed": [20, 40], "angle": [10, 10]})
+            >>> campaign.surrogate.predict(designs).round(1)
+            array([2., 4.])
+        """
         return TableRegressor.of(self.runs, self._model_of(self.runs), self.model, self.seed)
 
     def status(self, trend: bool = True) -> Status:
-        """Counts of the runs, the model's error, what more runs would buy, and any results that look mistyped.
+        """Count the runs, judge the model, and say what more runs would buy.
 
-        The `trend`, which is the error with fewer results, takes two more fits.
+        Args:
+            trend: Whether to find the error with a quarter and with half of the results too. That takes two more fits.
+
+        Returns:
+            A `Status`. Print it for a summary.
+
+        Examples:
+            >>> status = campaign.status(trend=False)
+            >>> status.done, status.pending, status.failed
+            (20, 0, 0)
         """
         runs, model, seed = self.runs.copy(), self.model, self.seed
 
@@ -199,9 +369,21 @@ class Campaign:
         return status_of(runs, self._model_of(runs) if has_enough(runs.y) else None, refit, trend)
 
     def explain(self, path: str | Path | None = None) -> Explanation:
-        """What matters, and how far the model can be trusted. With a `path`, also writes that as one offline page.
+        """Say which inputs matter, and how far the model can be trusted.
 
-        Raises `ValueError` if there are too few results, or if the file holds something that would be lost.
+        Args:
+            path: An .html file for the report, which is one page that works offline. By default nothing is written.
+
+        Returns:
+            An `Explanation`. Print it for a summary.
+
+        Raises:
+            ValueError: If there is no model yet, or if the file holds something that would be lost.
+
+        Examples:
+            >>> explanation = campaign.explain("report.html")
+            >>> explanation.importance["lift"].idxmax()
+            'angle'
         """
         model = self._model_of(self.runs)
         explanation = Explanation(Findings(self.runs.copy(), model, self.status(trend=False), self.seed))
@@ -211,27 +393,58 @@ class Campaign:
 
     def run(
         self,
-        fn: Any,  # a function of one run's Series of inputs, a `Problem`, a `Command` or "module:function"
-        budget: int,  # the runs to make in all, so calling again after a crash goes on
-        k: int = 10,  # runs in a batch, when they are made one at a time
-        path: str | Path | None = None,  # by default the last one used, or a new file in the current folder
+        fn: Any,
+        budget: int,
+        k: int = 10,
+        path: str | Path | None = None,
         *,
-        workers: int | None = None,  # runs at once, each in a process of its own
-        scheduler: Any = None,  # a Dask address or client, in place of local workers
-        timeout: float | None = None,  # seconds, after which a run is ended and has failed
-        until: float | None = None,  # stop once every target's error is below this share of its spread
-        retry_failed: bool = False,  # first run the failed runs again
-        progress: bool = False,  # show the counts and the error on standard error
-        fix: Fixed | None = None,  # this and the rest are as for `ask`
+        workers: int | None = None,
+        scheduler: Any = None,
+        timeout: float | None = None,
+        until: float | None = None,
+        retry_failed: bool = False,
+        progress: bool = False,
+        fix: Fixed | None = None,
         maximize: str | None = None,
         minimize: str | None = None,
         match: Wanted | None = None,
         where: str | Sequence[str] = (),
     ) -> pd.DataFrame:
-        """Ask, simulate and tell until the budget is spent, saving each result as it comes. Returns `data`.
+        """Ask, simulate and tell until the budget is spent, saving each result as it comes.
 
-        `fn` returns a number, a sequence or a dict; if it raises, that run has failed. Raises `SimulatorError` if runs
-        fail whatever their inputs, and `ValueError` if another runner has this campaign.
+        Args:
+            fn: The simulator: a function, its name as `"module:function"`, a `Command` or a `Problem`. A function takes
+                one run's inputs as a Series, and returns a number, a sequence in the order of the targets, or a dict.
+                If it raises, that run has failed.
+            budget: The runs to pick in all, those of earlier calls included. So the same call goes on after a crash.
+            k: The runs in a batch. With several workers, the runs in the first batch.
+            path: The JSON file to save to. By default the campaign's `path`, or else a new file in the current folder.
+            workers: How many runs at once, each in a process of its own. By default one, or as many as the scheduler's
+                cluster can take.
+            scheduler: A Dask address or client, in place of local workers.
+            timeout: The seconds after which a run is ended, and has failed.
+            until: Stop early, once every target's error is below this share of its spread.
+            retry_failed: Whether to run the failed runs again first, at no cost to the budget.
+            progress: Whether to show the counts and the error on standard error.
+            fix: As for `ask`.
+            maximize: As for `ask`.
+            minimize: As for `ask`.
+            match: As for `ask`.
+            where: As for `ask`.
+
+        Returns:
+            The table of runs, as `data` gives it.
+
+        Raises:
+            SimulatorError: If runs fail whatever their inputs.
+            ValueError: If an argument is wrong, or another runner has this campaign.
+            OSError: If a result cannot be saved.
+
+        Examples:
+            >>> def simulate(run):
+            ...     return run["speed"] * run["angle"] / 100
+            >>> len(campaign.run(simulate, budget=5, path="wing.json"))
+            25
         """
         from dal_wild.campaign.runner import drive  # Dask loads only when it is needed
 
@@ -257,9 +470,16 @@ class Campaign:
         return self.data
 
     def save(self, path: str | Path | None = None) -> None:
-        """Store the campaign as JSON, whole or not at all. Results that others saved there meanwhile are merged in.
+        """Store the campaign, whole or not at all. Results that others saved there meanwhile are merged in.
 
-        Raises `ValueError` if the file holds something else, which would be lost.
+        Args:
+            path: The JSON file. By default the campaign's `path`.
+
+        Raises:
+            ValueError: If there is no path, or if the file holds something else, which would be lost.
+
+        Examples:
+            >>> campaign.save("wing.json")
         """
         before = self._store
         self.path = path or self.path
@@ -271,9 +491,23 @@ class Campaign:
 
     @classmethod
     def load(cls, path: str | Path, *, model: Any = None, method: MethodLike | None = None) -> Self:
-        """A saved campaign. Code is not saved, so pass your own `model` or `method` again.
+        """Open a saved campaign. Code is not saved, so pass your own `model` or `method` again.
 
-        Raises `ValueError` if the file is damaged, or is not a campaign.
+        Args:
+            path: The file that `save` or `run` wrote.
+            model: The model, if the campaign had one of your own.
+            method: The method, if the campaign had one of your own, or to go on with another.
+
+        Returns:
+            The campaign, which saves to the same file.
+
+        Raises:
+            ValueError: If the file is damaged or is not a campaign, or if your own model or method is not passed.
+
+        Examples:
+            >>> campaign.save("wing.json")
+            >>> len(dw.Campaign.load("wing.json").data)
+            20
         """
         return cls.on(SavedCampaign(path), model=model, method=method)
 

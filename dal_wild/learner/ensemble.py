@@ -43,9 +43,38 @@ UNIT_VARIANCE = np.sqrt(3)  # a space encodes its inputs in [-1, 1]; times this,
 
 # %% ../../nbs/learner/ensemble.ipynb #d8152615
 class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """The mean of `members` networks, which train together as batched tensors.
+    """A scikit-learn regressor that is the mean of several networks, which train together as batched tensors.
 
-    After `fit`, `network_` holds the networks, and `outputs_` the map between `y` and the coordinates that they learn.
+    Args:
+        hidden: The width of each hidden layer.
+        members: How many networks.
+        steps: The gradient steps of the first fit.
+        batch_size: The rows for each step and member, or None for all.
+        learning_rate: The peak learning rate.
+        warm_start: Whether a later fit goes on from the last one's weights.
+        warm_steps: The gradient steps of such a fit.
+        optimiser: `"adam"` or `"soap"`.
+        betas: Adam's two decay rates.
+        schedule: How the learning rate changes: `"linear"`, whose peak falls as 1/sqrt(fits so far), or `"plateau"`.
+        weight_decay: The strength of the penalty on the weights.
+        activation: `"silu"` or `"relu"`.
+        frequency: If given, the first layer is sinusoidal, at this scale for inputs in [-1, 1].
+        batch_norm: Whether each hidden layer has batch normalisation.
+        dropout: The share of units that is dropped after each hidden layer.
+        head: The output layer: `"compressed"` learns the principal coordinates of long outputs. The others are
+            `"dense"` and `"convolutional"`.
+        space: A `Space` that encodes the inputs. Without one they are standardised.
+        device: `"cpu"`, `"cuda"`, or `"auto"`, which takes a GPU only for large networks.
+        random_state: The seed of the first weights and of the batches.
+
+    Attributes:
+        network_: After `fit`, the networks.
+        outputs_: After `fit`, the map between `y` and the coordinates that the networks learn.
+
+    Examples:
+        >>> X = np.linspace(0, 3, 50)[:, None]
+        >>> y = np.sin(X[:, 0])
+        >>> model = dw.Ensemble(members=3, steps=200, random_state=0).fit(X, y)
     """
 
     fits_: int  # the number of fits since the last cold start
@@ -53,25 +82,25 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        hidden: Sequence[int] = (48, 48, 48),  # the width of each hidden layer
+        hidden: Sequence[int] = (48, 48, 48),
         members: int = 10,
-        steps: int = 600,  # gradient steps of the first fit
-        batch_size: int | None = 64,  # rows per step and member; None for all
+        steps: int = 600,
+        batch_size: int | None = 64,
         learning_rate: float = 1e-2,
         *,
-        warm_start: bool = False,  # whether a later fit goes on from the last one's weights
-        warm_steps: int = 150,  # gradient steps of such a fit
-        optimiser: str = "adam",  # or "soap"
-        betas: tuple[float, float] = (0.9, 0.99),  # Adam's decay rates
-        schedule: str = "linear",  # whose peak falls as 1/sqrt(fits so far); or "plateau"
+        warm_start: bool = False,
+        warm_steps: int = 150,
+        optimiser: str = "adam",
+        betas: tuple[float, float] = (0.9, 0.99),
+        schedule: str = "linear",
         weight_decay: float = 0.0,
-        activation: str = "silu",  # or "relu"
-        frequency: float | None = None,  # makes the first layer sinusoidal, at this scale for inputs in [-1, 1]
+        activation: str = "silu",
+        frequency: float | None = None,
         batch_norm: bool = False,
-        dropout: float = 0.0,  # after every hidden layer
-        head: str = "compressed",  # principal coordinates of long outputs; or "dense", or "convolutional"
-        space: Space | None = None,  # encodes the inputs; without one they are standardised
-        device: str = "auto",  # a GPU only for large networks; or "cpu", or "cuda"
+        dropout: float = 0.0,
+        head: str = "compressed",
+        space: Space | None = None,
+        device: str = "auto",
         random_state: int | None = None,
     ) -> None:
         self.hidden = hidden
@@ -98,10 +127,22 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return getattr(self, "fits_", 0) > 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train on all labelled points, and return the model.
+        """Train on all labelled points.
 
-        `X` is (n, dim_x). `y` is (n,) or (n, dim_y), with NaN for a value that was not measured.
-        Raises `ValueError` for bad settings or data, and `DivergenceError` if training diverges.
+        Args:
+            X: The inputs: (n, dim_x).
+            y: The labels: (n,) or (n, dim_y), with NaN for a value that was not measured.
+
+        Returns:
+            The model itself.
+
+        Raises:
+            ValueError: If a setting or the data make no sense.
+            DivergenceError: If training diverges. It is a `RuntimeError`.
+
+        Examples:
+            >>> model.set_params(warm_start=True).fit(X, y).score(X, y) > 0.9
+            True
         """
         check_settings(self)
         warm = self.warm_start and self.__sklearn_is_fitted__()
@@ -136,13 +177,38 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Array:
-        "The members' mean at `X` (n, dim_x). Its shape is (n,) if `y` was flat, and otherwise (n, dim_y)."
+        """Predict with the members' mean.
+
+        Args:
+            X: The inputs: (n, dim_x).
+
+        Returns:
+            An array (n,) if `y` was flat, and otherwise (n, dim_y).
+
+        Raises:
+            ValueError: If the model is not fitted, or `X` has another number of columns.
+
+        Examples:
+            >>> model.predict([[np.pi / 2]]).round(1)
+            array([1.])
+        """
         z = self.mean_coordinates(X)
         y = self.outputs_.decode(z)
         return y[:, 0] if self.flat_ else y
 
     def predict_members(self, X: ArrayLike) -> Array:
-        "Each member's prediction at `X` (n, dim_x), with shape (members, n, dim_y)."
+        """Predict with each member.
+
+        Args:
+            X: The inputs, as for `predict`.
+
+        Returns:
+            An array (members, n, dim_y).
+
+        Examples:
+            >>> model.predict_members(X).shape
+            (3, 50, 1)
+        """
         z = self.apply(self.coordinates, X)
         return self.outputs_.decode(z.mT)
 

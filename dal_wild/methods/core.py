@@ -26,35 +26,78 @@ Indices = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Context:
-    "All that a method may look at. The arrays are read-only, and inputs are scaled to [-1, 1]."
+    """All that a method may look at. The arrays are read-only, and inputs are scaled to [-1, 1].
 
-    pool: Array  # (n, inputs): the candidates
-    k: int  # how many to pick
-    x: Array  # (labelled, inputs)
-    y: Array  # (labelled, dim_y), in the oracle's units
-    model: ModelView  # predictions, a committee and a covariance, on scaled inputs
-    rng: np.random.Generator  # the only source of randomness
-    device: torch.device  # for large computations
-    memory: dict[str, Any] = field(default_factory=dict)  # lasts for a run: a place for an auxiliary model
-    pending: int = 0  # how many of the last rows of x have no label yet; their y is a prediction
-    weights: Array | None = None  # (n,): each candidate's weight in a mean over the space; None if all are alike
+    Attributes:
+        pool: The candidates: (n, inputs).
+        k: How many to pick.
+        x: The labelled points: (labelled, inputs).
+        y: Their labels, in the oracle's units: (labelled, dim_y).
+        model: A `ModelView`, with predictions, a committee and a covariance on scaled inputs.
+        rng: A NumPy generator: the only source of randomness.
+        device: The PyTorch device for large computations.
+        memory: A dict that lasts for a run: a place for an auxiliary model.
+        pending: How many of the last rows of `x` have no label yet. Their `y` is a prediction.
+        weights: Each candidate's weight in a mean over the space, (n,), or None if all are alike.
+
+    Examples:
+        >>> def outermost(context):
+        ...     return np.argsort(-np.abs(context.pool[:, 0]))[: context.k]
+        >>> dw.select(outermost, [[0], [1], [5]], k=2, space=dw.Space({"a": (0, 6)}))
+        array([0, 2])
+    """
+
+    pool: Array
+    k: int
+    x: Array
+    y: Array
+    model: ModelView
+    rng: np.random.Generator
+    device: torch.device
+    memory: dict[str, Any] = field(default_factory=dict)
+    pending: int = 0
+    weights: Array | None = None
 
     @property
     def scaled_y(self) -> Array:
-        "`y` in the units in which errors count: its own in the benchmark, and each target's spread in a campaign."
+        """`y` in the units in which errors count: its own in the benchmark, and each target's spread in a campaign.
+
+        Examples:
+            >>> def beside_the_highest(context):
+            ...     highest = context.x[context.scaled_y[:, 0].argmax()]
+            ...     return np.abs(context.pool - highest).sum(axis=1).argsort()[: context.k]
+            >>> dw.select(beside_the_highest, [[1], [4]], k=1, x=[[0], [5]], y=[2, 7])
+            array([1])
+        """
         return self.y / self.model.scales
 
 # %% ../../nbs/methods/core.ipynb #4d72df71
 @dataclass(frozen=True)
 class PoolRequest:
-    "What a method may know when it makes its own candidates."
+    """What a method may know when it makes its own candidates: the argument of its `own_pool`.
+
+    Attributes:
+        space: The `Space` to draw from.
+        k: How many points will be picked.
+        labelled: The number of labelled points.
+        rng: A NumPy generator: the only source of randomness.
+        memory: The same dict as the context's.
+        model: The fitted learner, which takes points in the space's units.
+
+    Examples:
+        >>> def draw(request):
+        ...     return request.space.sample(request.k, request.rng)
+        >>> method = dw.Method("own", lambda c: range(c.k), has_gamma=False, own_pool=draw)
+        >>> len(dw.run_al("sine", method, steps=1, preset="tiny").x)
+        120
+    """
 
     space: Space
     k: int
-    labelled: int  # the number of labelled points
+    labelled: int
     rng: np.random.Generator
-    memory: dict[str, Any]  # the same dict as the context's
-    model: Any = None  # the fitted learner, which takes points in the space's units
+    memory: dict[str, Any]
+    model: Any = None
 
 
 class Pool(NamedTuple):
@@ -69,16 +112,37 @@ Need = Literal["labels", "predictions", "committee", "ensemble"]
 
 @dataclass(frozen=True)
 class Method:
-    "A way to pick the next points to label."
+    """A way to pick the next points to label. A plain function of a `Context` serves too, with these defaults.
+
+    Args:
+        name: What results and charts call it.
+        pick: A function of a `Context` that returns `k` distinct row numbers of the pool, in pick order.
+        needs: What it cannot do without: any of `"labels"`, `"predictions"`, `"committee"` and `"ensemble"`. A model
+            that cannot give these is refused before the work starts.
+        has_gamma: False if there is no pool size to choose.
+        identity: A version of the method, which you promise to change whenever its picks do. Without one, a sweep
+            checks stored runs before it reuses them.
+        description: One line for tables.
+        own_pool: A function of a `PoolRequest` that returns the method's own candidates, in the space's units.
+        inputs_only: True if it reads neither labels nor the model, and so can pick before there are any.
+
+    Examples:
+        >>> def highest(context):
+        ...     predicted = context.model.predict(context.pool)
+        ...     return np.argsort(-predicted[:, 0])[: context.k]
+        >>> method = dw.Method("highest", highest, needs=("predictions",), identity="1")
+        >>> len(dw.run_al("sine", method, gamma=4, steps=1, preset="tiny").x)
+        120
+    """
 
     name: str
-    pick: Callable[[Context], ArrayLike]  # returns k distinct pool indices, in pick order
+    pick: Callable[[Context], ArrayLike]
     needs: tuple[Need, ...] = ()
-    has_gamma: bool = True  # False if there is no pool size to choose
-    identity: str | None = None  # a version of the method, which you promise to change whenever its picks do
-    description: str = ""  # one line for tables
+    has_gamma: bool = True
+    identity: str | None = None
+    description: str = ""
     own_pool: Callable[[PoolRequest], Array | Pool] | None = None
-    inputs_only: bool = False  # True if it reads neither labels nor the model, and so can pick before there are any
+    inputs_only: bool = False
 
     def __call__(self, context: Context) -> Indices:
         "The picks, in order. Raises `ValueError` unless they are `k` distinct rows of the pool."

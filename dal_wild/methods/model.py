@@ -24,25 +24,54 @@ from ..learner.nn.outputs import Outputs
 # %% ../../nbs/methods/model.ipynb #8d508807
 @dataclass
 class ModelView:
-    "A fitted model that takes scaled inputs."
+    """The fitted model as a method sees it, in `Context.model`. It takes scaled points, such as the context's `pool`.
 
-    estimator: Any  # the model itself, which takes the caller's units; None if there is none
-    unscale: Callable[[Array], Array]  # from scaled points to those units
+    Attributes:
+        estimator: The model itself, which takes the caller's units, or None if there is none.
+        unscale: A function from scaled points to those units.
+        dim_y: The number of outputs, if it is known.
+        labelled: The scaled `x`, and the `y`, that the model was fitted to.
+        scales: For each output, the size of error that counts as 1.
+    """
+
+    estimator: Any
+    unscale: Callable[[Array], Array]
     dim_y: int | None
-    labelled: tuple[Array, Array] = (np.empty((0, 1)), np.empty((0, 1)))  # the scaled x, and y, that it was fitted to
-    scales: Array | float = 1.0  # for each output, the size of error that counts as 1
+    labelled: tuple[Array, Array] = (np.empty((0, 1)), np.empty((0, 1)))
+    scales: Array | float = 1.0
 
     def predict(self, points: Array) -> Array:
-        "(n, dim_y), in the units of y."
+        """Predict the labels.
+
+        Args:
+            points: Scaled points.
+
+        Returns:
+            An array (n, dim_y), in the units of `y`.
+        """
         return predictions(self.estimator, self.unscale(points), self.dim_y)
 
     def predict_members(self, points: Array) -> Array:
-        "(members, n, dim_y), in the units of y."
+        """Predict with each member of a committee.
+
+        Args:
+            points: Scaled points.
+
+        Returns:
+            An array (members, n, dim_y), in the units of `y`.
+        """
         members = self._committee(self.unscale(points))
         return np.stack([as_prediction(member, len(points), self.dim_y) for member in members])
 
     def covariances(self, points: Array) -> Iterable[Field]:
-        "The fields of the model's error at `points`, in units of `scales`."
+        """Describe the model's error as independent fields, in units of `scales`.
+
+        Args:
+            points: Scaled points.
+
+        Returns:
+            For each field, its covariance (n, n) and the variance of a label's noise.
+        """
         dim_y = self.dim_y or self.predict(points[:1]).shape[1]
         if offers_covariance(self.estimator, dim_y):
             return own_fields(self.estimator, self.unscale(points), self.scales * np.ones(dim_y))
@@ -50,7 +79,7 @@ class ModelView:
 
     @property
     def networks(self) -> Ensemble | None:
-        "The model's networks, if it has any. They take the caller's units, and predict y over `scales`."
+        "The model's `Ensemble`, or None. It takes the caller's units, and predicts `y` over `scales`."
         return networks_of(self.estimator)
 
     def require_networks(self) -> Ensemble:

@@ -26,23 +26,45 @@ INPUT_GAIN = 3**0.5  # an `Ensemble` feeds its networks the scaled inputs times 
 
 @dataclass(frozen=True)
 class Landscape:
-    "The fitted networks, as functions of the points through which gradients flow."
+    """The fitted networks, as functions of scaled points through which gradients flow. `Proposer.propose` gets one.
+
+    Attributes:
+        networks: The `Ensemble`.
+        starts: Random allowed points, as a tensor (k, inputs).
+        low: The lower corner of the box to stay in: (inputs,).
+        high: Its upper corner.
+        rng: A NumPy generator: the only source of randomness.
+    """
 
     networks: Ensemble
-    starts: Tensor  # (k, inputs): random allowed points
-    low: Tensor  # (inputs,): the box to stay in
+    starts: Tensor
+    low: Tensor
     high: Tensor
-    rng: np.random.Generator  # the only source of randomness
+    rng: np.random.Generator
 
     def predict_members(self, points: Tensor) -> Tensor:
-        "Each member's prediction: (members, n, dim_y)."
+        """Predict with each member.
+
+        Args:
+            points: A tensor (n, inputs).
+
+        Returns:
+            A tensor (members, n, dim_y).
+        """
         outputs = self.networks.outputs_
         z = self._coordinates(points).mT
         centred = z if outputs.basis is None else z @ z.new_tensor(outputs.basis.T)
         return z.new_tensor(outputs.centre) + outputs.scale * centred
 
     def variance(self, points: Tensor) -> Tensor:
-        "The members' variance, averaged over the outputs: (n,). For a long spectrum this is the quicker way to it."
+        """Measure the members' disagreement. For a long spectrum this is quicker than `predict_members`.
+
+        Args:
+            points: A tensor (n, inputs).
+
+        Returns:
+            A tensor (n,): the members' variance, averaged over the outputs.
+        """
         return spread(self._coordinates(points), self.networks.outputs_)
 
     def _coordinates(self, points: Tensor) -> Tensor:
@@ -66,14 +88,48 @@ def nearest_rows(wanted: Array, pool: Array) -> Indices:
 
 # %% ../../nbs/methods/propose.ipynb #e67d922c
 class Proposer(ABC):
-    "The base of methods that make their own points. Write `propose`, and call `as_method`."
+    """The base of methods that make their own points. Write `propose`, and call `as_method`.
+
+    Examples:
+        >>> class Uphill(dw.Proposer):
+        ...     def propose(self, landscape):
+        ...         points = landscape.starts.clone().requires_grad_()
+        ...         landscape.variance(points).sum().backward()
+        ...         return points + 0.05 * points.grad.sign()
+    """
 
     @abstractmethod
     def propose(self, landscape: Landscape) -> Tensor:
-        "The points to label, in the shape of `landscape.starts`."
+        """Make the next points. A subclass must define this.
+
+        Args:
+            landscape: A `Landscape`: the fitted networks, random starts, and the box to stay in.
+
+        Returns:
+            The points to label, as a tensor in the shape of `landscape.starts`. They are clipped to the box.
+
+        Examples:
+            >>> class Corner(dw.Proposer):
+            ...     def propose(self, landscape):
+            ...         return (landscape.starts + landscape.high) / 2
+        """
 
     def as_method(self, name: str, needs: tuple[Any, ...] = (), **options: Any) -> Method:
-        "This proposer as a `Method`, which takes the `options`."
+        """Make a `Method` of this proposer. It has no γ, and needs an `Ensemble`.
+
+        Args:
+            name: What results and charts call it.
+            needs: What else it needs, as for a `Method`.
+            **options: `identity` and `description`, as for a `Method`.
+
+        Returns:
+            The `Method`.
+
+        Examples:
+            >>> method = Uphill().as_method("uphill")
+            >>> len(dw.run_al("robo", method, steps=1, preset="tiny").x)
+            120
+        """
         return Method(name, self, (*needs, "ensemble"), has_gamma=False, own_pool=self.pool, **options)
 
     def pool(self, request: PoolRequest) -> Array:

@@ -28,19 +28,40 @@ class Rows(NamedTuple):
 
 # %% ../../nbs/problems/core.ipynb #5c0520c0
 class Problem:
-    "A space and the oracle that labels its points. Raises `ValueError` for a bad name, function or bound."
+    """A space, and the function that labels its points: the oracle.
+
+    Args:
+        name: What results and charts call it.
+        fn: The oracle. It maps an array (n, dim_x) to (n,) or (n, dim_y).
+        bounds: A `Space`, or the dict that makes one.
+        dim_y: The number of outputs. By default it is learned from the first call.
+        identity: A version of the oracle, which you promise to change whenever its labels do. Without one, a sweep
+            checks stored runs before it reuses them.
+        description: One line for tables.
+
+    Attributes:
+        space: Its `Space`.
+        dim_x: The number of inputs.
+
+    Raises:
+        ValueError: For a bad name, function or bound.
+
+    Examples:
+        >>> bounds = {"width": (1, 5), "height": (1, 5)}
+        >>> problem = dw.Problem("area", lambda x: x[:, 0] * x[:, 1], bounds)
+    """
 
     rows: Rows | None = None  # the only points that can be labelled, if the problem is a table
 
     def __init__(
         self,
-        name: str,  # what results and charts call it
-        fn: Callable[[Array], ArrayLike],  # maps (n, dim_x) to (n,) or (n, dim_y)
-        bounds: Bounds | Space,  # each input's `(low, high)`, `Real`, `Integer` or `Categorical`, in column order
+        name: str,
+        fn: Callable[[Array], ArrayLike],
+        bounds: Bounds | Space,
         *,
-        dim_y: int | None = None,  # the number of outputs; learned from the first call if not given
-        identity: str | None = None,  # a version of the oracle, which you promise to change whenever its labels do
-        description: str = "",  # one line for tables
+        dim_y: int | None = None,
+        identity: str | None = None,
+        description: str = "",
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise ValueError(f"A problem's name must be text, not {name!r}.")
@@ -56,14 +77,30 @@ class Problem:
 
     @staticmethod
     def from_table(
-        table: Any,  # a DataFrame, or the path of a table file
-        targets: str | Sequence[str],  # the result columns: names, or patterns such as "R_*"
-        name: str = "table",  # what results and charts call it
-        **columns: Any,  # `space`, `ignore`, `inputs`, `sheet` and `decimal`, as for a `Campaign`
+        table: Any,
+        targets: str | Sequence[str],
+        name: str = "table",
+        **columns: Any,
     ) -> "Problem":
-        """A problem whose points are the table's rows, without those that failed or lack a result.
+        """Make a problem whose points are a table's rows, without those that failed or lack a result.
 
-        Raises `ValueError` if the table cannot be read, or if no target varies.
+        Args:
+            table: A DataFrame, or the path of a table file.
+            targets: The result columns: names, or patterns such as `"R_*"`. If there are several, each is divided by
+                its standard deviation.
+            name: What results and charts call it.
+            **columns: `space`, `ignore`, `inputs`, `sheet` and `decimal`, as for a `Campaign`.
+
+        Returns:
+            A `Problem` that labels those rows only. Its `rows.x` and `rows.y` hold them.
+
+        Raises:
+            ValueError: If the table cannot be read, or no target varies.
+
+        Examples:
+            >>> table = pd.DataFrame({"load": [2.5, 1.0, 4.0], "sag": [0.3, 0.1, 0.7]})
+            >>> dw.Problem.from_table(table, "sag")([[4.0]])
+            array([[0.7]])
         """
         from dal_wild.problems.table import read_problem  # here, since that module builds on this one
 
@@ -74,11 +111,30 @@ class Problem:
 
     @property
     def dim_y(self) -> int:
-        "The number of outputs. If it was not given and nothing is labelled yet, asking costs one label."
+        """The number of outputs. If it was not given and nothing is labelled yet, asking costs one label.
+
+        Examples:
+            >>> problem.dim_y
+            1
+        """
         return self.known_dim_y or self(self.space.sample(1, seed=0)).shape[1]
 
     def __call__(self, x: ArrayLike) -> Array:
-        "Label the points `x`, giving shape (n, dim_y). Raises `ValueError` unless the oracle returns finite rows."
+        """Label points.
+
+        Args:
+            x: The points: (n, dim_x).
+
+        Returns:
+            Their labels: (n, dim_y).
+
+        Raises:
+            ValueError: If `x` has another shape, or the oracle does not return one finite row for each point.
+
+        Examples:
+            >>> problem([[2, 3]])
+            array([[6.]])
+        """
         x = as_matrix(f"The input of {self.name!r}", x, self.dim_x)
         # The copies keep the caller's points and labels safe from an oracle that edits or reuses its arrays.
         y = as_matrix(f"The output of oracle {self.name!r}", self.fn(x.copy()), self.known_dim_y).copy()

@@ -32,9 +32,21 @@ PAPER_PROBLEMS = ("sine", "robo", "stack", "adm_lite", "foil", "hydr", "bess", "
 
 
 def get_problem(problem: str | Problem) -> Problem:
-    """The built-in problem of that name. A `Problem` is returned as it is.
+    """Get a built-in problem.
 
-    Raises `ValueError` for an unknown name, and `FileNotFoundError` for `adm` before it is built.
+    Args:
+        problem: A name from `PROBLEMS`, or `"rod"` or `"adm"`. A `Problem` is returned as it is.
+
+    Returns:
+        The `Problem`.
+
+    Raises:
+        ValueError: For an unknown name.
+        FileNotFoundError: For `adm`, until `dal-wild build-adm` has built it.
+
+    Examples:
+        >>> dw.get_problem("robo")
+        Problem('robo', 4 → 2)
     """
     if isinstance(problem, Problem):
         return problem

@@ -34,10 +34,23 @@ def _as_input(name: str, given: Input | Sequence[float]) -> Input:
 
 # %% ../../nbs/space/core.ipynb #8ac63d4e
 class Space:
-    """Named inputs, in column order.
+    """Named inputs, in column order. A set of points is an array with a column for each input.
 
-    `bounds` maps each name to `(low, high)`, a `Real`, an `Integer`, `Levels` or a `Categorical`.
-    Raises ValueError for anything else.
+    Args:
+        bounds: A dict that maps each name to `(low, high)`, a `Real`, an `Integer`, `Levels` or a `Categorical`.
+
+    Attributes:
+        inputs: Each input's kind, by name.
+        names: The names, in order.
+        dim: The number of inputs.
+
+    Raises:
+        ValueError: If `bounds` is empty, or holds anything else.
+
+    Examples:
+        >>> space = dw.Space({"speed": (10, 50), "blades": dw.Integer(2, 6)})
+        >>> space.names
+        ('speed', 'blades')
     """
 
     def __init__(self, bounds: Bounds) -> None:
@@ -51,15 +64,55 @@ class Space:
         return f"Space({self.inputs})"
 
     def from_unit(self, u: Array) -> Array:
-        "Map points of the unit cube to points of the space."
+        """Map points of the unit cube to points of the space, as for a design of your own.
+
+        Args:
+            u: An array (n, dim) of numbers from 0 to 1.
+
+        Returns:
+            The points: (n, dim).
+
+        Examples:
+            >>> space.from_unit(np.array([[0.5, 1.0]]))
+            array([[30.,  6.]])
+        """
         return np.column_stack([kind.from_unit(u[:, i]) for i, kind in enumerate(self.inputs.values())])
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
-        "`n` uniform points. With one seed, a smaller sample is the start of a larger one."
+        """Draw uniform points. With one seed, a smaller sample is the start of a larger one.
+
+        Args:
+            n: How many.
+            seed: A seed or a NumPy generator.
+
+        Returns:
+            The points: (n, dim).
+
+        Raises:
+            ValueError: If `n` is not a whole number of at least 0.
+
+        Examples:
+            >>> space.sample(100, seed=0).shape
+            (100, 2)
+        """
         return self.from_unit(np.random.default_rng(seed).random((as_count("n", n, least=0), self.dim)))
 
     def encode(self, x: ArrayLike) -> Array:
-        "Points as learners and methods see them. Raises ValueError for a value that its input cannot encode."
+        """Encode points as learners see them: a number in [-1, 1], and a category as a column for each option.
+
+        Args:
+            x: The points: (n, dim).
+
+        Returns:
+            An array with a row for each point.
+
+        Raises:
+            ValueError: For a value that its input cannot encode, such as an unknown category.
+
+        Examples:
+            >>> space.encode([[10, 4]])
+            array([[-1.,  0.]])
+        """
         columns = []
         for (name, kind), values in zip(self.inputs.items(), as_matrix("x", x, self.dim).T, strict=True):
             try:
@@ -69,7 +122,18 @@ class Space:
         return np.hstack(columns)
 
     def decode(self, encoded: Array) -> Array:
-        "The points of the space that are nearest to `encoded` ones."
+        """Find the points of the space that are nearest to encoded ones.
+
+        Args:
+            encoded: An array with the columns that `encode` gives.
+
+        Returns:
+            The points: (n, dim).
+
+        Examples:
+            >>> space.decode(np.array([[0.0, 0.1]]))
+            array([[30.,  4.]])
+        """
         kinds = self.inputs.values()
         ends = np.cumsum([kind.width for kind in kinds])
         parts = np.split(encoded, ends[:-1], axis=1)

@@ -17,9 +17,19 @@ from ..checks import Array, as_matrix
 # %% ../../nbs/space/kinds.ipynb #4ca9cb4b
 @dataclass(frozen=True)
 class Real:
-    """A real input from `low` to `high`, on a logarithmic scale if `log`.
+    """An input that takes any number in a range.
 
-    Raises ValueError unless the bounds are finite, in order, and positive on a log scale.
+    Args:
+        low: The lowest value.
+        high: The highest value.
+        log: Whether the scale is logarithmic, so that every decade gets the same attention.
+
+    Raises:
+        ValueError: Unless the bounds are finite, in order, and positive on a log scale.
+
+    Examples:
+        >>> dw.Space({"pressure": dw.Real(0.01, 100, log=True)}).encode([[1.0]])
+        array([[0.]])
     """
 
     low: float
@@ -53,7 +63,19 @@ class Real:
 # %% ../../nbs/space/kinds.ipynb #772fc295
 @dataclass(frozen=True)
 class Integer:
-    "A whole number from `low` to `high`, both included."
+    """An input that takes the whole numbers in a range.
+
+    Args:
+        low: The lowest value.
+        high: The highest value, which is included.
+
+    Raises:
+        ValueError: Unless the bounds are whole and in order.
+
+    Examples:
+        >>> np.unique(dw.Space({"layers": dw.Integer(1, 3)}).sample(50, seed=0))
+        array([1., 2., 3.])
+    """
 
     low: int
     high: int
@@ -75,7 +97,19 @@ class Integer:
 # %% ../../nbs/space/kinds.ipynb #91e69395
 @dataclass(frozen=True)
 class Levels:
-    "One of several numbers, such as the plate thicknesses in stock. Unlike categories, they have an order."
+    """One of several numbers, such as the plate thicknesses in stock. Unlike categories, they have an order.
+
+    Args:
+        values: The numbers.
+        log: Whether the scale is logarithmic.
+
+    Raises:
+        ValueError: If there is no number, or if one is not positive on a log scale.
+
+    Examples:
+        >>> dw.Levels([3, 1, 1.5]).values
+        (1.0, 1.5, 3.0)
+    """
 
     values: Sequence[float]
     log: bool = False
@@ -106,7 +140,21 @@ class Levels:
 # %% ../../nbs/space/kinds.ipynb #605259b0
 @dataclass(frozen=True)
 class Categorical:
-    "One of several `levels` that have no order."
+    """One of several options that have no order.
+
+    In an array of points, an option is its position in `levels`, unless all options are numbers.
+
+    Args:
+        levels: A list of the options: names or numbers.
+
+    Raises:
+        ValueError: Unless there are two or more, all distinct.
+
+    Examples:
+        >>> alloy = dw.Categorical(["steel", "brass"])
+        >>> np.unique(dw.Space({"alloy": alloy}).sample(50, seed=0))
+        array([0., 1.])
+    """
 
     levels: Sequence[str | float]
 

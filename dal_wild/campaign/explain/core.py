@@ -26,11 +26,18 @@ NOTEBOOK_HEIGHT = 900  # pixels
 
 
 class Explanation:
-    """What a campaign's model says. It prints as a few sentences, and shows as the whole page in a notebook.
+    """What a model says, from `Campaign.explain`. It prints as a few sentences, and shows as a page in a notebook.
 
-    `importance`, `first_order`, `total`, `low` and `high` have a row for each input and a column for each target.
-    `importance` is `total`, or `first_order` in a pool whose candidates never differ in one input alone.
-    `low` and `high` are the ends of its 90% interval. `interactions` has a row for each measured pair of inputs.
+    Attributes:
+        importance: A DataFrame with a row for each input and a column for each target. It is `total`, or `first_order`
+            in a pool whose candidates never differ in one input alone.
+        low: The lower ends of the 90% intervals of `importance`.
+        high: Their upper ends.
+        first_order: The share of each target's variance that each input explains alone.
+        total: The share that it explains alone and together with others; None if that cannot be measured.
+        interactions: A DataFrame with a row for each measured pair of inputs, and a column for each target.
+        meaning: What the shares mean for this campaign, in words.
+        summary: The sentences that it prints, as a dict of lists.
     """
 
     def __init__(self, found: Findings) -> None:
@@ -48,11 +55,18 @@ class Explanation:
 
     @cached_property
     def html(self) -> str:
-        "The page."
+        "The whole page, as text."
         return page_of(self._found, self.summary)
 
     def save(self, path: str | Path) -> None:
-        "Write the page. Raises `ValueError` if `path` is not an .html file, or holds anything but an untouched report."
+        """Write the page.
+
+        Args:
+            path: An .html file.
+
+        Raises:
+            ValueError: If `path` has another ending, or holds anything but an untouched report.
+        """
         path = Path(path)
         content = self.html.encode(errors="replace")
         check_output(path, endings=ENDINGS)

@@ -160,18 +160,37 @@ NEAR_MISS = 0.8  # difflib's similarity above which a word in a template's brace
 
 
 class Command:
-    """An external program as a simulator, for `Campaign.run`.
+    """An external program as a simulator, for `Campaign.run`. Each run gets a folder of its own.
 
     A run fails if the program exits with a status other than 0, takes too long, or leaves no results.
-    Raises `ValueError` if the command needs a shell, or a template is missing.
+
+    Args:
+        command: The program and its arguments, as text or a list. No shell is used. `{speed}` stands for the input of
+            that name, `{inputs}` for a JSON file of all inputs, `{folder}` and `{run}` for the run's folder and number,
+            and `{here}` for the current folder.
+        folder: Where the runs' folders are made.
+        templates: Files or folders to copy into each run's folder, with their placeholders filled in.
+        results: A JSON or CSV file that the program writes in that folder. By default, the results are the last line
+            that it prints.
+
+    Raises:
+        ValueError: If the command is empty or needs a shell, a template is missing, or `results` is not such a file.
+
+    Examples:
+        >>> import sys
+        >>> solver = dw.Command([sys.executable, "-c", "print(2 * {speed})"])
+        >>> campaign = dw.Campaign("drag", {"speed": (10, 50)})
+        >>> runs = campaign.run(solver, budget=3, path="drag.json")
+        >>> all(runs["drag"] == 2 * runs["speed"])
+        True
     """
 
     def __init__(
         self,
-        command: str | Sequence[str | os.PathLike[str]],  # such as "./solver {speed} {angle}", or a list of arguments
-        folder: str | Path = "runs",  # where the runs' folders are made
-        templates: str | Path | Sequence[str | Path] = (),  # files or folders to copy into each, filled in
-        results: str | Path | None = None,  # a JSON or CSV file that it writes there; by default, its last line
+        command: str | Sequence[str | os.PathLike[str]],
+        folder: str | Path = "runs",
+        templates: str | Path | Sequence[str | Path] = (),
+        results: str | Path | None = None,
     ) -> None:
         self.here = Path.cwd()
         self.folder = Path(folder).absolute()

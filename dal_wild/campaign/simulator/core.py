@@ -44,7 +44,18 @@ def failure(run: int, message: str, details: str = "", timed_out: bool = False) 
 
 
 class SimulatorError(RuntimeError):
-    "The simulator does not work, whatever its inputs. The runs that it was given have not failed."
+    """The simulator does not work, whatever its inputs. The runs that it was given have not failed.
+
+    It is a `RuntimeError`. Mend the simulator, and call `Campaign.run` again.
+
+    Examples:
+        >>> campaign = dw.Campaign("drag", {"speed": (10, 50)})
+        >>> try:
+        ...     campaign.run(lambda run: run["sped"], budget=20, path="drag.json")
+        ... except dw.SimulatorError:
+        ...     print("failed runs:", campaign.status().failed)
+        failed runs: 0
+    """
 
 # %% ../../../nbs/campaign/simulator/core.ipynb #08f4e5b7
 @dataclass(frozen=True)
