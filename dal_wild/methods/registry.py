@@ -33,6 +33,13 @@ from .sobol import sobol
 PAPER_METHODS = (gsx, gsy, gsxy, qbc, qbc_div, qbc_div_den, bald, emoc, learning_loss, cluster_var, dacs)
 RIVALS = (lcmd, bait, maxdet, badge, sobol, na_qbc)
 METHODS: Mapping[str, Method] = MappingProxyType({m.name: m for m in (random, *PAPER_METHODS, *RIVALS, auto)})
+"""The built-in methods: a read-only mapping from each name to its `Method`.
+
+Examples:
+    >>> dw.METHODS["qbc"].needs
+    ('committee',)
+"""
+
 DEFAULT_METHOD = "auto"
 
 MethodLike = str | Method | Callable[[Context], ArrayLike]

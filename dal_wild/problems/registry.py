@@ -26,6 +26,12 @@ from .stack import stack
 PROBLEMS: Mapping[str, Problem] = MappingProxyType(
     {problem.name: problem for problem in (sine, robo, stack, adm_lite, foil, hydr, bess, damp)}
 )
+"""The study's problems: a read-only mapping from each name to its `Problem`.
+
+Examples:
+    >>> list(dw.PROBLEMS)
+    ['sine', 'robo', 'stack', 'adm_lite', 'foil', 'hydr', 'bess', 'damp']
+"""
 
 # The problems of the shipped study. They are written out, so that registering another does not change the study's grid.
 PAPER_PROBLEMS = ("sine", "robo", "stack", "adm_lite", "foil", "hydr", "bess", "damp")
