@@ -259,6 +259,11 @@ def test_constraints_hold_with_whole_numbers_and_limits():
     assert batch["n"].nunique() > 5
 
 
+def test_a_table_at_the_limit_can_be_asked_for_a_batch():
+    campaign = dw.Campaign("y", data=table(20_000), method="random")
+    assert len(campaign.ask(10)) == 10
+
+
 def space_of(a, **more):
     return lambda: dw.Campaign("y", {"inputs": {"a": a}} | more).ask(1)
 

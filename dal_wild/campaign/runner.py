@@ -179,7 +179,7 @@ def drive(
     simulations = Simulations(simulator, names, workers, scheduler, timeout)
     with store.claim():
         store.save(runs)  # this takes in what an earlier runner has done since the campaign was loaded
-        dispatcher = Dispatcher(runs, store, simulations, budget)
+        dispatcher = Dispatcher(runs, store, simulations, min(budget, _largest_budget(runs)))
         dispatcher.resume(retry_failed)
         with closing(Progress(runs, budget, progress)) as shown:
             planner = Planner(dispatcher, ask, error if progress or until else None, until, shown)
@@ -201,10 +201,15 @@ def _carry_out(planner: Planner, k: int, progress: Progress) -> None:
             raise
 
 
+def _largest_budget(runs: Runs) -> int:
+    "The budget that would fill the table."
+    return jobs.spent(runs) + max(MAX_RUNS - len(runs), 0)
+
+
 def _check_options(runs: Runs, budget: int, k: int, until: float | None) -> None:
     if k > MAX_BATCH:
         raise ValueError(f"k = {k} is above the limit of {MAX_BATCH:,} runs in a batch.")
-    if until is None and len(runs) + budget - jobs.spent(runs) > MAX_RUNS:
+    if until is None and budget > _largest_budget(runs):
         raise ValueError(f"A budget of {budget:,} would take the campaign past the limit of {MAX_RUNS:,} runs.")
     if until is not None and not (isinstance(until, Real) and 0 < until < 1):
         raise ValueError(f"until is a share of each target's spread, between 0 and 1, such as 0.05; not {until!r}.")

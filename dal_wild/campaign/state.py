@@ -24,7 +24,7 @@ from ..space.domain import Domain
 from ..space.names import key, matching
 from ..space.spec import Spec
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON
-from ..tables.limits import MAX_RUNS, MAX_TARGETS
+from ..tables.limits import MAX_BATCH, MAX_RUNS, MAX_TARGETS
 from ..tables.reading import Source, read_table
 from ..tables.records import Records, read_records
 from ..tables.setup import Setup, describe, settle
@@ -316,7 +316,7 @@ class Runs:
 
     def set_entries(self, entries: Sequence[Run]) -> None:
         "Replace the list of runs."
-        if len(entries) > MAX_RUNS:
+        if len(entries) > MAX_RUNS + MAX_BATCH:  # a table at the limit can still be asked for a batch
             raise ValueError(f"The table would have more than the limit of {MAX_RUNS:,} runs.")
         known = set(self.entries)
         new = [run for run in entries if run not in known]
