@@ -40,7 +40,6 @@ website:
         - campaign/core.ipynb
         - section: Your tables
           contents:
-            - space/toml.ipynb
             - tables/reading.ipynb
             - tables/units.ipynb
             - tables/roles.ipynb
@@ -123,15 +122,26 @@ website:
       style: floating
       collapse-level: 2
       contents:
-        - reference/api.ipynb
-        - cli/main.ipynb
-        - experiment.ipynb
-        - benchmark/settings.ipynb
-        - cli/build_adm.ipynb
+        - section: Python
+          contents:
+            - text: All names
+              href: reference/api.ipynb
+            - text: Campaigns
+              href: reference/api_campaigns.ipynb
+            - text: Models
+              href: reference/api_models.ipynb
+            - text: Spaces
+              href: reference/api_spaces.ipynb
+            - text: The benchmark
+              href: reference/api_benchmark.ipynb
+            - text: Methods
+              href: reference/api_methods.ipynb
+        - reference/commands.ipynb
+        - space/toml.ipynb
+        - reference/settings.ipynb
+        - reference/notebook.ipynb
         - reference/formats.ipynb
-        - tables/limits.ipynb
-        - campaign/file_format.ipynb
-        - benchmark/store.ipynb
+        - reference/limits.ipynb
         - reference/credits.ipynb
     - title: Internals
       style: floating
@@ -170,6 +180,7 @@ website:
             - tables/setup.ipynb
             - tables/writing.ipynb
             - tables/editing.ipynb
+            - tables/limits.ipynb
         - section: Gaussian processes
           contents:
             - learner/gp/kernels.ipynb
@@ -267,16 +278,20 @@ website:
             - campaign/memory.ipynb
             - campaign/merging.ipynb
             - campaign/saved.ipynb
+            - campaign/file_format.ipynb
             - campaign/store.ipynb
             - campaign/table_store.ipynb
         - section: Runs and sweeps
           contents:
+            - benchmark/settings.ipynb
             - benchmark/plan.ipynb
             - benchmark/supply.ipynb
             - benchmark/loop.ipynb
             - benchmark/jobs.ipynb
             - benchmark/sweep.ipynb
             - benchmark/reuse.ipynb
+            - benchmark/store.ipynb
+            - experiment.ipynb
         - section: Oracles
           contents:
             - problems/adm/build.ipynb
@@ -302,7 +317,9 @@ website:
             - analysis/verdict.ipynb
         - section: Commands
           contents:
+            - cli/main.ipynb
             - cli/benchmark.ipynb
+            - cli/build_adm.ipynb
             - cli/example.ipynb
             - cli/experiment.ipynb
             - cli/explain.ipynb

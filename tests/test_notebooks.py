@@ -1,6 +1,5 @@
 """The notebooks run, and their stored outputs are fit to publish."""
 
-import inspect
 import json
 import re
 import subprocess
@@ -8,8 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
-import dal_wild as dw
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(path for path in (ROOT / "nbs").rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts)
@@ -57,11 +54,3 @@ def test_the_readme_repeats_the_front_pages_computed_findings():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert " ".join("".join(computed).split(":", 1)[1].split()) in " ".join(readme.split())
     assert [link for link in re.findall(r"\]\(([^)]+)\)", readme) if not (ROOT / link).exists()] == []
-
-
-def test_the_api_page_has_every_parameter():
-    page = (ROOT / "nbs" / "reference" / "api.ipynb").read_text(encoding="utf-8")
-    for name in dw.__all__:
-        entry = page.split(f"### [`{name}`]")[1].split("###")[0]
-        words = inspect.signature(value).parameters if callable(value := getattr(dw, name)) else value
-        assert [word for word in words if word not in entry] == [], name

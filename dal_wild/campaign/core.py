@@ -147,7 +147,11 @@ class Campaign:
             Text with the inputs and their ranges, the constraints, the targets, and the columns that are left out.
 
         Examples:
-            >>> text = campaign.describe()
+            >>> print(campaign.describe())
+            Inputs:
+              angle: 0 to 20
+              speed: 10 to 50
+            Targets: lift
         """
         return self.runs.describe()
 

@@ -12,23 +12,36 @@ from typing import Any
 # %% ../../nbs/cli/benchmark.ipynb #da210f8a
 def add_report_arguments(parser: ArgumentParser) -> None:
     "The flags that describe a grid, and say where to run it."
-    for name in ("problems", "methods", "gammas", "seeds"):
-        parser.add_argument(f"--{name}", nargs="+", action="extend", help="separated by spaces or commas")
-    parser.add_argument(
-        "--vary", nargs="+", action="extend", metavar="NAME=VALUES", help="more to sweep, as in k=10,40 members=2,10"
-    )
-    parser.add_argument("--steps", type=int, help="batches in a run (default: 50)")
-    parser.add_argument("--budget", type=int, help="labels in a run, the start's included; in place of --steps")
-    parser.add_argument("-k", "--k", type=int, help="labels in a batch (default: 40)")
-    parser.add_argument("--n-start", "--n_start", type=int, help="random labels at the start (default: 80)")
-    parser.add_argument("--n-test", "--n_test", type=int, help="test points (default: 4000)")
-    parser.add_argument("--noise", type=float, help="on the labels, as a share of each output's spread (default: 0)")
-    parser.add_argument("--preset", help="laptop, paper or tiny")
-    parser.add_argument("--out", "--results", "-o", help="the results folder")
-    parser.add_argument("--settings", help="the file with the values that no flag gives (default: settings.ini)")
-    parser.add_argument("--workers", type=int, help="local worker processes (default: one for each core)")
-    parser.add_argument("--scheduler", help="a Dask scheduler's address, in place of local workers")
-    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
+    _add_grid_options(parser)
+    _add_place_options(parser)
+
+
+def _add_grid_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "the grid", "These override settings.ini. Lists take spaces or commas."
+    ).add_argument
+    listed: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    add("--problems", **listed, help="the problems' names (default: the paper's eight)")
+    add("--methods", **listed, help="the methods' names; list random too (default: it and the paper's eleven)")
+    add("--gammas", **listed, help="the pool's sizes over k (default: 2 4 8 16 32 64)")
+    add("--seeds", **listed, help="the seeds themselves, not how many (default: 0 1 2 3 4)")
+    add("--vary", **listed, metavar="NAME=VALUES", help="more to sweep, as in k=10,40 members=2,10")
+    add("--steps", type=int, help="batches in a run (default: 50)")
+    add("--budget", type=int, help="labels in a run, the start's included; in place of --steps")
+    add("-k", "--k", type=int, help="labels in a batch (default: 40)")
+    add("--n-start", "--n_start", type=int, help="random labels at the start (default: 80)")
+    add("--n-test", "--n_test", type=int, help="test points (default: 4000)")
+    add("--noise", type=float, help="noise on the labels, as a share of each output's spread (default: 0)")
+    add("--preset", help="the networks' size: laptop, paper or tiny (default: laptop)")
+    add("--out", "--results", "-o", metavar="FOLDER", help="the results folder (default: results)")
+    add("--settings", metavar="FILE", help="the file with the values that no flag gives (default: settings.ini)")
+
+
+def _add_place_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("where to run").add_argument
+    add("--workers", type=int, help="local worker processes (default: one for each core, or one on a GPU)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, in place of local workers")
+    add("--device", default="auto", help="cpu, cuda or auto, which takes a GPU only for large networks (default: auto)")
 
 
 def add_sweep_arguments(parser: ArgumentParser) -> None:

@@ -58,7 +58,7 @@ def add_suggest_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser, optional=True)
     add_picking_options(parser)
     parser.add_argument("-k", type=int, default=10, help="how many runs (default: 10)")
-    parser.add_argument("--output", "-o", type=Path, help=TABLE_OUTPUT)
+    parser.add_argument("--output", "-o", type=Path, metavar="FILE", help=TABLE_OUTPUT)
 
 
 def suggest(args: Namespace) -> int:
@@ -81,7 +81,7 @@ def add_predict_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser)
     parser.add_argument("designs", type=Path, help="a table of the inputs to predict at")
     parser.add_argument("--level", type=float, default=0.9, help="the intervals' coverage (default: 0.9)")
-    parser.add_argument("--output", "-o", type=Path, help=TABLE_OUTPUT)
+    parser.add_argument("--output", "-o", type=Path, metavar="FILE", help=TABLE_OUTPUT)
 
 
 def predict(args: Namespace) -> int:
@@ -100,9 +100,9 @@ def predict(args: Namespace) -> int:
 def add_best_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser)
     add_goal_options(parser)
-    parser.add_argument("--pool", type=Path, help="a table of the only candidates")
+    parser.add_argument("--pool", type=Path, metavar="FILE", help="a table of the only candidates")
     parser.add_argument("-k", type=int, default=5, help="how many settings, at most (default: 5)")
-    parser.add_argument("--output", "-o", type=Path, help=TABLE_OUTPUT)
+    parser.add_argument("--output", "-o", type=Path, metavar="FILE", help=TABLE_OUTPUT)
 
 
 def best(args: Namespace) -> int:
@@ -123,7 +123,9 @@ CHART_ENDINGS = (".png", ".svg", ".html")
 
 def add_status_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser)
-    parser.add_argument("--output", "-o", type=Path, help="the chart: .png, .svg or .html (default: TABLE-status.png)")
+    parser.add_argument(
+        "--output", "-o", type=Path, metavar="FILE", help="the chart: .png, .svg or .html (default: TABLE-status.png)"
+    )
 
 
 def status(args: Namespace) -> int:

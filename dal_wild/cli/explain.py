@@ -15,8 +15,10 @@ from .options import add_table_options
 # %% ../../nbs/cli/explain.ipynb #39eed69b
 def add_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser)
-    parser.add_argument("--pool", type=Path, help="a table of the only candidates")
-    parser.add_argument("--output", "-o", type=Path, help="the page: an .html file (default: TABLE-report.html)")
+    parser.add_argument("--pool", type=Path, metavar="FILE", help="a table of the only candidates")
+    parser.add_argument(
+        "--output", "-o", type=Path, metavar="FILE", help="the page: an .html file (default: TABLE-report.html)"
+    )
 
 
 def run(args: Namespace) -> int:

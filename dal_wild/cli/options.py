@@ -13,26 +13,28 @@ from typing import Any
 # %% ../../nbs/cli/options.ipynb #0ff6751a
 def add_table_options(parser: ArgumentParser, optional: bool = False) -> None:
     "The table of runs, and the flags that say what its columns are. With `optional`, there may be no table yet."
-    add = parser.add_argument
     formats = "CSV, TSV, xlsx, xls, ods, Parquet, or a saved campaign"
-    add("table", type=Path, nargs="?" if optional else None, help=f"your runs: {formats}")
-    add("--target", action="append", default=[], help="a result column, or a pattern such as 'R_*'")
-    add("--ignore", action="append", default=[], help="a column that is not an input")
-    add("--input", action="append", default=[], help="a column that is an input, whatever it looks like")
-    add("--space", type=Path, help="a space.toml (default: inferred from the table)")
+    without = " (default: none yet, with --space or --pool)" if optional else ""
+    parser.add_argument("table", type=Path, nargs="?" if optional else None, help=f"your runs: {formats}{without}")
+    add = parser.add_argument_group("your table").add_argument
+    repeated: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMN"}
+    add("--target", **repeated, help="a result column, or a pattern such as 'R_*'")
+    add("--ignore", **repeated, help="a column that is not an input, or a pattern")
+    add("--input", **repeated, help="a column that is an input, whatever it looks like")
+    add("--space", type=Path, metavar="FILE", help="a space.toml (default: inferred from the table)")
     add(
         "--save-space", type=Path, metavar="FILE", help="write the space, with all that was inferred, to edit and reuse"
     )
-    add("--sheet", help="the table's sheet, in a workbook with several")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or , (default: from the cells)")
-    add("--seed", type=int, help="the same table and seed give the same answer (default: 0)")
+    add("--sheet", metavar="NAME", help="the table's sheet, in a workbook with several")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, '.' or ',' (default: from the cells)")
+    add("--seed", type=int, help="the same table and seed give the same answer (default: 0, or a saved campaign's)")
 
 
 def add_picking_options(parser: ArgumentParser) -> None:
     "The flags that say where new runs come from."
     add = parser.add_argument
-    add("--pool", type=Path, help="a table of the only candidates")
-    add("--method", help="any method of the benchmark (default: auto)")
+    add("--pool", type=Path, metavar="FILE", help="a table of the only candidates")
+    add("--method", metavar="NAME", help="how to pick runs: any method of the benchmark (default: auto)")
     add_goal_options(parser)
 
 
@@ -46,9 +48,9 @@ def add_goal_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="TARGET=VALUE",
-        help="come close to this, or to a file's one row",
+        help="come close to this result; or name a file with one row of results",
     )
-    add("--where", action="append", default=[], metavar="CONDITION", help='such as "viscosity <= 50"')
+    add("--where", action="append", default=[], metavar="CONDITION", help='a limit to meet, such as "viscosity <= 50"')
     parser.add_argument(
         "--fix", action="append", default=[], metavar="NAME=VALUE", help="an input that cannot be chosen today"
     )

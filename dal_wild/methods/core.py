@@ -43,8 +43,8 @@ class Context:
     Examples:
         >>> def outermost(context):
         ...     return np.argsort(-np.abs(context.pool[:, 0]))[: context.k]
-        >>> dw.select(outermost, [[0], [1], [5]], k=2, space=dw.Space({"a": (0, 6)}))
-        array([0, 2])
+        >>> dw.select(outermost, [[1], [3], [6]], k=2, space=dw.Space({"a": (0, 6)}))
+        array([2, 0])
     """
 
     pool: Array

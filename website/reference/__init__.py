@@ -1,0 +1,1 @@
+"""The parts of the reference pages that are generated from the code."""
