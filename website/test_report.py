@@ -1,11 +1,9 @@
 """The page of `dal-wild explain`, in Chromium with no network. Its numbers are compared with `Campaign.predict`."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from sklearn.linear_model import LinearRegression
 
 import dal_wild as dw
@@ -22,14 +20,6 @@ SPACE = {
     },
     "constraints": ["solvent != 'water' or temp <= 100", "sqrt(dose) * layers <= 40"],
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    assert chromium, "These tests need Chromium or Chrome on PATH."
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from tqdm import tqdm
 from . import figures, tables
 from .contents import write_contents
 from .curves import learning_curves, mode_collapse
-from .explorer import explorer
+from .explorer import save_explorer
 from .export import CHART_ENDINGS, save_chart, save_table
 from .gamma import over_gamma
 from .kernels import executing
@@ -159,7 +159,7 @@ def _save_tables(found: dict[str, pd.DataFrame], folder: Path) -> dict[str, list
 
 def _save_figures(study: Study, summary: pd.DataFrame, folder: Path) -> dict[str, list[Path]]:
     files = {"Explorer": [folder / "explorer.html"]}
-    save_chart(explorer(study.full), folder / "explorer.html")
+    save_explorer(study.full, folder / "explorer.html")
     for name, title, chart in grid_charts(study, summary):
         save_chart(chart, folder / name, CHART_ENDINGS)
         files[title] = [folder / f"{name}{ending}" for ending in CHART_ENDINGS]

@@ -1,0 +1,53 @@
+"""Chromium, and the built site on a local server."""
+
+import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+SITE = Path(__file__).parents[1] / "_docs"
+PHONE = {"width": 390, "height": 800}
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    assert chromium, "These tests need Chromium or Chrome on PATH."
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def home():
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=SITE)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture
+def page(browser, home):
+    """A phone-sized page. A script error, a missing file or a request to anywhere else fails the test."""
+    page = browser.new_page(base_url=home, viewport=PHONE)
+    faults = []
+
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    page.route(lambda url: not url.startswith((home, "file:")), refuse)
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda message: message.type != "error" or faults.append(message.text))
+    page.on("response", lambda response: response.status < 400 or faults.append(response.url))
+    yield page
+    page.close()
+    assert faults == []
