@@ -1,6 +1,7 @@
 project:
   type: website
   output-dir: _docs
+  resources: [site.js]
 
 format:
   html:
@@ -8,15 +9,26 @@ format:
     html-math-method: mathml
     toc: true
     grid:
-      body-width: 1000px
+      sidebar-width: 250px
+      body-width: 1050px
       margin-width: 170px
       gutter-width: 1.2rem
     css: styles.css
+    highlight-style: a11y
+    include-in-header:
+      text: <script src="/site.js" defer></script>
 
 website:
-  title: dal_wild
+  title: "dal_wild {{< env DAL_WILD_VERSION >}}"
+  favicon: favicon.svg
   page-navigation: true
+  page-footer:
+    left: "dal_wild {{< env DAL_WILD_VERSION >}}, under the Apache-2.0 licence"
+    right: "[Citing and credits](/reference/credits.ipynb)"
   navbar:
+    logo: favicon.svg
+    logo-alt: Home
+    background: light
     search: true
     left:
       - text: Your experiment
@@ -27,6 +39,9 @@ website:
         href: reference/api.ipynb
       - text: Internals
         href: reference/contributing.ipynb
+    right:
+      - text: The paper
+        href: https://arxiv.org/abs/2302.00098
   sidebar:
     - title: Your experiment
       style: floating
@@ -34,6 +49,7 @@ website:
       contents:
         - text: Home
           href: index.ipynb
+        - guides/install.ipynb
         - guides/spreadsheet.ipynb
         - guides/simulator.ipynb
         - guides/goals.ipynb

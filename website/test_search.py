@@ -1,0 +1,44 @@
+"""The site's search, with what a reader would type."""
+
+from urllib.parse import urlsplit
+
+import pytest
+
+RESULTS = ".search-result-doc:not(.search-item) a.search-result-link"
+
+
+def search(page, query):
+    """The pages found, in order, each with its place in the sidebars."""
+    page.goto("methods/auto.html")
+    page.click("#quarto-search button")
+    page.fill(".aa-Input", query)
+    page.wait_for_selector(RESULTS)
+    return {
+        urlsplit(link.evaluate("link => link.href")).path: link.locator(".search-result-crumbs").text_content()
+        for link in page.locator(RESULTS).all()
+    }
+
+
+def is_module(crumbs):
+    return crumbs.startswith("Internals") and "Contributing" not in crumbs
+
+
+@pytest.mark.parametrize("query", ["constraints", "failed runs", "mixture", "timeout", "workers", "Gaussian process"])
+def test_modules_come_last(page, query):
+    modules = [is_module(crumbs) for crumbs in search(page, query).values()]
+    assert not modules[0]
+    assert modules == sorted(modules)
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("install", "/guides/install.html"),
+        ("pytorch cpu download", "/guides/install.html"),  # no page has these words as a phrase
+        ("spreadsheet", "/guides/spreadsheet.html"),
+        ("explorer", "/analysis/explorer.html"),
+        ("distinct_colours", "/analysis/style.html"),  # modules are still found
+    ],
+)
+def test_the_wanted_page_is_among_the_first_three(page, query, wanted):
+    assert wanted in list(search(page, query))[:3]
