@@ -17,9 +17,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-export: .venv/installed-dev  ## Write dal_wild/ from the notebooks
+export: .venv/installed-dev  ## Write dal_wild/ and the README from the notebooks
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
+	$(BIN)/python website/write_readme.py
 
 study: .venv/installed  ## The whole grid of settings.ini, and its report
 	$(BIN)/dal-wild report
@@ -31,7 +32,8 @@ docs: .venv/installed-dev  ## The site, in _docs/
 	@command -v quarto >/dev/null || { \
 		echo "The site needs Quarto on PATH. Get it from https://quarto.org/docs/get-started/"; \
 		echo "or run 'conda install -c conda-forge quarto' and activate that environment."; exit 1; }
-	PYTHONPATH=$(CURDIR)/website $(BIN)/nbdev-docs
+	DAL_WILD_VERSION=$$($(BIN)/python -c 'import dal_wild; print(dal_wild.__version__)') \
+		PYTHONPATH=$(CURDIR)/website $(BIN)/nbdev-docs
 	$(BIN)/python website/write_explorer.py _docs/analysis/explorer.js
 	@echo "Open _docs/index.html. Search works when it is served: python -m http.server --bind 127.0.0.1 -d _docs"
 

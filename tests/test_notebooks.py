@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -46,11 +47,9 @@ def test_stored_outputs_and_links(path):
     assert [link for link in re.findall(r"\]\(([\w./]+\.ipynb)", prose) if not (path.parent / link).exists()] == []
 
 
-def test_the_readme_repeats_the_front_pages_computed_findings():
-    cells = json.loads((ROOT / "nbs" / "index.ipynb").read_text(encoding="utf-8"))["cells"]
-    [computed] = [
-        o["data"]["text/markdown"] for c in cells for o in c.get("outputs", []) if "text/markdown" in o.get("data", {})
-    ]
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert " ".join("".join(computed).split(":", 1)[1].split()) in " ".join(readme.split())
-    assert [link for link in re.findall(r"\]\(([^)]+)\)", readme) if not (ROOT / link).exists()] == []
+def test_the_readme_is_the_front_page():
+    wanted = runpy.run_path(str(ROOT / "website" / "write_readme.py"))["readme_files"]()
+    stale = [path.name for path, text in wanted.items() if path.read_text(encoding="utf-8") != text]
+    assert stale == [], "run website/write_readme.py"
+    readme = wanted[ROOT / "README.md"]
+    assert [link for link in re.findall(r"\]\((?!https:)([^)#]+)", readme) if not (ROOT / link).exists()] == []
