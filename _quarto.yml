@@ -51,32 +51,24 @@ website:
           href: index.ipynb
         - guides/install.ipynb
         - guides/spreadsheet.ipynb
-        - guides/simulator.ipynb
-        - guides/goals.ipynb
-        - campaign/core.ipynb
-        - section: Your tables
+        - section: How to
           contents:
-            - tables/reading.ipynb
-            - tables/units.ipynb
-            - tables/roles.ipynb
-            - tables/bookkeeping.ipynb
-            - tables/outliers.ipynb
-            - tables/outputs.ipynb
-        - section: The answers
+            - guides/tables.ipynb
+            - guides/mixtures.ipynb
+            - guides/fixed.ipynb
+            - guides/failures.ipynb
+            - guides/goals.ipynb
+            - guides/simulator.ipynb
+            - guides/python.ipynb
+        - section: How it works
           contents:
             - learner/surrogate.ipynb
-            - campaign/predicting.ipynb
-            - campaign/status.ipynb
-            - campaign/forecast.ipynb
             - campaign/explain/core.ipynb
-            - campaign/regressor.ipynb
-            - learner/interface.ipynb
         - section: How well it works
           contents:
             - results/wild.ipynb
             - results/goals.ipynb
             - guides/simulator_speed.ipynb
-            - benchmark/replay.ipynb
     - title: The study
       style: floating
       collapse-level: 1
@@ -185,16 +177,22 @@ website:
             - space/infer.ipynb
         - section: Tables
           contents:
+            - tables/reading.ipynb
             - tables/cells.ipynb
+            - tables/units.ipynb
             - tables/typed.ipynb
             - tables/text.ipynb
             - tables/markup.ipynb
             - tables/pages.ipynb
             - tables/header.ipynb
             - tables/vocabulary.ipynb
+            - tables/bookkeeping.ipynb
+            - tables/roles.ipynb
+            - tables/outliers.ipynb
             - tables/records.ipynb
             - tables/setup.ipynb
             - tables/writing.ipynb
+            - tables/outputs.ipynb
             - tables/editing.ipynb
             - tables/limits.ipynb
         - section: Gaussian processes
@@ -218,6 +216,7 @@ website:
             - learner/device.ipynb
         - section: Learners
           contents:
+            - learner/interface.ipynb
             - learner/adapters.ipynb
             - learner/modules.ipynb
             - learner/committee.ipynb
@@ -283,6 +282,7 @@ website:
             - workers/watch.ipynb
         - section: Campaigns
           contents:
+            - campaign/core.ipynb
             - campaign/state.ipynb
             - campaign/one_run.ipynb
             - campaign/columns.ipynb
@@ -291,6 +291,10 @@ website:
             - campaign/candidates.ipynb
             - campaign/risk.ipynb
             - campaign/model.ipynb
+            - campaign/predicting.ipynb
+            - campaign/status.ipynb
+            - campaign/forecast.ipynb
+            - campaign/regressor.ipynb
             - campaign/memory.ipynb
             - campaign/merging.ipynb
             - campaign/saved.ipynb
@@ -305,6 +309,7 @@ website:
             - benchmark/loop.ipynb
             - benchmark/jobs.ipynb
             - benchmark/sweep.ipynb
+            - benchmark/replay.ipynb
             - benchmark/reuse.ipynb
             - benchmark/store.ipynb
             - experiment.ipynb

@@ -1,6 +1,7 @@
 """What a user's install must do. `.ci/wheel` runs this in a new environment, which has no pytest."""
 
 import json
+import shlex
 import subprocess
 import sys
 from importlib.metadata import distributions
@@ -33,7 +34,7 @@ if "--files-only" not in sys.argv:
         folder = Path(name)
 
         def dal_wild(arguments):
-            command = [Path(sys.executable).with_name("dal-wild"), *arguments.split()]
+            command = [Path(sys.executable).with_name("dal-wild"), *shlex.split(arguments)]
             subprocess.run(command, cwd=folder, check=True, stdin=subprocess.DEVNULL)
 
         grid = "--problems robo --methods random gsx auto --gammas 4 --seeds 0 1 --steps 2 --preset tiny --workers 1"
@@ -47,4 +48,18 @@ if "--files-only" not in sys.argv:
         runs.to_csv(folder / "runs.csv", index=False)
         dal_wild("suggest runs.csv --target drag -k 7 -o next.csv")
         assert pd.read_csv(folder / "next.csv")[["a", "b"]].dropna().shape == (7, 2)
+
+        dal_wild("example glue .")  # the worked story, in short
+        dal_wild("suggest --space space.toml --target strength --target viscosity -k 20 -o first.csv")
+        subprocess.run([sys.executable, "lab.py", "first.csv", "glue.csv"], cwd=folder, check=True)
+        dal_wild("explain glue.csv --space space.toml --target strength -o report.html")
+        assert "What drives strength" in (folder / "report.html").read_text(encoding="utf-8")
+        dal_wild('best glue.csv --space space.toml --maximize strength --where "viscosity <= 50" -o best.csv')
+        assert pd.read_csv(folder / "best.csv")["viscosity"][0] <= 50
+
+        dal_wild("example slab")
+        solver = f"{shlex.quote(sys.executable)} slab/slab.py deck.ini"
+        files = "--space slab/space.toml --template slab/deck.ini.template --results results.csv"
+        dal_wild(f"run peaks.csv --target peak --budget 4 --quiet {files} --command {shlex.quote(solver)}")
+        assert pd.to_numeric(pd.read_csv(folder / "peaks.csv")["peak"], errors="coerce").max() > 0
 print(f"The install in {sys.prefix} works.")

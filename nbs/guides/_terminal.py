@@ -1,0 +1,89 @@
+"""What the guides use to run a reader's commands in an empty folder, and to show each with its real output."""
+
+import io
+import os
+import re
+import shlex
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+from IPython.display import Markdown, display
+
+from dal_wild.cli.main import main
+
+SPACE_LINES = re.compile(r"^Inputs:\n((  |Constraints:|Targets: |Units: |Left out: ).*\n)*", re.MULTILINE)
+_folders: list[tuple[Path, TemporaryDirectory]] = []
+
+
+def enter() -> None:
+    """Go into a new, empty folder."""
+    scratch = TemporaryDirectory()
+    _folders.append((Path.cwd(), scratch))
+    os.chdir(scratch.name)
+
+
+def leave() -> None:
+    """Go back, and delete the folder."""
+    home, scratch = _folders.pop()
+    os.chdir(home)
+    scratch.cleanup()
+
+
+def carry_out(command: str) -> tuple[int, str]:
+    """A command's exit status and output. `dal-wild` runs in this process, so that its libraries load once."""
+    program, *arguments = shlex.split(command)
+    if program == "cd":
+        os.chdir(*arguments)
+        return 0, ""
+    if program == "dal-wild":
+        with redirect_stdout(io.StringIO()) as output, redirect_stderr(output):
+            return main(arguments), output.getvalue()
+    words = [sys.executable if program == "python" else program, *arguments]
+    ended = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return ended.returncode, ended.stdout
+
+
+def shell(*commands: str, status: int = 0, space: bool = False) -> str:
+    """Show commands and their output. The lines that describe the space are cut short, unless `space`."""
+    printed = ""
+    for command in commands:
+        ended, output = carry_out(command.replace("\\\n", ""))
+        assert ended == status, output
+        printed += output
+    show_text("\n".join(commands), "sh")
+    if shown := (printed if space else SPACE_LINES.sub("Inputs: …\\n", printed)).rstrip():
+        display({"text/plain": shown}, raw=True)
+    return printed
+
+
+def show_text(text: str, language: str) -> None:
+    """Show text that the reader may copy."""
+    display(Markdown(f"```{language}\n{text.strip()}\n```"))
+
+
+def write(name: str, text: str) -> None:
+    """Show a file for the reader to make, and make it."""
+    Path(name).write_text(text.lstrip(), encoding="utf-8")
+    show_file(name)
+
+
+def show_file(name: str) -> None:
+    show_text(Path(name).read_text(encoding="utf-8"), "toml" if name.endswith(".toml") else "default")
+
+
+def show_table(rows: pd.DataFrame) -> None:
+    """Show rows as a spreadsheet would: every column, with no index and with empty cells empty."""
+    style = {"index": False, "na_rep": "", "float_format": "{:g}".format}
+    display({"text/html": rows.to_html(border=0, **style), "text/plain": rows.to_string(**style)}, raw=True)
+
+
+def show_page(name: str, title: str, height: int = 900) -> None:
+    """Show an HTML file in a frame, so that its styles and scripts keep to themselves."""
+    page, style = escape(Path(name).read_text(encoding="utf-8")), f"width:100%;height:{height}px;border:1px solid #ccc"
+    frame = f'<iframe title="{title}" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+    display({"text/html": frame, "text/plain": title}, raw=True)
