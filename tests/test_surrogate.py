@@ -130,6 +130,32 @@ def test_intervals_widen_beyond_the_data(quick):
     assert model.far_from_data(new).tolist() == [False, True, True]
 
 
+def test_intervals_hold_a_steep_trend_that_turns_at_the_edge_of_the_runs(quick):
+    x = np.random.default_rng(0).random((80, 6))
+    model = Surrogate().fit(x, x.sum(axis=1))
+    low, high = model.predict_interval(np.full((1, 6), 1.8))
+    turned, went_on = 6 * 0.5, 6 * 1.8
+    assert low[0] < turned and went_on < high[0]
+
+
+def test_exponential_growth_is_followed_near_the_runs_and_not_for_ever(quick):
+    x = np.linspace(0, 1, 25)[:, None]
+    model, new = Surrogate().fit(x, np.exp(12 * x[:, 0])), np.array([[1.2], [2.5]])
+    near, far = model.predict(new)
+    assert near == pytest.approx(np.exp(12 * 1.2), rel=0.05)
+    assert far < 1000 * np.exp(12)
+    assert model.predict_interval(new)[1][1] > np.exp(12 * 2.5)
+
+
+def test_a_fast_wave_along_one_input_is_not_taken_for_noise(quick):
+    def wave(x):
+        return np.sin(40 * x[:, 0]) * (1 + x[:, 1])
+
+    rng = np.random.default_rng(0)
+    x, new = rng.random((80, 4)), rng.random((300, 4))
+    assert rmse(Surrogate().fit(x, wave(x)).predict(new) - wave(new)) < 0.1
+
+
 def test_a_target_that_spans_decades_is_modelled_as_its_logarithm(quick):
     x, logs = runs(40, 0.03, lambda x: 9 * x[:, 0] - 4 * x[:, 1] ** 2)
     model = Surrogate().fit(x, np.exp(logs))

@@ -99,34 +99,26 @@ NOTHING_LEARNED = 0.9  # of the spread
 
 @dataclass(frozen=True)
 class Status:
-    """Where a campaign stands, from `Campaign.status`. Print it for a summary.
-
-    Attributes:
-        done: How many runs have results.
-        pending: How many runs await them.
-        failed: How many runs have failed.
-        errors: A DataFrame with a row for each `target` and number of `results`: the root mean square `error` to expect
-            on new results, the `low` and `high` ends of its 95% interval, and the target's `spread`. It is empty while
-            there is no model.
-        suspects: A DataFrame of the results that look mistyped: their `row` in your table, `target` and `value`, and
-            the value `expected` from the other runs.
-    """
+    "Where a campaign stands. Print it for a summary."
 
     done: int
     pending: int
     failed: int
-    errors: pd.DataFrame
-    suspects: pd.DataFrame
+    errors: pd.DataFrame  # from `error_table`
+    suspects: pd.DataFrame  # from `suspect_results`
     look_ahead: Callable[[], pd.DataFrame] = field(repr=False, compare=False)
 
     @cached_property
     def forecast(self) -> pd.DataFrame:
-        "A table of each target's `noise` floor, and its `error` now, after the `next_batch` and with runs `doubled`."
+        "The `forecast_table`, with a row for each target."
         return self.look_ahead()
+
+    def _with_shares(self) -> pd.DataFrame:
+        return self.errors.assign(share=(self.errors["error"] / self.errors["spread"]).fillna(0))
 
     def worst_targets(self) -> pd.DataFrame:
         "The rows of `errors` for the targets that are predicted worst, with the error's `share` of the spread."
-        rows = self.errors.assign(share=(self.errors["error"] / self.errors["spread"]).fillna(0))
+        rows = self._with_shares()
         worst = rows.groupby("target")["share"].last().nlargest(MOST_SHOWN).index
         return rows[rows["target"].isin(worst)]
 
@@ -140,11 +132,14 @@ class Status:
         if self.errors.empty:
             return f"{counts}\nThere are too few results to judge a model: it needs {FEWEST} of each target."
         lines = [counts]
-        for target, rows in self.worst_targets().groupby("target"):
-            lines += self._target_lines(target, rows.iloc[-1])
+        latest = self.worst_targets().groupby("target").last()
         count = self.errors["target"].nunique()
-        if count > MOST_SHOWN:
-            lines.append(f"These are the {MOST_SHOWN} of {count} targets that are predicted worst.")
+        if count > MOST_SHOWN:  # such as a spectrum, whose worst points are neighbours and all say the same
+            latest = latest.nlargest(1, "share")
+            typical = percent(self._with_shares().groupby("target")["share"].last().median())
+            lines.append(f"The median error of the {count} targets is {typical} of the spread. Predicted worst:")
+        for target, now in latest.iterrows():
+            lines += self._target_lines(target, now)
         return "\n".join([*lines, *self._suspect_lines()])
 
     def _target_lines(self, target: Any, now: pd.Series) -> list[str]:
@@ -184,11 +179,7 @@ class Status:
         return lines
 
     def chart(self) -> "alt.FacetChart":
-        """Draw the error against the number of results, with the forecast and the noise floor.
-
-        Returns:
-            An Altair chart.
-        """
+        "The error against the number of results, with the forecast and the noise floor."
         import altair as alt
 
         past = self.worst_targets()

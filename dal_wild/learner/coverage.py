@@ -76,3 +76,8 @@ class Remoteness:
         in_gap = self.search.kneighbors(self._places(x), 1)[0][:, 0] - self.reach
         new_level = x[:, self.seen_levels].sum(axis=1) < self.categories
         return np.max([outside, in_gap, new_level], axis=0)
+
+    def edge(self, x: Array) -> Array:
+        "The nearest points that are not outside the runs' range of any input."
+        slack = self.margin * self.width
+        return np.where(self.numbers, x.clip(self.low - slack, self.high + slack), x)

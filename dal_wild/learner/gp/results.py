@@ -58,15 +58,16 @@ class Results:
     x: Array  # (rows, columns)
     y: Array  # (rows, outputs)
     errors: Array  # (rows,): each result's standard error; 0 where none is declared
+    logged: bool = False  # whether `y` holds the logarithms of what was measured
 
     def __len__(self) -> int:
         return len(self.x)
 
     def take(self, rows: NDArray) -> "Results":
-        return Results(self.x[rows], self.y[rows], self.errors[rows])
+        return Results(self.x[rows], self.y[rows], self.errors[rows], self.logged)
 
     def logarithm(self) -> "Results":
-        return Results(self.x, np.log(self.y), self.errors / self.y[:, 0])
+        return Results(self.x, np.log(self.y), self.errors / self.y[:, 0], logged=True)
 
     @cached_property
     def _distinct(self) -> tuple[Array, NDArray[np.intp]]:
