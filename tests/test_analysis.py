@@ -9,7 +9,15 @@ from scipy import stats
 from sklearn.metrics import auc
 
 import dal_wild as dw
-from dal_wild.analysis.claims import CLAIMS, Evidence, diversity_is_robust, diversity_trend, no_best_gamma
+from dal_wild.analysis.claims import (
+    CLAIMS,
+    Evidence,
+    diversity_is_robust,
+    diversity_trend,
+    losses,
+    named_losses,
+    no_best_gamma,
+)
 from dal_wild.analysis.curves import mean_curves, scores
 from dal_wild.analysis.export import save_chart, save_table
 from dal_wild.analysis.figures import gamma_ranges
@@ -190,7 +198,20 @@ def test_the_verdict_sorts_methods_by_their_intervals():
     words = verdict(dw.summarize(results))
     assert "1 of 3 methods beat" in words
     assert "40% lower" in words
-    assert re.findall(r"- (\w+).*`(\w+)`", words) == [("Better", "good"), ("Worse", "bad"), ("Too", "same")]
+    assert words.splitlines()[2:] == [
+        "- `good` did better than random.",
+        "- `bad` did worse than random.",
+        "- `same` came too close to random to call with 4 seeds.",
+    ]
+
+
+def test_the_verdict_on_one_method_is_in_the_singular():
+    results = made_up(lambda *_: 2, methods=["mine"], gammas=[8], noise=0)
+    assert verdict(dw.summarize(results)).splitlines() == [
+        "On `p` at γ = 8, the error of `mine` was 100% higher than with random labels, averaged over the run.",
+        "",
+        "- `mine` did worse than random.",
+    ]
 
 
 SAFE = ["gsx", "gsxy", "qbc_div"]
@@ -222,6 +243,15 @@ def test_the_claims_can_hold_and_can_fail():
     ):
         evidence = Evidence(world(factor, trend))
         assert [test(evidence).verdict for test in CLAIMS.values()] == expected
+
+
+def test_the_findings_name_the_methods_in_sentences():
+    as_claimed = Evidence(world(agreeing, 1))
+    assert losses(as_claimed).measured.endswith("8 of the 11 methods. `gsx`, `gsxy` and `qbc_div` never lost.")
+    assert "did not" not in named_losses(as_claimed).measured
+    always_better = Evidence(world(halved, 1))
+    assert "none of the 11 methods lost to `random`" in losses(always_better).measured
+    assert named_losses(always_better).measured == "On the problem that the paper names, no method lost to `random`."
 
 
 def test_claim_8_needs_the_best_methods_to_spread_their_picks():

@@ -135,3 +135,4 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     files = {path for path in report.rglob("*.*") if path.name not in ("index.html", "runs.parquet")}
     assert linked == files
     assert "<i>" not in page
+    assert "<strong>nAUC</strong> is the area" in page

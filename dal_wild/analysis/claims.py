@@ -8,7 +8,7 @@ __all__ = ['Replicates', 'NEVER_LOSE', 'CLAIMED_TRENDS', 'CLAIMED_WEAK', 'CLAIME
            'losses', 'prior_helps', 'diversity_trend', 'named_losses', 'named_gammas', 'diversity_is_robust']
 
 # %% ../../nbs/analysis/claims.ipynb #b4910938
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,6 +18,7 @@ import pandas as pd
 from .gamma import over_gamma
 from .metrics import replicates
 from .pairing import check_results, corrected, in_words, jackknife, rows_in_words, shared
+from .words import listed, named, out_of
 from ..methods.registry import PAPER_METHODS
 
 # %% ../../nbs/analysis/claims.ipynb #4a7731b2
@@ -34,8 +35,14 @@ class Finding:
         return "Holds" if all(self.parts) else "Holds in part" if any(self.parts) else "Does not hold"
 
 
-def _names(methods: Iterable[str]) -> str:
-    return ", ".join(f"`{name}`" for name in methods) or "none"
+def _who(chosen: pd.Series) -> str:
+    "The methods for which `chosen` is true, as the subject of a sentence."
+    return named(chosen.index[chosen]) if chosen.any() else "no method"
+
+
+def _how_many(chosen: pd.Series) -> str:
+    "The number of methods for which `chosen` is true, out of all."
+    return out_of(chosen.sum(), len(chosen), "method")
 
 
 def _geometric(ratios: pd.Series) -> pd.Series:
@@ -80,8 +87,8 @@ def sensitivity(evidence: Evidence) -> Finding:
     problems = differs.groupby("method").sum()
     spread = ratio(evidence.at("worst_gamma"), evidence.at("best_gamma"))
     measured = (
-        f"A method's worst γ gives {spread['value'].min():.2f} to {spread['value'].max():.2f} times the nAUC of its "
-        f"best. A difference is established for {(problems > 0).sum()} of {len(problems)} methods."
+        f"At its worst γ, a method's nAUC is {spread['value'].min():.2f} to {spread['value'].max():.2f} times that at "
+        f"its best. For {_how_many(problems > 0)}, a difference between γ = 2 and 64 is established on some problem."
     )
     if not (problems > 0).all():
         measured += " With few seeds that test is weak, so it does not show that the others are insensitive."
@@ -102,10 +109,9 @@ def no_best_gamma(evidence: Evidence) -> Finding:
     wins = (evidence.ranges["best_gamma"] == evidence.ranges["prior_gamma"]).groupby("method").sum()
     regret = ratio(evidence.at("prior_gamma"), evidence.at("best_gamma"))
     measured = (
-        f"Every γ is ruled out for {holds.sum()} of {len(holds)} methods: {_names(holds.index[holds])}. "
         f"A method's most successful γ comes first on {wins.min()} to {wins.max()} of {evidence.problems} problems. "
         f"Used on all of them, it gives {regret['value'].min():.2f} to {regret['value'].max():.2f} times the nAUC "
-        "of the best γ."
+        f"of the best γ for each. For {_who(holds)} it is established that every γ is beaten on some problem."
     )
     columns = {
         "γ_prior": evidence.ranges["prior_gamma"].groupby("method").first().astype(int),
@@ -114,7 +120,7 @@ def no_best_gamma(evidence: Evidence) -> Finding:
         "γ not ruled out": out.apply(lambda row: ", ".join(f"{gamma:g}" for gamma in row.index[~row]), axis=1),
     }
     if not holds.all():
-        measured += " For the other methods, one γ may be best everywhere, as far as these seeds can tell."
+        measured += f" For {_how_many(~holds)}, one γ may be best everywhere, as far as these seeds can tell."
     return Finding(list(holds), measured, pd.DataFrame(columns))
 
 # %% ../../nbs/analysis/claims.ipynb #87c4b68b
@@ -130,10 +136,14 @@ def losses(evidence: Evidence) -> Finding:
     chances = evidence.problems * len(evidence.gammas)
     established = (jackknife(nauc, corrected(chances))["low"] > 1).groupby("method").sum()
     measured = (
-        f"{(lost > 0).sum()} of {len(lost)} methods sometimes lose, and for {(established > 0).sum()} a loss is "
-        f"established. Never lose: {_names(lost.index[lost == 0])}. Leaving out the stand-in `adm_lite`, never lose: "
-        f"{_names(lost_on_real.index[lost_on_real == 0])}."
+        f"Over all problems and γ, {_how_many(lost > 0)} lost to `random` at least once, and a loss is established "
+        f"for {_how_many(established > 0)}."
     )
+    if (lost == 0).any():
+        measured += f" {_who(lost == 0)} never lost."
+    lost_on_stand_in_only = (lost > 0) & (lost_on_real == 0)
+    if lost_on_stand_in_only.any():
+        measured += f" {_who(lost_on_stand_in_only)} lost only on the stand-in, `adm_lite`."
     worst = cells.loc[cells["value"].groupby("method").idxmax()]
     columns = {
         "losses": lost,
@@ -152,9 +162,9 @@ def prior_helps(evidence: Evidence) -> Finding:
     helped = held_out["value"] < 1
     lost = (evidence.ranges["prior"] > 1).groupby("method").sum()
     measured = (
-        f"γ_prior beats the mean γ for {(seen['value'] < 1).sum()} of {len(seen)} methods, and for {helped.sum()} "
-        f"on problems it was not chosen on ({(held_out['high'] < 1).sum()} with the whole interval below 1). "
-        f"With it, {(lost > 0).sum()} methods still lose somewhere."
+        f"γ_prior gives a lower nAUC than the mean over γ for {_how_many(seen['value'] < 1)}. On problems that it was "
+        f"not chosen on, it does so for {helped.sum()}, and the whole interval is below 1 for "
+        f"{(held_out['high'] < 1).sum()}. At γ_prior, {_how_many(lost > 0)} still lost to `random` on some problem."
     )
     columns = {
         "γ_prior over mean": rows_in_words(seen),
@@ -178,17 +188,17 @@ def diversity_trend(evidence: Evidence) -> Finding:
 
     span = _geometric(ndiv.max(axis=1) / ndiv.min(axis=1))
     weak = span[CLAIMED_WEAK] < span[list(CLAIMED_TRENDS)].min()
-    counts = ", ".join(f"{count} for `{method}`" for method, count in problems.items())
+    counts = listed(f"{count} for `{method}`" for method, count in problems.items())
     measured = (
-        f"Of {evidence.problems} problems, nDiv is monotone in the claimed direction on {counts}. "
-        f"It ranges over a factor of {span['qbc_div']:.2f} for `qbc_div` and {span['qbc_div_den']:.2f} for "
-        f"`qbc_div_den`, and of {span[list(CLAIMED_TRENDS)].min():.2f} to {span[list(CLAIMED_TRENDS)].max():.2f} for "
-        "those six."
+        f"Of the {evidence.problems} problems, nDiv moves the claimed way at every doubling of γ on {counts}. "
+        f"For those six, the highest nDiv is {span[list(CLAIMED_TRENDS)].min():.2f} to "
+        f"{span[list(CLAIMED_TRENDS)].max():.2f} times the lowest. For `qbc_div` and `qbc_div_den`, where the paper "
+        f"finds little change, it is {span['qbc_div']:.2f} and {span['qbc_div_den']:.2f} times."
     )
     columns = {
-        "nDiv at 64 over nDiv at 2": rows_in_words(ratio(evidence.at(64, "ndiv"), evidence.at(2, "ndiv"))),
+        "nDiv, γ = 64 over 2": rows_in_words(ratio(evidence.at(64, "ndiv"), evidence.at(2, "ndiv"))),
         "highest over lowest": span.round(2),
-        "problems where it is monotone": problems.astype(str),
+        "monotone on": problems.astype(str),
         "on robo": monotone["robo"].map({True: "yes", False: "no"}),
     }
     table = pd.DataFrame(columns).loc[[*CLAIMED_TRENDS, *CLAIMED_WEAK]].fillna("")
@@ -204,8 +214,10 @@ def named_losses(evidence: Evidence) -> Finding:
     every_cell = jackknife([table["nauc"] for table in evidence.tables], corrected(len(evidence.gammas)))
     established = (every_cell["low"] > 1).groupby(["problem", "method"]).any().loc[pairs]
     lost = worst["value"] > 1
-    methods = worst.index.get_level_values("method")
-    measured = f"Lose where the paper says: {_names(methods[lost])}. Do not: {_names(methods[~lost])}."
+    by_method = lost.droplevel("problem")
+    measured = f"On the problem that the paper names, {_who(by_method)} lost to `random`."
+    if lost.any() and not lost.all():
+        measured += f" {_who(~by_method)} did not."
     columns = {
         "worst γ": evidence.ranges.loc[pairs, "worst_gamma"].astype(int),
         "nAUC there": rows_in_words(worst),
@@ -219,7 +231,7 @@ def named_gammas(evidence: Evidence) -> Finding:
     prior = evidence.ranges["prior_gamma"].groupby("method").first()[claimed.index].astype(int)
     at_prior = evidence.at("prior_gamma")
     cost = {method: in_words(*ratio(evidence.at(gamma), at_prior).loc[method]) for method, gamma in claimed.items()}
-    measured = f"γ_prior is {prior['dacs']} for `dacs` and {prior['gsxy']} for `gsxy`."
+    measured = f"The γ that wins on the most problems is {prior['dacs']} for `dacs` and {prior['gsxy']} for `gsxy`."
     table = pd.DataFrame({"paper's γ": claimed, "γ_prior": prior, "nAUC at paper's γ over γ_prior": cost})
     return Finding(list(np.abs(np.log2(prior / claimed)) <= 1), measured, table)
 
@@ -250,19 +262,21 @@ def diversity_is_robust(evidence: Evidence) -> Finding:
     lowest_ndiv = np.exp(np.log(cells["ndiv"]).groupby(["method", "gamma"]).mean()).groupby("method").min()
     leaders = cells["nauc"].groupby("method").mean().nsmallest(3).index
     correlation = lowest_ndiv.corr(worst[0], method="spearman")
+    leaders_spread = lowest_ndiv[leaders].min() >= 1
     measured = (
         f"Methods with diversity have {words['worst case']} times the worst case of those without, and "
-        f"{words['sensitivity']} times their sensitivity. Adding it multiplies the worst case of `qbc` by "
-        f"{words['qbc']}, and of `gsy` by {words['gsy']}. The three best methods are {_names(leaders)}, and their "
-        f"lowest nDiv is {lowest_ndiv[leaders].min():.2f}. Over all methods, the rank correlation of the lowest nDiv "
-        f"with the worst case is {correlation:.2f}."
+        f"{words['sensitivity']} times their sensitivity to γ. Adding diversity multiplies the worst case of `qbc` by "
+        f"{words['qbc']}, and that of `gsy` by {words['gsy']}. The three best methods are {named(leaders)}. Their "
+        f"lowest nDiv is {lowest_ndiv[leaders].min():.2f}, so they {'always' if leaders_spread else 'do not always'} "
+        "spread a batch as far as `random` does. Over all methods, the rank correlation of the lowest nDiv with the "
+        f"worst case is {correlation:.2f}."
     )
     columns = {
-        "uses diversity": worst[0].index.to_series().isin(USE_DIVERSITY).map({True: "yes", False: "no"}),
         "worst case": rows_in_words(jackknife(worst)),
-        "lowest nDiv over γ": lowest_ndiv.round(2),
+        "lowest nDiv": lowest_ndiv.round(2),
+        "uses diversity": worst[0].index.to_series().isin(USE_DIVERSITY).map({True: "yes", False: "no"}),
     }
-    parts = [below["worst case"], below["sensitivity"], below["qbc"] and below["gsy"], lowest_ndiv[leaders].min() >= 1]
+    parts = [below["worst case"], below["sensitivity"], below["qbc"] and below["gsy"], leaders_spread]
     return Finding(parts, measured, pd.DataFrame(columns).loc[worst[0].sort_values().index])
 
 # %% ../../nbs/analysis/claims.ipynb #13330b2c

@@ -14,6 +14,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from .pairing import intervals
+from .words import MEASURES
 
 # %% ../../nbs/analysis/contents.ipynb #90244b3f
 HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Report</title><style>
@@ -59,6 +60,7 @@ def write_contents(
         "<p>Each method over the whole grid, relative to random, with 95% intervals. Below 1 is better.</p>",
         _ranking(ranking),
     ]
+    parts += [f"<p><strong>{measure}</strong> {escape(meaning)}</p>" for measure, meaning in MEASURES.items()]
     for heading, entries in (("Tables", tables), ("Notebooks", experiments)):
         parts.append(f'<h2 id="{heading.lower()}">{heading}</h2><table>')
         for title, files in entries.items():

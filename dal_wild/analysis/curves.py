@@ -25,6 +25,7 @@ from dal_wild.analysis.style import (
     ratio_axis,
     tooltips,
 )
+from .words import counted
 from ..benchmark.loop import Run
 from ..problems.core import Problem
 
@@ -69,7 +70,8 @@ def learning_curves(results: pd.DataFrame, problem: str) -> alt.FacetChart:
         data=means,
     )
     panels = alt.Facet("method:N", title=None, sort=in_order(means["method"]), header={"labelPadding": 2})
-    key = f"Lines: the mean of {rows['seed'].nunique()} seed(s). Bands: the lowest to the highest. Dashed: random."
+    seeds = counted(rows["seed"].nunique(), "seed")
+    key = f"Lines: the mean of {seeds}. Bands: the lowest to the highest. Dashed: random."
     return layers.facet(
         panels,
         columns=4,

@@ -6,12 +6,11 @@
 __all__ = ['BUNCHED', 'score_table', 'verdict']
 
 # %% ../../nbs/analysis/verdict.ipynb #8b87e4e6
-import re
-
 import pandas as pd
 
 from .metrics import learned_nothing
 from .pairing import intervals, method_labels
+from .words import counted, named
 
 # %% ../../nbs/analysis/verdict.ipynb #1d126fd9
 def score_table(summary: pd.DataFrame) -> pd.DataFrame:
@@ -21,12 +20,22 @@ def score_table(summary: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({title: intervals(rows, metric) for metric, title in titles.items()})
 
 # %% ../../nbs/analysis/verdict.ipynb #7c8b89ea
-def _code(*names: str) -> str:
-    "Names as Markdown code, in which nothing else is markup."
-    return ", ".join("`" + re.sub(r"[`\s]", " ", name) + "`" for name in names)
-
-# %% ../../nbs/analysis/verdict.ipynb #71651fab
 BUNCHED = 0.5  # an nDiv below this is reported
+
+
+def _headline(rows: pd.DataFrame, winners: int) -> str:
+    "How many of the methods beat random sampling, and how the first of them did."
+    best = rows.iloc[0]
+    gammas = rows["gamma"].dropna()
+    where = f"On {named([best['problem']])}" + (f" at γ = {gammas.iloc[0]:g}" if len(gammas) else "")
+    name = named([best["method"]])
+    change = f"{abs(1 - best['nauc']):.0%} {'lower' if best['nauc'] < 1 else 'higher'} than with random labels"
+    if len(rows) == 1:
+        return f"{where}, the error of {name} was {change}, averaged over the run."
+    return (
+        f"{where}, {winners} of {len(rows)} methods beat random sampling. "
+        f"The best was {name}: averaged over the run, its error was {change}."
+    )
 
 
 def verdict(summary: pd.DataFrame) -> str:
@@ -35,30 +44,24 @@ def verdict(summary: pd.DataFrame) -> str:
     rows = summary.assign(method=method_labels(summary))[~is_random].sort_values("nauc")
     if rows.empty:
         return "Only `random` was run, so there is nothing to compare."
-    best = rows.iloc[0]
-    gammas = rows["gamma"].dropna()
-    at = f" at γ = {gammas.iloc[0]:g}" if len(gammas) else ""
+    seeds = rows["seeds"].iloc[0]
     beats = rows["nauc_high"].fillna(rows["nauc"]) < 1
     loses = rows["nauc_low"].fillna(rows["nauc"]) > 1
 
     lines = []
     if learned_nothing(summary[is_random]).any():
         lines.append("**With random labels the learner does no better than the mean, so this says little.**\n")
-    lines.append(
-        f"On {_code(best['problem'])}{at}, {beats.sum()} of {len(rows)} methods beat "
-        f"random sampling. The best is {_code(best['method'])}: averaged over the run, its error is "
-        f"{abs(1 - best['nauc']):.0%} {'lower' if best['nauc'] < 1 else 'higher'} than with random labels.\n"
-    )
+    lines.append(_headline(rows, beats.sum()) + "\n")
     groups = {
-        "Better than random": beats,
-        "Worse than random": loses,
-        f"Too close to call with {best['seeds']} seed(s)": ~beats & ~loses,
-        "Bunched its picks, at under half of random's spacing": rows["ndiv"] < BUNCHED,
-        "Ended no better than predicting the mean": learned_nothing(rows),
+        "did better than random": beats,
+        "did worse than random": loses,
+        f"came too close to random to call with {counted(seeds, 'seed')}": ~beats & ~loses,
+        "made bunched batches, with under half of random's spacing": rows["ndiv"] < BUNCHED,
+        "ended no better than predicting the mean": learned_nothing(rows),
     }
-    for title, among in groups.items():
+    for outcome, among in groups.items():
         if among.any():
-            lines.append(f"- {title}: {_code(*rows.loc[among, 'method'])}.")
-    if best["seeds"] == 1:
+            lines.append(f"- {named(rows.loc[among, 'method'])} {outcome}.")
+    if seeds == 1:
         lines.append("\nThis is one seed, so there are no intervals, and a small difference may be luck.")
     return "\n".join(lines)

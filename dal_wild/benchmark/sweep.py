@@ -98,7 +98,8 @@ class Sweep:
         seconds = {setup: training_seconds(plan) for setup, plan in examples.items()}
         workers = min(workers, len(missing))
         duration = tqdm.format_interval(sum(seconds[job.setup] for job in missing) / workers)
-        return f"{counts} Estimate on {workers} worker(s): {duration}, plus selection and the oracle."
+        crew = "one worker" if workers == 1 else f"{workers} workers"
+        return f"{counts} Estimate on {crew}: {duration}, plus selection and the oracle."
 
 # %% ../../nbs/benchmark/sweep.ipynb #f8b1dee9
 def run_checks(checks: list[Check], folder: Path, scheduler: str | Client | None) -> None:
