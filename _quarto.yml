@@ -94,7 +94,7 @@ website:
             - guides/sweeps.ipynb
         - section: Problems
           contents:
-            - problems/registry.ipynb
+            - problems/overview.ipynb
             - problems/sine.ipynb
             - problems/robo.ipynb
             - problems/stack.ipynb
@@ -108,7 +108,7 @@ website:
             - problems/core.ipynb
         - section: Methods
           contents:
-            - methods/registry.ipynb
+            - methods/overview.ipynb
             - methods/auto.ipynb
             - methods/variance_reduction.ipynb
             - methods/random.ipynb
@@ -237,6 +237,7 @@ website:
         - section: Picking
           contents:
             - selection.ipynb
+            - methods/registry.ipynb
             - methods/greedy.ipynb
             - methods/model.ipynb
             - methods/posterior.ipynb
@@ -315,6 +316,7 @@ website:
             - experiment.ipynb
         - section: Oracles
           contents:
+            - problems/registry.ipynb
             - problems/adm/build.ipynb
             - problems/adm/data.ipynb
             - problems/adm/lite_fit.ipynb
@@ -336,6 +338,7 @@ website:
             - analysis/style.ipynb
             - analysis/toy.ipynb
             - analysis/verdict.ipynb
+            - analysis/words.ipynb
         - section: Commands
           contents:
             - cli/main.ipynb
