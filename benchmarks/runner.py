@@ -1,6 +1,6 @@
 """Measure `Campaign.run` on a quiet machine, and store the figures for nbs/guides/simulator_speed.ipynb.
 
-python benchmarks/runner.py              # every case, in about 7 minutes
+python benchmarks/runner.py              # every case, in about 15 minutes
 python benchmarks/runner.py busy error   # these cases
 python benchmarks/runner.py --smoke      # a miniature of each; nothing is stored
 """
@@ -31,6 +31,7 @@ RESULTS = Path(__file__).with_suffix(".json")
 SPACE = {f"x{i}": (0.0, 1.0) for i in range(1, 6)}
 WORKERS = 8
 TEST_POINTS = 2000
+SEEDS_AT_ONCE = 6
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Size:
     sleep: tuple[float, float] = (5, 15)  # seconds
     busy_budget: int = 120
     error_budget: int = 64
-    error_seeds: int = 6
+    error_seeds: int = 24
     long_budget: int = 1000
 
 
@@ -99,7 +100,7 @@ def errors_of_seed(size: Size, seed: int) -> dict[str, float]:
 
 def error(size: Size) -> dict[str, Any]:
     """The final RMSE with eight workers, and with batches of eight. The seeds mostly sleep, so they run together."""
-    with ProcessPoolExecutor(size.error_seeds, get_context("spawn")) as processes:
+    with ProcessPoolExecutor(SEEDS_AT_ONCE, get_context("spawn")) as processes:
         seeds = list(processes.map(partial(errors_of_seed, size), range(size.error_seeds)))
     return {"workers": WORKERS, "budget": size.error_budget, "test_points": TEST_POINTS, "seeds": seeds}
 
