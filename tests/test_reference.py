@@ -59,6 +59,8 @@ def gaps(entry):
         returns_something = inspect.signature(entry.function).return_annotation is not None
         if returns_something != bool(sections.keys() & {"returns", "yields"}):
             found.append("returns")
+        if any(each.name or each.annotation for kind in ("returns", "yields") for each in sections.get(kind, [])):
+            found.append("returns begins with what Griffe takes for a name or a type")
         raised = set(re.findall(r"\braise (\w+Error)", inspect.getsource(entry.function)))
         if raised - {str(each.annotation) for each in sections.get("raises", [])}:
             found.append("raises")

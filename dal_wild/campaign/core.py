@@ -72,6 +72,7 @@ class Campaign:
 
     Raises:
         ValueError: If a table or the space cannot be read, a column's role is in doubt, or `method` cannot use `model`.
+        FileNotFoundError: If a file is missing.
 
     Examples:
         >>> space = dw.Space({"speed": (10, 50), "angle": (0, 20)})
@@ -507,6 +508,7 @@ class Campaign:
 
         Raises:
             ValueError: If the file is damaged or is not a campaign, or if your own model or method is not passed.
+            FileNotFoundError: If there is no such file.
 
         Examples:
             >>> campaign.save("wing.json")
