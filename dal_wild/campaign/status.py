@@ -99,18 +99,29 @@ NOTHING_LEARNED = 0.9  # of the spread
 
 @dataclass(frozen=True)
 class Status:
-    "Where a campaign stands. Print it for a summary."
+    """Where a campaign stands, from `Campaign.status`. Print it for a summary.
+
+    Attributes:
+        done: How many runs have results.
+        pending: How many runs await them.
+        failed: How many runs have failed.
+        errors: A DataFrame with a row for each `target` and number of `results`: the root mean square `error` to expect
+            on new results, the `low` and `high` ends of its 95% interval, and the target's `spread`. It is empty while
+            there is no model.
+        suspects: A DataFrame of the results that look mistyped: their `row` in your table, `target` and `value`, and
+            the value `expected` from the other runs.
+    """
 
     done: int
     pending: int
     failed: int
-    errors: pd.DataFrame  # from `error_table`
-    suspects: pd.DataFrame  # from `suspect_results`
+    errors: pd.DataFrame
+    suspects: pd.DataFrame
     look_ahead: Callable[[], pd.DataFrame] = field(repr=False, compare=False)
 
     @cached_property
     def forecast(self) -> pd.DataFrame:
-        "The `forecast_table`, with a row for each target."
+        "A table of each target's `noise` floor, and its `error` now, after the `next_batch` and with runs `doubled`."
         return self.look_ahead()
 
     def _with_shares(self) -> pd.DataFrame:
@@ -179,7 +190,11 @@ class Status:
         return lines
 
     def chart(self) -> "alt.FacetChart":
-        "The error against the number of results, with the forecast and the noise floor."
+        """Draw the error against the number of results, with the forecast and the noise floor.
+
+        Returns:
+            An Altair chart.
+        """
         import altair as alt
 
         past = self.worst_targets()

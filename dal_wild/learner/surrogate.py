@@ -35,12 +35,23 @@ LARGEST_LOG = 200.0  # keeps the square of an exponential finite
 class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A scikit-learn regressor that chooses its own kernels, scales and noise, and knows its error.
 
-    `space` gives the inputs' ranges and kinds; without it they are read from the data, and text columns are categories.
-    `targets` is a dict for each target, with optional `scale` ("linear" or "log") and bounds `low` and `high`.
-    With `warm_start`, a fit to the last table plus a few rows keeps the last choices, and is several times faster.
+    Args:
+        space: The inputs' ranges and kinds, as a `Space`. By default they are read from the data, and text columns are
+            categories.
+        targets: A list with a dict or None for each target. A dict may give a `scale`, `"linear"` or `"log"`, and the
+            bounds `low` and `high`.
+        random_state: The seed of its random choices.
+        warm_start: Whether a fit to the last table plus a few rows keeps the last choices, which is much faster.
 
-    After `fit`, `suspects_` (rows, targets) marks results that look mistyped and were left out. For each target,
-    `noise_` is the standard deviation of a repeated result, and `log_scale_` says whether its logarithm is modelled.
+    Attributes:
+        noise_: After `fit`, for each target: the standard deviation of a repeated result.
+        log_scale_: After `fit`, for each target: whether its logarithm is modelled.
+        suspects_: After `fit`, (rows, targets): True for results that look mistyped, and were left out.
+
+    Examples:
+        >>> X = np.linspace(0, 6, 30)[:, None]
+        >>> y = np.sin(X[:, 0])
+        >>> model = dw.Surrogate().fit(X, y)
     """
 
     fit_: Fit
@@ -63,9 +74,22 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return hasattr(self, "calibration_")
 
     def fit(self, X: Any, y: ArrayLike, y_std: ArrayLike | None = None) -> Self:
-        """Learn from inputs `X`, an array or DataFrame, and results `y`: (n,) or (n, targets), NaN where not measured.
+        """Learn from a table.
 
-        `y_std` holds the results' standard errors, if known. Raises `ValueError` for input that makes no sense.
+        Args:
+            X: The inputs: an array (n, inputs), or a DataFrame.
+            y: The results: (n,) or (n, targets), with NaN where one was not measured.
+            y_std: The results' standard errors, if they are known.
+
+        Returns:
+            The model itself.
+
+        Raises:
+            ValueError: If the shapes do not fit together, a cell is bad, or `targets` makes no sense.
+
+        Examples:
+            >>> model.fit(X, np.column_stack([y, y**2])).predict(X).shape
+            (30, 2)
         """
         values = read_results(y)
         results = values.reshape(len(values), -1)
@@ -124,7 +148,12 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     @property
     def held_out_(self) -> Array:
-        "(rows, targets): each training row's prediction by a model that saw neither it nor its replicates."
+        """(rows, targets): each training row's prediction by a model that saw neither it nor its replicates.
+
+        Examples:
+            >>> np.allclose(model.held_out_[:, 0], y, atol=0.05)
+            True
+        """
         means = [part.without(self.fit_.table.x).mean[self.places_] for part in self.fit_.parts]
         return self._results(self.fit_.combine(means))
 
@@ -179,7 +208,23 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return mean, (variance + noise) * self.calibration_.variance
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        "The prediction, (n,) or (n, targets) as `y` was. With `return_std`, also a new result's standard deviation."
+        """Predict the results.
+
+        Args:
+            X: Inputs, with the columns that `fit` got.
+            return_std: Whether to return a new result's standard deviation too, which includes the noise.
+
+        Returns:
+            The predictions, (n,) or (n, targets) as `y` was. With `return_std`, those and the standard deviations.
+
+        Raises:
+            ValueError: If the model is not fitted, or `X` has other columns or a bad cell.
+
+        Examples:
+            >>> mean, std = model.predict([[np.pi / 2]], return_std=True)
+            >>> mean.round(2)
+            array([1.])
+        """
         x = self._points(X)
         if not return_std:
             return self._shaped(self._results(self.fit_.mean(x)))
@@ -188,7 +233,23 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self._shaped(self._results(mean)), self._shaped(deviation)
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
-        "The low and high ends of intervals that hold a new result with probability `level`."
+        """Give intervals for new results.
+
+        Args:
+            X: Inputs, as for `predict`.
+            level: The probability that an interval holds a new result.
+
+        Returns:
+            The low ends and the high ends, each shaped like the predictions.
+
+        Raises:
+            ValueError: If `level` is not between 0 and 1, and as `predict` does.
+
+        Examples:
+            >>> low, high = model.predict_interval([[1.0]], level=0.95)
+            >>> low < high
+            array([ True])
+        """
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
         mean, variance = self._moments(self._points(X))
@@ -196,19 +257,55 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self._shaped(self._results(mean - half)), self._shaped(self._results(mean + half))
 
     def error(self, probes: Any) -> tuple[Array, Array, Array]:
-        "Each target's expected root mean square error on new results at `probes`, and the ends of its 95% interval."
+        """Estimate the root mean square error on new results.
+
+        Args:
+            probes: Inputs that cover the region of interest, as for `predict`.
+
+        Returns:
+            Three arrays with a value for each target: the error, and the low and high ends of its 95% interval.
+
+        Examples:
+            >>> error, low, high = model.error(np.linspace(0, 6, 200)[:, None])
+            >>> error < 0.01
+            array([ True])
+        """
         x = self._points(probes)
         error, at_worst = (np.sqrt(self._in_units(*self._moments(x, wary)).mean(axis=0)) for wary in (False, True))
         estimate, low, high = self._as_given(np.array(self.calibration_.bracket(error, at_worst)))
         return estimate, low, high
 
     def far_from_data(self, X: Any) -> Mask:
-        "Whether each row lies outside the region that the runs cover, for any target."
+        """Find the rows that lie outside the region that the runs cover, for any target.
+
+        Args:
+            X: Inputs, as for `predict`.
+
+        Returns:
+            An array (n,) that is True for such a row.
+
+        Examples:
+            >>> model.far_from_data([[3.0], [20.0]])
+            array([False,  True])
+        """
         x = self._points(X)
         return np.any([part.remoteness(x) > 0 for part in self.fit_.parts], axis=0)
 
     def covariances(self, X: Any, scales: ArrayLike = 1.0) -> Iterator[Field]:
-        "The error at `X` as independent fields, each a covariance and a label's noise variance, in units of `scales`."
+        """Describe the model's error as independent fields, for methods that pick runs.
+
+        Args:
+            X: Inputs, as for `predict`.
+            scales: For each target, the size of error that counts as 1.
+
+        Yields:
+            For each field, its covariance (n, n) and the variance (n,) of a label's noise.
+
+        Examples:
+            >>> covariance, noise = next(model.covariances(X[:4]))
+            >>> covariance.shape, noise.shape
+            ((4, 4), (4,))
+        """
         x, fit = self._points(X), self.fit_
         units = np.broadcast_to(scales, fit.log.shape)[self.arrangement_.order]
         # On the log scale, an error in the results is the error in the logarithm times the prediction.
@@ -226,13 +323,37 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self._results(self.fit_.combine(means) + error * np.sqrt(self.calibration_.variance))
 
     def sample(self, X: Any, n_samples: int = 1, seed: int | np.random.Generator | None = 0) -> Array:
-        "(n_samples, n, targets): joint draws of the noise-free response. The time grows with the cube of n."
+        """Draw the noise-free response at all rows jointly. The time grows with the cube of their number.
+
+        Args:
+            X: Inputs, as for `predict`.
+            n_samples: How many draws.
+            seed: A seed or a NumPy generator.
+
+        Returns:
+            An array (n_samples, n, targets).
+
+        Examples:
+            >>> model.sample(X[:4], n_samples=100).shape
+            (100, 4, 1)
+        """
         x, rng, count = self._points(X), np.random.default_rng(seed), as_count("n_samples", n_samples)
         parts = self.fit_.parts
         return self._around([part.mean(x) for part in parts], [joint_errors(part, x, count, rng) for part in parts])
 
     def predict_members(self, X: Any) -> Array:
-        "(members, n, targets): draws of the noise-free response that are the same functions at every call."
+        """Predict with a committee: draws of the noise-free response that are the same functions at every call.
+
+        Args:
+            X: Inputs, as for `predict`.
+
+        Returns:
+            An array (members, n, targets).
+
+        Examples:
+            >>> model.predict_members(X[:4]).std(axis=0).shape
+            (4, 1)
+        """
         x, rng = self._points(X), np.random.default_rng(self.seed_)
         forecasts = [part.forecast(x) for part in self.fit_.parts]
         errors = [
