@@ -58,7 +58,10 @@ def with_links(text: str, item: Entry, pages: Pages) -> str:
 
     def link(mention: re.Match[str]) -> str:
         name, top = mention[1], mention[2]
-        return mention[0] if top == own or top not in pages else f"[`{name}`]({pages[top]}#{anchor(name)})"
+        if top == own or top not in pages:
+            return mention[0]
+        has_heading = name in [member.name for member in entry(top).members()]  # an attribute has none
+        return f"[`{name}`]({pages[top]}#{anchor(name if has_heading else top)})"
 
     return re.sub(r"`((\w+)(\.\w+)?)`", link, text)
 
