@@ -4,14 +4,13 @@ argparse has no public way to list a parser's options, so this reads its undersc
 """
 
 import re
-from argparse import Action, ArgumentParser, HelpFormatter, _AppendAction, _HelpAction, _SubParsersAction
+from argparse import Action, ArgumentParser, _AppendAction, _HelpAction, _SubParsersAction
 from collections.abc import Collection, Iterator
 
 from dal_wild.cli.main import build_parser
 
 from .markdown import anchor, code, table
 
-USAGE_WIDTH = 80
 # In help texts: a quotation, a flag, NAME=VALUE, a file's name, or a file's ending.
 LITERAL = re.compile(r""""([^"]+)"|\B'([^']+)'\B|(\B--[a-z-]+|\S+=[^\s;)]+|[\w-]*\.[a-z]{3,}\b)""")
 
@@ -29,27 +28,37 @@ def groups(parser: ArgumentParser) -> dict[str, list[Action]]:
     }
 
 
+def words_of(action: Action) -> list[str]:
+    """An argument as it is typed, such as `table`, `--quiet` or `--space FILE`."""
+    if not action.option_strings:
+        return [action.dest]
+    value = [] if action.nargs == 0 else [str(action.metavar or action.dest.upper())]
+    return [action.option_strings[0], *value]
+
+
 def usage(parser: ArgumentParser) -> str:
-    """The command with its positional arguments and required flags."""
-    alternatives = [group for group in parser._mutually_exclusive_groups if group.required]
-    one_of = [action for group in alternatives for action in group._group_actions]
-    shown = [action for action in parser._actions if action.required or not action.option_strings or action in one_of]
-    formatter = HelpFormatter(parser.prog, width=USAGE_WIDTH)
-    formatter.add_usage(None, shown, alternatives, prefix="")
-    has_options = len(shown) < sum(map(len, groups(parser).values()))
-    return formatter.format_help().strip() + (" [options]" if has_options else "")
+    """The command with its positional arguments and required flags. argparse's own differs between Pythons."""
+    parts = [parser.prog]
+    for action in parser._actions:
+        if action.required:
+            parts += words_of(action)
+        elif not action.option_strings:
+            parts.append(f"[{action.dest}]")
+    for group in parser._mutually_exclusive_groups:
+        if group.required:
+            parts.append(f"({' | '.join(' '.join(words_of(action)) for action in group._group_actions)})")
+    if any(action.option_strings for actions in groups(parser).values() for action in actions):
+        parts.append("[options]")
+    return " ".join(parts)
 
 
 def row(action: Action) -> tuple[str, str]:
-    first, *others = action.option_strings or [action.dest]
     notes = [LITERAL.sub(lambda found: f"`{found[found.lastindex or 0]}`", action.help or "")]
     if isinstance(action, _AppendAction) and action.nargs is None:
         notes.append("may be repeated")
-    if others:
+    if others := action.option_strings[1:]:
         notes.append("also " + " or ".join(f"`{flag}`" for flag in others))
-    takes_value = action.option_strings and action.nargs != 0
-    value = f" `{action.metavar or action.dest.upper()}`" if takes_value else ""
-    return f"`{first}`{value}", "; ".join(notes)
+    return " ".join(f"`{word}`" for word in words_of(action)), "; ".join(notes)
 
 
 def paragraphs(parser: ArgumentParser, shared: Collection[str]) -> Iterator[str]:
