@@ -40,5 +40,5 @@ def run(args: Namespace) -> int:
     for file in sources:
         with (folder / file.name).open("xb") as copy:
             copy.write(file.read_bytes())
-    print(f"Wrote {', '.join(file.name for file in sources)} to {folder}.")
+    print(f"The folder {folder} now has {', '.join(file.name for file in sources)}.")
     return 0
