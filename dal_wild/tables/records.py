@@ -112,7 +112,10 @@ def column_of(table: Table, name: str) -> str:
     "The table's spelling of an input's name. Raises ValueError if it has no such column."
     column = table.spelling(name)
     if column is None:
-        raise ValueError(f"{table.name} has no column {name!r}. If that is not an input, name it with --ignore.")
+        raise ValueError(
+            f"{table.name} has no column {name!r}, which is an input. Add the column, "
+            "or take it out of the inputs: leave it out of the space, or name it with --ignore."
+        )
     return column
 
 
