@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+import textwrap
 from contextlib import redirect_stderr, redirect_stdout
 from html import escape
 from pathlib import Path
@@ -16,6 +17,7 @@ from IPython.display import Markdown, display
 
 from dal_wild.cli.main import main
 
+COLUMNS = 80  # longer lines of output are wrapped, as in a terminal
 SPACE_LINES = re.compile(r"^Inputs:\n((  |Constraints:|Targets: |Units: |Left out: ).*\n)*", re.MULTILINE)
 _folders: list[tuple[Path, TemporaryDirectory]] = []
 
@@ -55,9 +57,10 @@ def shell(*commands: str, status: int = 0, space: bool = False) -> str:
         ended, output = carry_out(command.replace("\\\n", ""))
         assert ended == status, output
         printed += output
-    show_text("\n".join(commands), "sh")
+    show_text("\n".join(commands), "{.sh .code-overflow-wrap}")
     if shown := (printed if space else SPACE_LINES.sub("Inputs: …\\n", printed)).rstrip():
-        display({"text/plain": shown}, raw=True)
+        lines = [textwrap.fill(line, COLUMNS, subsequent_indent="  ") for line in shown.splitlines()]
+        display({"text/plain": "\n".join(lines)}, raw=True)
     return printed
 
 
