@@ -33,7 +33,7 @@ def measure(name: str) -> dict[str, Any]:
     """One case, with the peak memory of its whole process, peers included."""
     measured = IN_OWN_PROCESS[name]()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return measured | {"peak_gb": peak / 1e9}
+    return measured | {"peak_gb": peak / 1e9, "processor": environment("cpu")["processor"]}
 
 
 def in_own_process(name: str, threads: int) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def main(prefixes: list[str]) -> None:
     if not names:
         sys.exit(f"No such case. Choose from: {', '.join([*IN_OWN_PROCESS, *IN_THIS_PROCESS])}.")
     machine = environment("cpu") | {"cpu": get_cpu_info()["brand_raw"], "cores": os.cpu_count()}
-    results: dict[str, Any] = {"machine": machine}
+    results: dict[str, Any] = {} if prefixes else {"machine": machine}  # a few cases do not speak for the others
     for name in names:
         if name in IN_OWN_PROCESS:
             results[name] = in_own_process(name, threads=2 if name in ASKS else 1)

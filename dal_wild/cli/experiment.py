@@ -51,7 +51,8 @@ def write_answer(frame: "pd.DataFrame", args: Namespace, campaign: "Campaign", s
     else:
         source = campaign.runs.source
         write_table(frame, args.output, style, source.runs if source else None)
-        print(f"Wrote {len(frame):,} rows to {args.output}.", file=sys.stderr)
+        rows = "1 row" if len(frame) == 1 else f"{len(frame):,} rows"
+        print(f"Wrote {rows} to {args.output}.", file=sys.stderr)
 
 # %% ../../nbs/cli/experiment.ipynb #75afb4fb
 def add_suggest_arguments(parser: ArgumentParser) -> None:

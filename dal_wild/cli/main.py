@@ -55,5 +55,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("\ndal-wild: interrupted. Run the same command to go on.", file=sys.stderr)
         return INTERRUPTED
     except (ValueError, OSError, RuntimeError) as error:
-        print(f"dal-wild: {error}", *getattr(error, "__notes__", []), sep="\n", file=sys.stderr)
+        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"dal-wild: {message}", *getattr(error, "__notes__", []), sep="\n", file=sys.stderr)
         return FAILED if isinstance(error, RuntimeError) else BAD_INPUT
