@@ -22,6 +22,8 @@ website:
   title: "dal_wild {{< env DAL_WILD_VERSION >}}"
   favicon: favicon.svg
   page-navigation: true
+  search:
+    show-item-context: tree
   page-footer:
     left: "dal_wild {{< env DAL_WILD_VERSION >}}, under the Apache-2.0 licence"
     right: "[Citing and credits](/reference/credits.ipynb)"

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 
 SITE = Path(__file__).parents[1] / "_docs"
 PHONE = {"width": 390, "height": 800}
+NO_NETWORK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -23,7 +24,7 @@ def browser():
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     assert chromium, "These tests need Chromium or Chrome on PATH."
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
+        yield driver.chromium.launch(executable_path=chromium, args=[NO_NETWORK])
 
 
 @pytest.fixture(scope="session")
@@ -34,20 +35,22 @@ def home():
         server.shutdown()
 
 
-@pytest.fixture
-def page(browser, home):
-    """A phone-sized page. A script error, a missing file or a request to anywhere else fails the test."""
+@pytest.fixture(scope="session")
+def tab(browser, home):
+    """One page for all tests, since a new one would load and compile every script again; and its list of faults."""
     page = browser.new_page(base_url=home, viewport=PHONE)
     faults = []
-
-    def refuse(route):
-        faults.append(route.request.url)
-        route.abort()
-
-    page.route(lambda url: not url.startswith((home, "file:")), refuse)
+    page.on("request", lambda request: request.url.startswith((home, "file:", "data:")) or faults.append(request.url))
+    page.on("response", lambda response: response.status < 400 or faults.append(response.url))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: message.type != "error" or faults.append(message.text))
-    page.on("response", lambda response: response.status < 400 or faults.append(response.url))
+    return page, faults
+
+
+@pytest.fixture
+def page(tab):
+    """A phone-sized page. A script error, a missing file or a request to anywhere else fails the test."""
+    page, faults = tab
+    faults.clear()
     yield page
-    page.close()
     assert faults == []

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-RESULTS = ".search-result-doc:not(.search-item) a.search-result-link"
+RESULTS = "a.search-result-link:has(.search-result-crumbs)"
 
 
 def search(page, query):

@@ -1,5 +1,6 @@
 """Every page of the built site, on a phone with no network. `make test-docs` builds it and runs this."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -51,7 +52,7 @@ def test_page(page, name):
     is_guide_or_results = "#| default_exp" not in notebook or sections & RESULTS_SECTIONS
     if is_guide_or_results and (checks := re.findall(r"^ *assert .*", page.inner_text("main"), re.MULTILINE)):
         faults["a visible assert"] = checks
-    assert faults == {}
+    assert not faults, json.dumps(faults, ensure_ascii=False)
     assert page.locator("#quarto-sidebar a.active").count() == 1, "the page is not in the sidebar of _quarto.yml"
     assert page.locator("main img").count() == len(re.findall(r'"image/(?:png|svg\+xml)": ', notebook))
 
