@@ -24,7 +24,7 @@
 
   return {
     "raw TeX": prose.textContent.match(/\$.{0,40}|\\[a-zA-Z]+.{0,40}/g) ?? [],
-    "a directive or an undrawn chart": main.innerText.match(/#\|.*|alt\.\w*Chart\(\.\.\.\)/g) ?? [],
+    "a directive or an undrawn chart": main.innerText.match(/^#\|.*|alt\.\w*Chart\(\.\.\.\)/gm) ?? [],
     "a chart without alt text": all("img").filter((image) => image.alt.length < SHORTEST_ALT).map(source),
     "a chart with tiny type": all("img").filter((image) => !(typeSize(image) >= LEAST_TYPE)).map(source),
     "a formula that is cut": all("math")

@@ -63,7 +63,7 @@ def test_each_kind_of_fault_is_noticed(page):
         r"""main => {
             Object.assign(main.querySelector("img"), {alt: "", style: "width: 200px"});
             main.insertAdjacentHTML("beforeend", `
-                <p>$\\alpha$ #| hide</p>
+                <p>$\\alpha$</p><pre>#| hide</pre>
                 <math display="block">${"<mi>x</mi><mo>+</mo>".repeat(30)}</math>
                 <table><tbody><tr><td>${"wide".repeat(30)}</td><td>0.56</td></tr></tbody></table>
                 <div style="width: 500px">wide</div>`);
