@@ -33,7 +33,7 @@ docs: .venv/installed-dev  ## The site, in _docs/
 		echo "The site needs Quarto on PATH. Get it from https://quarto.org/docs/get-started/"; \
 		echo "or run 'conda install -c conda-forge quarto' and activate that environment."; exit 1; }
 	DAL_WILD_VERSION=$$($(BIN)/python -c 'import dal_wild; print(dal_wild.__version__)') \
-		PYTHONPATH=$(CURDIR)/website $(BIN)/nbdev-docs
+		PYTHONPATH=$(CURDIR)/website $(BIN)/nbdev-docs --n-workers 1
 	$(BIN)/python website/write_explorer.py _docs/analysis/explorer.js
 	@echo "Open _docs/index.html. Search works when it is served: python -m http.server --bind 127.0.0.1 -d _docs"
 
