@@ -130,7 +130,7 @@ def test_intervals_widen_beyond_the_data(quick):
     assert model.far_from_data(new).tolist() == [False, True, True]
 
 
-def test_intervals_hold_a_steep_trend_that_turns_at_the_edge_of_the_runs(quick):
+def test_intervals_hold_an_exact_trend_that_turns_at_the_edge_of_the_runs():
     x = np.random.default_rng(0).random((80, 6))
     model = Surrogate().fit(x, x.sum(axis=1))
     low, high = model.predict_interval(np.full((1, 6), 1.8))

@@ -68,6 +68,10 @@ class Fit:
         "Those `moments` at the points `x`."
         return self.moments([part.forecast(x, wary) for part in self.parts])
 
+    def remote_variance(self, x: Array) -> Array:
+        "(n, targets): the part of a wary forecast's variance that is due to the distance from the runs."
+        return np.column_stack([part.remote_variance(x) for part in self.parts]) @ self.sizes
+
     def mean(self, x: Array) -> Array:
         return self.combine([part.mean(x) for part in self.parts])
 

@@ -133,14 +133,15 @@ class Part:
         restraint = (self.remoteness(x) / FULLY_REMOTE).clip(max=1)
         return trend - restraint[:, None] * (excess - np.log1p(excess))
 
-    def _moved(self, trend: Array, x: Array) -> Array:
-        "How far the `trend` at `x` has moved since the edge of the runs, squared and in the results' spreads."
-        edge = self.remoteness.edge(x)
-        outside = (edge != x).any(axis=1)
-        moved = np.zeros(len(x))
-        if outside.any():
-            moved[outside] = self._shift(trend[outside], self._trend(edge[outside]))
-        return moved
+    def remote_variance(self, x: Array) -> Array:
+        "What the distance from the runs adds to the variance at `x`. It is 0 where they cover the space."
+        variance = self.ignorance(x) ** 2
+        remote = variance > 0
+        if remote.any():
+            far = x[remote]
+            trend, at_edge = self._trend(far), self._trend(self.remoteness.edge(far))
+            variance[remote] += TURN**2 * self._shift(trend, at_edge) + self._shift(trend, self._restrained(trend, far))
+        return variance
 
     def mean(self, x: Array) -> Array:
         "The prediction: (n, outputs)."
@@ -154,7 +155,7 @@ class Part:
         mean = self._restrained(trend, x)
         variance = factor * (own.variance + self._shift(trend, own.mean))
         if wary:
-            variance += self.ignorance(x) ** 2 + TURN**2 * self._moved(trend, x) + self._shift(trend, mean)
+            variance += self.remote_variance(x)
         return Forecast(mean, variance + LEAST_VARIANCE, factor * own.noise)
 
     def without(self, x: Array) -> Forecast:

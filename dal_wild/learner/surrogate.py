@@ -204,8 +204,11 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _moments(self, x: Array, wary: bool = True) -> tuple[Array, Array]:
         "The mean and the calibrated variance of a new result, on the working scales."
-        mean, variance, noise = self.fit_.forecast(x, wary)
-        return mean, (variance + noise) * self.calibration_.variance
+        mean, variance, noise = self.fit_.forecast(x, wary=False)
+        calibrated = (variance + noise) * self.calibration_.variance
+        if wary:  # not calibrated: a perfect fit among the runs says nothing of what lies beyond them
+            calibrated += self.fit_.remote_variance(x)
+        return mean, calibrated
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Predict the results.

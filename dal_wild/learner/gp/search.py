@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['START_LENGTHS', 'START_NUGGET', 'START_SHARE', 'MOST_FACTORS', 'SHRINKINGS', 'WAVE_LENGTHS', 'CALM_LENGTH',
-           'WAVE_NUGGET', 'HOPELESS', 'UNEXPLAINED', 'REFINE_STEPS', 'Effort', 'effort_for', 'Candidate', 'first_guess',
-           'as_product', 'revived', 'with_profile', 'likeliest', 'with_lengths', 'smooth_start', 'wave_start', 'Tuner',
-           'cheapest', 'scout', 'follow_up', 'search', 'refine']
+           'WAVE_NUGGET', 'HOPELESS', 'UNEXPLAINED', 'WAVE_LEAD', 'REFINE_STEPS', 'Effort', 'effort_for', 'Candidate',
+           'first_guess', 'as_product', 'revived', 'with_profile', 'likeliest', 'with_lengths', 'smooth_start',
+           'wave_start', 'Tuner', 'cheapest', 'scout', 'follow_up', 'search', 'refine']
 
 # %% ../../../nbs/learner/gp/search.ipynb #d8d5abb6
 from dataclasses import dataclass, replace
@@ -136,6 +136,7 @@ def wave_start(data: Observations, owner: NDArray[np.intp]) -> Settings:
 # %% ../../../nbs/learner/gp/search.ipynb #7484e7fa
 HOPELESS = 0.5  # a scale is dropped if its cost for each row is this much above the best
 UNEXPLAINED = 0.1  # a cost for each row above which most of the variation passes for noise; pure noise costs 0.5
+WAVE_LEAD = 8.0  # in cost; the best of many starts finds a wave in noise too, but with a smaller lead
 REFINE_STEPS = 20
 
 
@@ -169,7 +170,7 @@ def scout(tuner: Tuner, owner: NDArray[np.intp]) -> list[Candidate]:
     product = tuner(as_product(guess))
     if min(radial.settings.cost, product.settings.cost) > UNEXPLAINED * len(tuner.data):
         wave = tuner(wave_start(tuner.data, owner))
-        if wave.cost < min(radial.cost, product.cost):
+        if wave.cost < min(radial.cost, product.cost) - WAVE_LEAD:
             return [wave, product]
     return [radial, product]
 
