@@ -909,6 +909,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                               'dal_wild/campaign/goals/best.py'),
                                               'dal_wild.campaign.goals.best.best_settings': ( 'campaign/goals/best.html#best_settings',
                                                                                               'dal_wild/campaign/goals/best.py'),
+                                              'dal_wild.campaign.goals.best.idle_inputs': ( 'campaign/goals/best.html#idle_inputs',
+                                                                                            'dal_wild/campaign/goals/best.py'),
                                               'dal_wild.campaign.goals.best.in_words': ( 'campaign/goals/best.html#in_words',
                                                                                          'dal_wild/campaign/goals/best.py'),
                                               'dal_wild.campaign.goals.best.outcomes': ( 'campaign/goals/best.html#outcomes',

@@ -67,6 +67,16 @@ def test_best_finds_the_optimum_under_a_condition_and_keeps_its_promise(known):
     assert (first["best_measured"], first["best_measured_row"]) == (allowed.max(), allowed.idxmax())
 
 
+def test_rows_of_best_differ_in_an_input_that_matters():
+    rng = np.random.default_rng(0)
+    runs = pd.DataFrame(rng.random((30, 2)), columns=["heat", "idle"])
+    runs["gain"] = 1 - (runs["heat"] - 0.5) ** 2
+    found = dw.Campaign("gain", {"heat": (0, 1), "idle": (0, 1)}, data=runs).best(3, maximize="gain")
+    assert len(found) == 3
+    assert found["heat"][0] == pytest.approx(0.5, abs=0.02)
+    assert np.diff(np.sort(found["heat"])).min() > 0.1
+
+
 def test_best_obeys_fixed_inputs_and_conditions_on_inputs(known):
     found = known.best(minimize="strength", where="resin == 'epoxy' and b >= 2", fix={"a": 0.5})
     assert (set(found["a"]), set(found["resin"]), found["b"][0]) == ({0.5}, {"epoxy"}, 2)
