@@ -11,10 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
+import nbformat
 import pandas as pd
 import pytest
+from jupyter_client import KernelClient
+from papermill import execute_notebook
 
 import dal_wild as dw
+from dal_wild.analysis.kernels import executing
 from dal_wild.benchmark.settings import DEFAULTS
 from dal_wild.benchmark.store import write_table
 from dal_wild.experiment import PARAMETERS
@@ -136,3 +140,20 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     assert linked == files
     assert "<i>" not in page
     assert "<strong>nAUC</strong> is the area" in page
+
+
+@pytest.mark.parametrize("reused", [False, True])
+def test_no_connection_to_a_kernel_is_left_open(reused, tmp_path, monkeypatch):
+    """One that is left open is reported as an error if Python happens to collect it."""
+    clients, start_channels = [], KernelClient.start_channels
+    monkeypatch.setattr(KernelClient, "start_channels", lambda self: (clients.append(self), start_channels(self)))
+    source = tmp_path / "empty.ipynb"
+    kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(nbformat.v4.new_notebook(metadata={"kernelspec": kernelspec}), source)
+    if reused:
+        with executing(source, {tmp_path / "a.ipynb": {}, tmp_path / "b.ipynb": {}}, workers=1):
+            pass
+    else:
+        execute_notebook(source, tmp_path / "a.ipynb", engine_name="encrypted", progress_bar=False)
+    assert clients
+    assert not any(client.channels_running for client in clients)
