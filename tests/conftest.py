@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,3 +17,14 @@ def uci_data():
     folder = os.environ.get("DAL_WILD_DATA")
     if not folder or not (Path(folder) / "uci").is_dir():
         pytest.skip("needs the UCI tables: set DAL_WILD_DATA to a folder with uci/")
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    """A folder for a user's modules, named `lab_…`, which are forgotten after the test."""
+    folder = tmp_path / "lab"
+    folder.mkdir()
+    monkeypatch.syspath_prepend(folder)
+    yield folder
+    for name in [name for name in sys.modules if name.startswith("lab_")]:
+        del sys.modules[name]

@@ -259,18 +259,17 @@ def test_folders_merged_by_hand_are_checked_too(sweep, tmp_path):
         dw.load_results(tmp_path / "a")
 
 
-def test_a_users_module_reaches_the_workers(sweep, tmp_path, monkeypatch):
-    (tmp_path / "lab_units.py").write_text("SCALE = 3")
-    (tmp_path / "lab_code.py").write_text(
+def test_a_users_module_reaches_the_workers(sweep, lab, tmp_path):
+    (lab / "lab_units.py").write_text("SCALE = 3")
+    (lab / "lab_code.py").write_text(
         "import lab_units\n"
         "def oracle(x): return lab_units.SCALE * x[:, 0]\n"
         "def last(context): return range(len(context.pool) - context.k, len(context.pool))\n"
     )
-    monkeypatch.syspath_prepend(tmp_path)
-    lab = importlib.import_module("lab_code")
-    problem = dw.Problem("../a rig", lab.oracle, {"a": (0, 1)})
-    results = sweep(problems=[problem], methods=[lab.last], gammas=[2], seeds=[0])
-    assert results["mse"].tolist() == dw.run_al(problem, lab.last, 2, 0, 2, "tiny").curve["mse"].tolist()
+    code = importlib.import_module("lab_code")
+    problem = dw.Problem("../a rig", code.oracle, {"a": (0, 1)})
+    results = sweep(problems=[problem], methods=[code.last], gammas=[2], seeds=[0])
+    assert results["mse"].tolist() == dw.run_al(problem, code.last, 2, 0, 2, "tiny").curve["mse"].tolist()
     assert all(path.is_relative_to(tmp_path / "runs") and ".." not in path.parts for path in stored(tmp_path))
 
 

@@ -133,16 +133,6 @@ def call_elsewhere(parcel, folder):
     return subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(parcel), cwd=folder).strip()
 
 
-@pytest.fixture
-def lab(tmp_path, monkeypatch):
-    folder = tmp_path / "lab"
-    folder.mkdir()
-    monkeypatch.syspath_prepend(folder)
-    yield folder
-    for name in [name for name in sys.modules if name.startswith("lab_")]:
-        del sys.modules[name]
-
-
 def test_a_users_package_travels_as_it_is_now_and_needs_no_shared_disk(lab, tmp_path):
     (lab / "lab_rig").mkdir()
     (lab / "lab_rig/__init__.py").write_text("")
