@@ -146,7 +146,12 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
 def test_no_connection_to_a_kernel_is_left_open(reused, tmp_path, monkeypatch):
     """One that is left open is reported as an error if Python happens to collect it."""
     clients, start_channels = [], KernelClient.start_channels
-    monkeypatch.setattr(KernelClient, "start_channels", lambda self: (clients.append(self), start_channels(self)))
+
+    def start_and_record(client):
+        clients.append(client)
+        start_channels(client)
+
+    monkeypatch.setattr(KernelClient, "start_channels", start_and_record)
     source = tmp_path / "empty.ipynb"
     kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
     nbformat.write(nbformat.v4.new_notebook(metadata={"kernelspec": kernelspec}), source)

@@ -129,7 +129,8 @@ def best_settings(goal: Goal, runs: Runs, model: Model, domain: Domain, k: int, 
     else:
         scores = ranking(points)
     if pool_rows is None:
-        what_matters = np.where(idle_inputs(model, rng), points[0], points)
+        idle = idle_inputs(model, rng)
+        what_matters = np.where(idle, points[0], points)  # with one value for all, an idle input adds no distance
         rows = distinct_best(domain.encode(what_matters), scores, k, DISTINCT)
     else:
         rows = distinct_best(domain.encode(points), scores, k, POOL_DISTINCT)
