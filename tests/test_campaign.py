@@ -88,7 +88,7 @@ def test_results_may_come_in_any_order_and_in_part():
 
 def test_replicates_are_kept_and_a_bad_tell_changes_nothing():
     campaign = quick()
-    campaign.tell(table()[:2].assign(y=[5, np.nan]))
+    campaign.tell(table()[:2].assign(y=[5, "failed"]))
     before = campaign.data
     assert list(before["y"][-2:]) == [5, "failed"]
     with pytest.raises(ValueError, match="results, row 1, column 'y': 'broken' is not a number"):

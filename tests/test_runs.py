@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from dal_wild.campaign.state import Runs
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*have been told before")
+
 SQUARE = {"a": (0, 1), "b": (10, 20)}
 SOLVENTS = {"inputs": {"solvent": {"categories": ["water", "acetone", "ethanol"]}, "t": [20, 80]}}
 
@@ -80,14 +82,15 @@ def test_a_different_experiment_completes_nothing(other):
     assert counts(runs) == [1, 1, 0]
 
 
-def test_a_pools_candidate_keeps_its_settings_and_its_neighbour_is_another_run():
+def test_a_pools_candidate_keeps_its_settings_and_its_neighbour_is_another_run(tmp_path):
     pool = pd.DataFrame({"id": list("pqrs"), "a": [0.0, 0.5123, 0.5201, 1.0]})
     runs = Runs.start(["y"], pool=pool, space={"a": (0, 1)})
     assert runs.add_pending(runs.pool_x[[1]], ["start"], [1])["id"].tolist() == ["q"]
     runs.record(pool[2:3].assign(y=1.0))
     assert counts(runs) == [1, 1, 0]
+    (path := tmp_path / "told.csv").write_text("a,y\n0.51,2")
     for _ in range(2):
-        runs.record(pd.DataFrame({"a": [0.51], "y": [2.0]}))
+        runs.record(path)
         assert runs.frame()[["id", "a", "y"]].to_numpy().tolist() == [["q", 0.5123, 2], ["r", 0.5201, 1]]
 
 
@@ -108,9 +111,56 @@ def test_an_equal_result_with_another_id_is_a_replicate():
     first = pd.DataFrame({"sample": ["S1"], "a": [0.5], "b": [15.0], "y": [0.0]})
     runs = Runs.start(["y"], SQUARE, first)
     for _ in range(2):
-        runs.record(first.assign(sample="S2"))
-        runs.record(first)
+        runs.record(pd.concat([first.assign(sample="S2"), first]))
     assert runs.frame()["sample"].tolist() == ["S1", "S2"]
+
+
+@pytest.mark.parametrize("result", [0.0, "failed"])
+def test_equal_replicates_told_one_at_a_time_all_count_but_a_file_counts_once(result, tmp_path):
+    runs, batch = asked(1)
+    for _ in range(3):
+        runs.record(batch.assign(y=result))
+    assert runs.frame()["y"].tolist() == [result] * 3
+    batch.assign(y=1.0).to_csv(tmp_path / "told.csv", index=False)
+    runs.record(tmp_path / "told.csv")
+    with pytest.warns(UserWarning, match="told.csv have been told before"):
+        runs.record(tmp_path / "told.csv")
+    assert len(runs) == 4
+
+
+def test_a_batch_that_is_asked_for_again_takes_equal_results():
+    runs = Runs.start(["y"], {"a": (0, 1)})
+    for _ in range(2):
+        before = runs.frame()
+        batch = runs.add_pending(np.array([[0.2], [0.8]]), ["auto"] * 2)
+        runs.record(before)
+        assert runs.pending.sum() == 2
+        runs.record(batch.assign(y=0.0))
+    assert counts(runs) == [4, 0, 0]
+
+
+def test_a_row_that_brings_a_second_target_is_no_replicate():
+    runs, batch = asked(1, targets=["y", "z"])
+    runs.record(batch.assign(y=1.0))
+    runs.record(batch.assign(y=1.0, z=2.0))
+    assert runs.y.tolist() == [[1, 2]]
+
+
+def test_an_empty_cell_is_pending_also_after_pandas_has_read_it(tmp_path):
+    (path := tmp_path / "runs.csv").write_text("a,b,y,z\n0.1,11,1,2\n0.2,12,,\n0.3,13,3,\n")
+    with pytest.warns(UserWarning, match="NaN in row 1 counts as pending"):
+        runs = Runs.start(["y", "z"], SQUARE, pd.read_csv(path))
+    with pytest.warns(UserWarning, match="NaN in row 1 counts as pending"):
+        runs.record(pd.read_csv(path))
+    assert counts(runs) == counts(Runs.start(["y", "z"], SQUARE, path)) == [2, 1, 0]
+
+
+@pytest.mark.parametrize("text", ["a;b;y\n1;12,500;1,234", "a\tb\ty\n1\t12,500\t1,234", "a,b,y\n1,12.500,1.234"])
+def test_later_tables_have_the_campaigns_decimal_mark(text, tmp_path):
+    runs = Runs.start(["y"], SQUARE, decimal=",")
+    (path := tmp_path / "told.txt").write_text(text)
+    runs.record(path)
+    assert runs.frame()[["b", "y"]].to_numpy().tolist() == [[12.5, 1.234]]
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)
@@ -120,7 +170,7 @@ def test_results_may_come_in_any_pieces(order, cuts, twice):
     whole = batch.assign(y=[1.0, 2.0, 3.0, 4.0], z=[5.0, 6.0, 7.0, 8.0])
     halves = pd.concat([whole.assign(y=None), whole.assign(z=None)], ignore_index=True)
     for piece in np.split(np.array(order), sorted(cuts)):
-        for _ in range(1 + twice):
+        for _ in range(1 + (twice and len(piece) > 1)):
             runs.record(halves.iloc[piece])
     pd.testing.assert_frame_equal(runs.frame(), whole)
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -135,6 +136,22 @@ def test_a_new_campaign_replaces_a_file_only_if_it_has_all_its_results(tmp_path)
     assert rows(SavedCampaign(path).load()) == [[10, 2], [10, 1]]
 
 
+def test_a_file_without_results_is_still_another_campaigns(tmp_path):
+    failed, waiting = pending_at(10), pending_at(10)
+    tell(failed, 10, "failed")
+    waiting.set_entries([replace(waiting.entries[0], job=1)])
+    others = [pending_at(20), failed, Runs.start(["z"], LINE), Runs.start(["y"], {"a": (0, 5)})]
+    for number, stored in enumerate(others):
+        SavedCampaign(path := tmp_path / f"{number}.json").save(stored)
+        before = path.read_bytes()
+        with pytest.raises(ValueError, match=r"Go on with Campaign\.load"):
+            SavedCampaign(path).save(pending_at(10))
+        assert path.read_bytes() == before
+        SavedCampaign(path).save(stored)  # the same script again
+    SavedCampaign(path := tmp_path / "mended.json").save(waiting)
+    SavedCampaign(path).save(Runs.start(["y"], LINE))  # and one whose simulator never worked
+
+
 def test_the_path_is_resolved_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     store = SavedCampaign("c.json")
@@ -184,7 +201,7 @@ def test_a_merge_has_each_result_of_either_side_once(our_changes, their_changes)
         for a, y in changes:
             if y == "cancel":
                 runs.cancel(np.flatnonzero(runs.pending & (runs.x[:, 0] == a)))
-            else:
+            elif [a, y] not in rows(runs):
                 tell(runs, a, y)
     told = {change for change in our_changes + their_changes if change[1] != "cancel"}
     untouched = {10, 50, 90} - {a for a, _ in our_changes + their_changes}

@@ -197,12 +197,12 @@ class Campaign:
     def tell(self, results: Source) -> None:
         """Record results.
 
-        A row whose inputs match a pending run fills in that run's results. Any other row is added as a new run, unless
-        it has been told before.
+        A row whose inputs match a pending run fills in that run's results. Any other row is added as a new run. A
+        file or a table that is told again adds nothing, but a DataFrame of one row always counts, as a replicate.
 
         Args:
-            results: A table of inputs and results. `"failed"` in the targets marks a failed run, as does NaN in a
-                DataFrame.
+            results: A table of inputs and results. `"failed"` in the targets marks a failed run. A row whose
+                targets are empty or NaN is pending.
 
         Raises:
             ValueError: If a column is missing or a cell is bad. Nothing is recorded then.

@@ -7,7 +7,6 @@ __all__ = ['WARNING', 'warnings_at', 'read_designs', 'with_predictions', 'style_
 
 # %% ../../nbs/campaign/predicting.ipynb #e57d2619
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,8 +44,8 @@ def warnings_at(runs: Runs, model: Model, x: Array) -> list[str]:
 def read_designs(designs: Source | Records, runs: Runs, decimal: str | None = None) -> Records:
     "A DataFrame or file of settings to predict at. Raises `ValueError` if it lacks an input, or has no rows."
     if not isinstance(designs, Records):
-        options: dict[str, Any] = {"max_rows": MAX_POOL, "style": runs.style, "decimal": decimal}
-        designs = read_records(designs, runs.domain, runs.targets, name="designs", **options)
+        table = runs.table(designs, runs.domain.names, name="designs", max_rows=MAX_POOL, decimal=decimal)
+        designs = read_records(table, runs.domain, runs.targets, style=runs.style)
     if not designs.rows:
         raise ValueError(f"{designs.name} has no rows to predict.")
     return designs

@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from ..atomic import atomic
 from .file_format import NewerFormat, Writer, read_campaign
-from .one_run import results_agree
+from .one_run import Run, results_agree
 from .state import Runs
 from .store import Store
 from ..space.names import key
@@ -37,27 +37,33 @@ def is_saved_campaign(path: str | Path) -> bool:
     with path.open("rb") as file:
         return file.read(30).translate(None, b" \r\n").startswith(b'{"dal_wild_campaign"')
 
-# %% ../../nbs/campaign/saved.ipynb #95897a9f
-def _has_all_results(ours: Runs, theirs: Runs) -> bool:
-    "Whether each of their results is one of ours."
-    if not theirs.measured.any():
-        return True
-    if list(map(key, ours.inputs)) != list(map(key, theirs.inputs)):
-        return False
+# %% ../../nbs/campaign/saved.ipynb #d7863438
+def _holds(own: Run, stored: Run) -> bool:
+    "Whether a run has all that a stored one at the same point has."
+    if stored.failed:
+        return own.failed
+    return bool((own.has_result >= stored.has_result).all()) and results_agree(own, stored)
+
+
+def _what_is_lost(ours: Runs, theirs: Runs) -> str | None:
+    "What replacing their campaign by ours would lose, in words. A run that waits for the simulator is no loss."
     columns = {key(name): i for i, name in enumerate(ours.targets)}
-    if any(key(name) not in columns for name in theirs.targets):
-        return False
+    same_targets = set(map(key, theirs.wanted)) <= set(map(key, ours.wanted))
+    if list(map(key, ours.inputs)) != list(map(key, theirs.inputs)) or not same_targets:
+        return "a campaign with other inputs or targets"
+    stored = [run for run in theirs.entries if not (run.job and run.pending)]
+    if not stored and theirs.spec != ours.spec:
+        return "a campaign with another space"
     order = [columns[key(name)] for name in theirs.targets]
     at = defaultdict(list)
     for run in ours.entries:
         at[run.place].append(replace(run, y=run.y[order]))
-    for run in theirs.entries:
-        holders = [own for own in at[run.place] if (own.has_result >= run.has_result).all() and results_agree(own, run)]
-        if run.measured and not holders:
-            return False
-        if run.measured:
-            at[run.place].remove(holders[0])
-    return True
+    for run in sorted(stored, key=lambda run: run.pending):  # any run holds a pending one, so those choose last
+        holder = next((own for own in at[run.place] if _holds(own, run)), None)
+        if holder is None:
+            return f"{'pending runs' if run.pending else 'results'} that this campaign lacks"
+        at[run.place].remove(holder)
+    return None
 
 # %% ../../nbs/campaign/saved.ipynb #db19d7da
 class SavedCampaign(Store):
@@ -91,9 +97,8 @@ class SavedCampaign(Store):
 
     def _check_replaceable(self, runs: Runs, stored: Runs) -> None:
         with nullcontext() if self._claimed else self.claim():  # refused while a runner works on the stored one
-            if not _has_all_results(runs, stored):
-                advice = "Go on with Campaign.load, or use another path."
-                raise ValueError(f"{self.path} has results that this campaign lacks. {advice}")
+            if lost := _what_is_lost(runs, stored):
+                raise ValueError(f"{self.path} has {lost}. Go on with Campaign.load, or use another path.")
 
     def _parse(self, data: bytes) -> tuple[Runs, dict[str, Any]]:
         try:

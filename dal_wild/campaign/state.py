@@ -7,6 +7,7 @@ __all__ = ['Which', 'UsedUp', 'is_pattern', 'Runs']
 
 # %% ../../nbs/campaign/state.ipynb #f2ba1b82
 import copy
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +29,7 @@ from ..tables.limits import MAX_BATCH, MAX_RUNS, MAX_TARGETS
 from ..tables.reading import Source, read_table
 from ..tables.records import Records, read_records
 from ..tables.setup import Setup, describe, settle
-from ..tables.typed import Style, Table
+from ..tables.typed import Style, Table, name_rows
 
 # %% ../../nbs/campaign/state.ipynb #fe8df771
 Which = Source | Hashable | Iterable[Hashable] | None  # all runs, a table of their settings, or their positions
@@ -41,6 +42,18 @@ class UsedUp(ValueError):
 def is_pattern(name: str) -> bool:
     "Whether a name has wildcards."
     return "*" in name or "?" in name
+
+
+def _warn_of_nan(source: object, targets: Sequence[str]) -> None:
+    "NaN is an empty cell, but it is also what a calculation that fails gives. So say how such rows are read."
+    if not isinstance(source, pd.DataFrame):
+        return
+    results = source.loc[:, source.columns.map(key).isin(list(map(key, targets)))]
+    empty = results[results.isna().all(axis=1)]
+    has_nan = [any(isinstance(cell, float) for cell in row) for row in empty.astype(object).to_numpy()]
+    if any(has_nan):
+        rows = name_rows(empty.index[has_nan])
+        warnings.warn(f"NaN in {rows} counts as pending. Write 'failed' for a failed run.", stacklevel=4)
 
 # %% ../../nbs/campaign/state.ipynb #f0bcad86
 class Runs:
@@ -84,7 +97,10 @@ class Runs:
         **reading: Any,
     ) -> "Runs":
         "The state for the arguments of a `Campaign`. Raises a ValueError if a table or the space cannot be used."
-        return cls.of(settle(targets, space, data, pool, ignore=ignore, inputs=inputs, **reading))
+        runs = cls.of(settle(targets, space, data, pool, ignore=ignore, inputs=inputs, **reading))
+        runs.style = replace(runs.style, marks=reading.get("decimal") or runs.style.marks)
+        _warn_of_nan(data, runs.targets)
+        return runs
 
     @classmethod
     def of(cls, setup: Setup) -> "Runs":
@@ -258,14 +274,19 @@ class Runs:
     def record(self, results: Source) -> None:
         "Merge told rows into the runs. Raises a ValueError, and changes nothing, if a cell is bad."
         draft = self.copy()
-        table = read_table(results, self.inputs, name="results")
+        table = self.table(results, self.inputs, name="results")
         draft.name_targets(table.names)
         if draft.patterns:
             raise ValueError(f"{table.name} has no column that matches the target {draft.patterns[0]!r}.")
         told = draft.read(table, need_targets=True)
         draft.cover(told)
         places = () if self.candidates is None else self.candidates.places
-        draft.set_entries(with_told(draft.entries, told, draft.domain, places))
+        draft.set_entries(with_told(draft.entries, told, draft.domain, places, isinstance(results, pd.DataFrame)))
+        _warn_of_nan(results, draft.targets)
+        is_known = [run.content for run in draft.entries] == [run.content for run in self.entries]
+        if is_known and not all(run.pending for run in told):
+            advice = "If they are new replicates, give them an id, or tell each as a DataFrame of one row."
+            warnings.warn(f"The runs in {table.name} have been told before, so none was added. {advice}", stacklevel=3)
         self.become(draft)
 
     def cancel(self, rows: Which = None) -> int:
@@ -339,6 +360,15 @@ class Runs:
         if runs:
             settings = pd.DataFrame([run.settings for run in runs], columns=list(self.domain.space.names))
             self.domain = self.domain.including(settings)
+
+    def table(self, source: Source, wanted: Sequence[str], **options: Any) -> Table:
+        "Another table, with this campaign's decimal mark if its cells leave that open. The options are `read_table`'s."
+        table = read_table(source, wanted, **options)
+        if len(table.marks) == 1 or len(self.style.marks) != 1:
+            return table
+        cells = table.cells.to_numpy().flat
+        is_english = table.separator == "," and any(isinstance(cell, str) and "." in cell for cell in cells)
+        return table if is_english else replace(table, marks=self.style.marks)
 
     def read(self, table: Table, **options: Any) -> list[Run]:
         "Another table's rows as runs. Its columns join this table's. The options are those of `read_records`."
@@ -417,7 +447,7 @@ class Runs:
 
     def _choose_by_settings(self, source: Source, positions: list[int], state: str) -> set[int]:
         draft = self.copy()
-        table = read_table(source, self.inputs, name="runs")
+        table = self.table(source, self.inputs, name="runs")
         named = draft.read(table)
         draft.cover(named)
         candidates = [replace(self.entries[position], failed_targets=frozenset()) for position in positions]

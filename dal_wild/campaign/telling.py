@@ -127,6 +127,11 @@ def _repeats(run: Run, row: Run) -> bool:
     return not any(_cells_differ(run.other.get(name), cell) for name, cell in row.other.items() if name != REASON)
 
 
+def _completes(run: Run, row: Run) -> bool:
+    "Whether a told row repeats the results that the run has, and brings more."
+    return _repeats(run, row) and bool((row.has_result & ~run.has_result).any())
+
+
 def _fills(run: Run, row: Run) -> bool:
     "Whether a told row has only results that the run lacks."
     return results_agree(run, row) and not (run.has_result & row.has_result).any() and not (run.failed and row.failed)
@@ -135,8 +140,9 @@ def _fills(run: Run, row: Run) -> bool:
 class _Telling:
     "The runs while one batch is merged into them."
 
-    def __init__(self, runs: Sequence[Run]) -> None:
+    def __init__(self, runs: Sequence[Run], repeats: Callable[[Run, Run], bool]) -> None:
         self.runs = list(runs)
+        self.repeats = repeats
         self.told: dict[int, Run] = {}  # what this batch has said about each run so far
         self.at: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for position, run in enumerate(runs):
@@ -152,13 +158,21 @@ class _Telling:
                 return True
         return False
 
+    def match_by_index(self, row: Run) -> bool:
+        "Merge a row from `ask` into the pending run that its index names. False if there is none."
+        position = next((i for i in self.at[row.place] if i == row.row and self.runs[i].pending), None)
+        if position is None or not row.picked_by:
+            return False
+        self.merge(position, row)
+        return True
+
     def match_closely(self, rows: list[Run], domain: Domain, pool: Collection[tuple[str, ...]]) -> list[Run]:
         "Merge rows into close runs, and return the rows that are left."
         free = [i for i, run in enumerate(self.runs) if i not in self.told and (run.pending or run.picked_by)]
 
         def may_pair(run: Run, row: Run) -> bool:
             is_another_candidate = row.place in pool
-            return not is_another_candidate and (_repeats(run, row) or _fills(run, row))
+            return not is_another_candidate and (self.repeats(run, row) or _fills(run, row))
 
         paired = set()
         for row, i, rounded in close_pairs(rows, [self.runs[i] for i in free], domain, may_pair):
@@ -187,10 +201,12 @@ def with_told(
     told: Sequence[Run],
     domain: Domain,
     pool: Collection[tuple[str, ...]] = (),  # the places of the pool's candidates, if there is a pool
+    is_frame: bool = False,  # whether the rows come from a DataFrame, and not from a file
 ) -> list[Run]:
     "The runs, with the told rows merged in."
-    telling = _Telling(runs)
-    left = [row for row in told if not telling.match_exactly(row, _repeats)]
+    telling = _Telling(runs, _completes if is_frame and len(told) == 1 else _repeats)
+    left = [row for row in told if not (is_frame and telling.match_by_index(row))]
+    left = [row for row in left if not telling.match_exactly(row, telling.repeats)]
     left = [row for row in left if row.pending or not telling.match_exactly(row, _fills)]
     left = [row for row in left if not (row.pending and telling.match_exactly(row, _fills))]  # results choose first
     for row in telling.match_closely(left, domain, pool):

@@ -139,8 +139,8 @@ class Table:
 
     @classmethod
     def from_frame(cls, name: str, frame: pd.DataFrame) -> "Table":
-        "The table of a DataFrame, whose index names the rows."
-        rows = [[to_cell(value) for value in row] for row in frame.astype(object).to_numpy()]
+        "The table of a DataFrame, whose index names the rows. NaN is how pandas writes an empty cell."
+        rows = [[to_cell(value) for value in row] for row in frame.astype(object).to_numpy(na_value=None)]
         return cls(name, pd.DataFrame(rows, frame.index, [str(column) for column in frame], dtype=object))
 
     def __len__(self) -> int:

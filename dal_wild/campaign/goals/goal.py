@@ -19,7 +19,7 @@ from ...checks import Array
 from ...space.domain import Domain
 from ...space.expressions import Condition
 from ...space.names import find, matching
-from ...tables.reading import Source, read_table
+from ...tables.reading import Source
 from ...tables.records import read_results
 
 # %% ../../../nbs/campaign/goals/goal.ipynb #971fe81e
@@ -82,7 +82,7 @@ def _wanted_values(match: Wanted, runs: Runs) -> dict[str, float]:
     if isinstance(match, Mapping | pd.Series):
         row = {find("target to match:", str(name), runs.targets): value for name, value in match.items()}
         match = pd.DataFrame([row])
-    table = read_table(match, runs.targets, name="match")
+    table = runs.table(match, runs.targets, name="match")
     if len(table) != 1:
         raise ValueError(f"{table.name} must have one row of values to match, not {len(table)}.")
     values = read_results(table, runs.targets, runs.style)[0][0]
