@@ -357,3 +357,4 @@ website:
           contents:
             - atomic.ipynb
             - checks.ipynb
+            - importing.ipynb

@@ -23,7 +23,6 @@ from ..methods.core import Method
 from ..methods.registry import DEFAULT_METHOD, MethodLike, get_method
 from ..problems.core import Problem
 from ..problems.forest import fit_forest
-from ..problems.table import read_problem
 
 # %% ../../nbs/benchmark/replay.ipynb #e1a7bcae
 def _with_random(methods: MethodLike | Sequence[MethodLike]) -> Iterable[Method]:
@@ -90,7 +89,7 @@ def replay_table(
     if model is not None and learner is not None:
         raise ValueError("`model` and `learner` are two names for one argument. Give only one.")
     given = learner if model is None else model
-    problem = read_problem(table, targets, **columns)
+    problem = Problem.from_table(table, targets, **columns)
     n = len(problem.rows.x)
     steps = as_count("steps", steps)
     if k is None:
@@ -147,7 +146,7 @@ def benchmark_table(
         >>> curves["n_labeled"].tolist()
         [80, 120, 80, 120]
     """
-    measured = read_problem(table, targets, **columns)
+    measured = Problem.from_table(table, targets, **columns)
     space = measured.space
     encoded = space.encode(measured.rows.x)
     varies = np.ptp(encoded, axis=0) > 0

@@ -29,7 +29,7 @@ from .saved import SavedCampaign, new_path
 from .state import Runs
 from .status import Status, status_of
 from .store import Store
-from ..checks import as_count
+from ..checks import as_count, lookup
 from ..learner.adapters import as_learner
 from ..methods.core import Indices
 from ..methods.registry import DEFAULT_METHOD, METHODS, MethodLike, get_method
@@ -526,7 +526,8 @@ class Campaign:
             if name in saved["own"] and given is None:
                 raise ValueError(f"This campaign used a {name} of your own. Pass it to `load` again, as {name}=.")
         seed = saved["seed"] if seed is None else seed
-        campaign = cls(runs.given_targets, data=runs, method=method or saved["method"], model=model, seed=seed)
+        method = method or lookup("method", saved["method"] or DEFAULT_METHOD, METHODS)  # a file never names code
+        campaign = cls(runs.given_targets, data=runs, method=method, model=model, seed=seed)
         campaign._store = store
         return campaign
 

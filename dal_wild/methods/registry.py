@@ -11,7 +11,8 @@ from types import MappingProxyType
 
 from numpy.typing import ArrayLike
 
-from ..checks import lookup
+from ..checks import unknown_name
+from ..importing import YOUR_OWN, import_named, names_code
 from .auto import auto
 from .badge import badge
 from .bait import bait
@@ -45,10 +46,21 @@ DEFAULT_METHOD = "auto"
 MethodLike = str | Method | Callable[[Context], ArrayLike]
 
 
+def _import_method(name: str) -> Method:
+    found = import_named("method", name)
+    if not callable(found):
+        raise ValueError(f"{name} is a {type(found).__name__}, not a Method or a function of a Context.")
+    return found if isinstance(found, Method) else Method(name.rpartition(":")[2], found)
+
+
 def get_method(method: MethodLike) -> Method:
-    "The built-in method of that name. A plain function becomes a `Method` with the function's name."
+    "The built-in method of that name, or yours at `module:name`. A plain function becomes a `Method` of its name."
     if isinstance(method, Method):
         return method
     if callable(method):
         return Method(getattr(method, "__name__", type(method).__name__), method)
-    return lookup("method", method, METHODS)
+    if names_code(method):
+        return _import_method(method)
+    if not isinstance(method, str) or method not in METHODS:
+        raise unknown_name("method", method, [*METHODS, YOUR_OWN])
+    return METHODS[method]

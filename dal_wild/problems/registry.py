@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from ..checks import unknown_name
+from ..importing import YOUR_OWN, import_named, names_code
 from .adm.lite import adm_lite
 from .adm.oracle import load_adm
 from .bess import bess
@@ -37,17 +38,28 @@ Examples:
 PAPER_PROBLEMS = ("sine", "robo", "stack", "adm_lite", "foil", "hydr", "bess", "damp")
 
 
+def _import_problem(name: str) -> Problem:
+    found = import_named("problem", name)
+    if not isinstance(found, Problem):
+        raise ValueError(
+            f"{name} is a {type(found).__name__}, not a Problem. Make one in that module, with "
+            "dw.Problem(name, function, bounds) or dw.Problem.from_table(table, targets), and name that."
+        )
+    return found
+
+
 def get_problem(problem: str | Problem) -> Problem:
-    """Get a built-in problem.
+    """Get a problem by its name.
 
     Args:
-        problem: A name from `PROBLEMS`, or `"rod"` or `"adm"`. A `Problem` is returned as it is.
+        problem: A name from `PROBLEMS`, or `"rod"` or `"adm"`, or `"module:name"` for a `Problem` in a module of
+            yours. A `Problem` is returned as it is.
 
     Returns:
         The `Problem`.
 
     Raises:
-        ValueError: For an unknown name.
+        ValueError: For an unknown name, or a module that cannot be imported.
         FileNotFoundError: For `adm`, until `dal-wild build-adm` has built it.
 
     Examples:
@@ -56,8 +68,10 @@ def get_problem(problem: str | Problem) -> Problem:
     """
     if isinstance(problem, Problem):
         return problem
+    if names_code(problem):
+        return _import_problem(problem)
     ready = {**PROBLEMS, rod.name: rod}
     names = [*ready, "adm"]
     if problem not in names:
-        raise unknown_name("problem", problem, names)
+        raise unknown_name("problem", problem, [*names, YOUR_OWN])
     return load_adm() if problem == "adm" else ready[problem]

@@ -21,9 +21,10 @@ from distributed import Client, KilledWorker
 
 from .command import Command
 from .core import Interrupted, Outcome, Patience, SimulatorError, failure
-from .function import as_function, call, import_function
+from .function import as_function, call
 from .interpreter import IsolatedFunction
 from ...checks import as_count
+from ...importing import import_named, names_code
 from ...workers.pool import Finished, Pool, Say, Task, abandoned, print_to_stderr
 from ...workers.signals import raising_on_signals
 from ...workers.watch import Watch
@@ -177,8 +178,8 @@ class Simulations:
 
 
 def _prepared(simulator: Any, names: list[str], isolate: bool) -> Command | IsolatedFunction | Callable[..., Any]:
-    if isinstance(simulator, str):
-        simulator = import_function(simulator)
+    if names_code(simulator):
+        simulator = import_named("simulator", simulator)
     if isinstance(simulator, Command):
         simulator.check(names)
         return simulator
