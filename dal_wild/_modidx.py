@@ -1575,6 +1575,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'dal_wild.cli.explain': { 'dal_wild.cli.explain.add_arguments': ('cli/explain.html#add_arguments', 'dal_wild/cli/explain.py'),
                                       'dal_wild.cli.explain.run': ('cli/explain.html#run', 'dal_wild/cli/explain.py')},
             'dal_wild.cli.main': { 'dal_wild.cli.main.build_parser': ('cli/main.html#build_parser', 'dal_wild/cli/main.py'),
+                                   'dal_wild.cli.main.is_for_the_user': ('cli/main.html#is_for_the_user', 'dal_wild/cli/main.py'),
                                    'dal_wild.cli.main.main': ('cli/main.html#main', 'dal_wild/cli/main.py')},
             'dal_wild.cli.opening': { 'dal_wild.cli.opening._apply_to_saved': ( 'cli/opening.html#_apply_to_saved',
                                                                                 'dal_wild/cli/opening.py'),

@@ -133,12 +133,12 @@ def _typed_inputs(tables: Sequence[Table], roles: Roles, targets: Sequence[str])
 def _without_far_values(inputs: pd.DataFrame) -> pd.DataFrame:
     "The rows that the space should cover. A row that alone has some category stays, with its far value moved in."
     numbers = inputs.select_dtypes("number")
-    far = numbers.apply(lambda values: far_values(values.to_numpy()))
+    far = pd.DataFrame({name: far_values(values.to_numpy()) for name, values in numbers.items()}, inputs.index)
     keep = ~far.any(axis=1)
     for name in inputs.columns.difference(numbers.columns):
         keep |= ~inputs[name].isin(inputs[name][keep])
     near = numbers.mask(far)
-    moved = numbers.clip(near.min(), near.max(), axis=1)
+    moved = {str(name): values.clip(near[name].min(), near[name].max()) for name, values in numbers.items()}
     return inputs.assign(**moved)[keep].reset_index(drop=True)
 
 
