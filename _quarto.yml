@@ -314,6 +314,7 @@ website:
             - benchmark/sweep.ipynb
             - benchmark/replay.ipynb
             - benchmark/reuse.ipynb
+            - benchmark/shipped.ipynb
             - benchmark/store.ipynb
             - experiment.ipynb
         - section: Oracles

@@ -41,7 +41,8 @@ if "--files-only" not in sys.argv:
         dal_wild(f"sweep {grid}")
         assert len(dw.load_results(folder / "results")) == 3 * 2 * 3
         dal_wild(f"report {grid}")
-        for made in ("robo-gamma4/run_al.ipynb", "figures/figure3_range.png", "figures/explorer.html", "summary.csv"):
+        notebook = "robo-gamma4-steps2/run_al.ipynb"
+        for made in (notebook, "figures/figure3_range.png", "figures/explorer.html", "summary.csv"):
             assert (folder / "results" / "report" / made).stat().st_size > 100, made
 
         runs = pd.DataFrame(np.random.default_rng(0).random((30, 2)), columns=["a", "b"]).eval("drag = a * b")

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -19,14 +20,22 @@ from papermill import execute_notebook
 
 import dal_wild as dw
 from dal_wild.analysis.kernels import executing
-from dal_wild.benchmark.settings import DEFAULTS
+from dal_wild.benchmark.settings import DEFAULTS, as_list
 from dal_wild.benchmark.store import write_table
-from dal_wild.experiment import PARAMETERS
+from dal_wild.experiment import PARAMETERS, case_suffix, extent_of, with_baseline
+from dal_wild.methods.registry import get_method
 
 pytestmark = pytest.mark.xdist_group("papermill")
 ROOT = Path(__file__).parents[1]
 PAPERMILL = [sys.executable, "-m", "papermill", str(ROOT / "run_al.ipynb")]
 QUICK = ["-p", "preset", "tiny", "-p", "steps", "2", "-p", "seeds", "0,1"]
+
+
+def notebook_defaults():
+    cells = json.loads((ROOT / "run_al.ipynb").read_text(encoding="utf-8"))["cells"]
+    (source,) = ("".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", []))
+    exec(source, {}, defaults := {})
+    return defaults
 
 
 def shown(notebook, kind):
@@ -56,12 +65,12 @@ def test_in_a_terminal(in_terminal):
     assert "26/26" in text
     assert not re.search("WARNING|ERROR", text)
     assert "of 12 methods beat random" in text
-    assert "results/report/robo-gamma8" in text
+    assert "results/report/robo-gamma8-steps2-seeds0_1" in text
     notebook = (folder / "out.ipynb").read_text(encoding="utf-8")
     assert len(shown(notebook, "image/png")) == 2
     assert "On `robo` at γ = 8" in shown(notebook, "text/markdown")[0]
     assert all(word in shown(notebook, "text/html")[0] for word in ("nAUC", "nDiv", *DEFAULTS["methods"], "auto"))
-    saved = folder / "results" / "report" / "robo-gamma8"
+    saved = folder / "results" / "report" / "robo-gamma8-steps2-seeds0_1"
     charts = {f"{chart}.{kind}" for chart in ("curves", "scores") for kind in ("png", "svg", "pdf", "html")}
     assert {path.name for path in saved.iterdir()} == {"table.csv", "verdict.md", *charts}
     expected = dw.summarize(dw.load_results(folder / "results"))
@@ -76,7 +85,48 @@ def test_redirected(in_terminal):
     assert "of 2 methods beat random" in shown(done.stdout, "text/markdown")[0]
     results = in_terminal[0] / "results"
     assert set(dw.load_results(results).query("noise == 0.1")["n_labeled"]) == {30, 40, 50}
-    assert (results / "report" / "robo-gamma8-k10-n_start30-noise0_1" / "table.csv").exists()
+    name = "robo-gamma8-k10-n_start30-noise0_1-steps2-seeds0_1-methods_gsx_qbc"
+    assert (results / "report" / name / "table.csv").exists()
+
+
+def test_a_problem_and_a_method_from_the_working_folder(tmp_path):
+    (tmp_path / "Rig.py").write_text(
+        "import dal_wild as dw\n"
+        "Beam = dw.Problem('a beam', lambda x: x[:, 0] ** 3, {'length': (0.5, 2)})\n"
+        "def First(context): return range(context.k)\n"
+    )
+    command = [*PAPERMILL, "out.ipynb", "-p", "problem", "Rig:Beam", "-p", "methods", "Rig:First", *QUICK]
+    subprocess.run([*command, "-p", "workers", "1"], cwd=tmp_path, stdin=subprocess.DEVNULL, check=True)
+    saved = tmp_path / "results" / "report" / "a_beam-gamma32-steps2-seeds0_1-methods_First"
+    assert set(pd.read_csv(saved / "table.csv")["method"]) == {"random", "First"}
+    assert "First" in (saved / "curves.svg").read_text(encoding="utf-8")
+
+
+def made_up_curves(methods, seeds, labels):
+    return pd.DataFrame(product(["random", *methods], seeds, labels), columns=["method", "seed", "n_labeled"])
+
+
+def test_each_setting_has_a_folder_of_its_own():
+    defaults = notebook_defaults()
+    methods = [get_method(method).name for method in with_baseline(defaults["methods"])]
+    full = {"methods": methods, "seeds": as_list("seeds", defaults["seeds"], int), "labels": range(80, 2081, 40)}
+    changes = [
+        {},
+        {"labels": [80, 120, 160]},
+        {"labels": [80, 120, 150]},
+        {"labels": [80, 120]},
+        {"labels": [80, 110]},
+        {"labels": [*range(80, 2041, 40), 2070]},
+        {"seeds": [1, 2]},
+        {"seeds": [12]},
+        {"seeds": range(40)},
+        {"seeds": range(41)},
+        {"methods": methods[:-1]},
+        {"methods": [*methods, "mine"]},
+    ]
+    suffixes = [case_suffix(extent_of(made_up_curves(**full | change), k=40)) for change in changes]
+    assert suffixes[0] == ""
+    assert len(set(suffixes)) == len(changes)
 
 
 def test_a_misspelt_parameter_fails_before_any_run(tmp_path):
@@ -88,9 +138,7 @@ def test_a_misspelt_parameter_fails_before_any_run(tmp_path):
 
 
 def test_the_defaults_are_the_main_job():
-    cells = json.loads((ROOT / "run_al.ipynb").read_text(encoding="utf-8"))["cells"]
-    (source,) = ("".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", []))
-    exec(source, {}, defaults := {})
+    defaults = notebook_defaults()
     assert tuple(defaults) == PARAMETERS
     assert [defaults[name] for name in ("problem", "methods", "steps", "preset")] == ["robo", "all, auto", 50, "laptop"]
 
@@ -126,8 +174,8 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     assert not re.search("WARNING|ERROR|Warning", done.stderr)
     assert {path: path.stat().st_mtime_ns for path in runs.rglob("*.parquet")} == before
     report = tmp_path / "results" / "report"
-    assert len(shown((report / "robo-gamma8" / "run_al.ipynb").read_bytes(), "image/png")) == 2
-    assert "`Mine`" in (report / "robo-gamma8" / "verdict.md").read_text(encoding="utf-8")
+    assert len(shown((report / "robo-gamma8-steps2" / "run_al.ipynb").read_bytes(), "image/png")) == 2
+    assert "`Mine`" in (report / "robo-gamma8-steps2" / "verdict.md").read_text(encoding="utf-8")
     seeds = pd.read_csv(report / "summary.csv").set_index("method")["seeds"]
     assert seeds[["gsx", "Mine", "<i>trial</i>"]].tolist() == [2, 2, 1]
     assert "Mine" in (report / "ranking.tex").read_text(encoding="utf-8")

@@ -10,14 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from test_study import arithmetic
 
 import dal_wild as dw
+from dal_wild.benchmark import jobs
 
 RELEASED = Path(__file__).parent / "released"
 EXPECTED = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))
 CAMPAIGNS = ["lab.json", "simulator.json"]
-FIXTURE_ARITHMETIC = "c21e19df0d7d88e7"  # `arithmetic()` on the machine that made the files
 
 
 @pytest.fixture(autouse=True)
@@ -85,22 +84,19 @@ def test_sweep_runs_open_whole():
     assert_has_cells(dw.load_results("results", details=True), EXPECTED["results"])
 
 
-def assert_reused(problems, methods):
+def test_a_sweep_goes_on_beside_them(monkeypatch):
+    """They are of engine 1. The same names are run again, and neither engine's runs are read with the other's."""
+    monkeypatch.setattr(jobs, "ENGINE", max(jobs.ENGINE, 2))
     before = {path: path.read_bytes() for path in Path("results").rglob("*.parquet")}
-    results = dw.run_sweep(problems, methods, **EXPECTED["grid"], out="results", workers=1, progress=False)
-    assert {path: path.read_bytes() for path in Path("results").rglob("*.parquet")} == before
-    assert len(results) == len(problems) * len(methods) * (EXPECTED["grid"]["steps"] + 1)
-    assert set(results["mse"]) <= set(EXPECTED["results"]["mse"])
-
-
-def test_built_in_runs_are_reused():
-    assert_reused(["robo", "foil"], ["random", "qbc"])
-
-
-@pytest.mark.skipif(arithmetic() != FIXTURE_ARITHMETIC, reason="own code is recognised by repeating a stored run")
-def test_runs_of_your_own_code_are_reused():
     own = runpy.run_path("own.py")
-    assert_reused([own["beam"]], [own["outermost"]])
+    grid = {"problems": ["robo", own["beam"]], "methods": ["qbc", own["outermost"]], **EXPECTED["grid"]}
+    results = dw.run_sweep(**grid, out="results", workers=1, progress=False)
+    assert len(results) == 4 * (EXPECTED["grid"]["steps"] + 1)
+    assert not set(results["setup"]) & set(EXPECTED["results"]["setup"])
+    assert {path: path.read_bytes() for path in before} == before
+    assert_has_cells(dw.load_results("results", details=True, engine=1), EXPECTED["results"])
+    with pytest.warns(UserWarning, match="also holds runs of engine 1"):
+        assert sorted(dw.load_results("results")["mse"]) == sorted(results["mse"])
 
 
 def test_the_adm_oracle_gives_the_same_labels(monkeypatch):

@@ -32,11 +32,12 @@ from .pairing import IncompleteGridWarning, conditions, settings_in_words, split
 from .ranking import league
 from ..benchmark.loop import run_al
 from ..benchmark.settings import read_settings
-from ..benchmark.store import declared_places, read_runs, slug, with_varied_columns, write_table
-from ..benchmark.sweep import Sweep, complete
-from ..checks import as_count, unknown_name
-from ..experiment import case_suffix, experiment_folder, with_baseline
-from ..methods.registry import METHODS, get_method
+from ..benchmark.shipped import complete_with_rivals, taken_in_words, taken_runs
+from ..benchmark.store import declared_places, slug, with_varied_columns, write_table
+from ..benchmark.sweep import Sweep
+from ..checks import as_count
+from ..experiment import case_suffix, experiment_folder, length_of, report_folder, with_baseline
+from ..methods.registry import METHODS
 from ..problems.core import DATA
 from ..problems.sine import sine
 
@@ -177,7 +178,8 @@ def prepare_experiments(study: Study, settings: dict[str, Any]) -> dict[str, dic
         for gamma in settings["gammas"]:
             at_gamma = rows[(rows["gamma"] == gamma) | rows["gamma"].isna()]
             runs = at_gamma.groupby("method").filter(covers, baseline=baseline)
-            file = experiment_folder(settings["results"], problem, gamma, _case_of(rows, names)) / "runs.parquet"
+            case = _case_of(rows, names) | length_of(runs, protocol["k"])
+            file = experiment_folder(settings["results"], problem, gamma, case) / "runs.parquet"
             write_table(runs, file)
             experiments[_title_of(rows, names, f"γ = {gamma:g}")] = {
                 "problem": problem,
@@ -203,18 +205,6 @@ EXPERIMENT_FILES = [
     *(f"{chart}{ending}" for chart in ("scores", "curves") for ending in CHART_ENDINGS),
 ]
 
-
-def _runnable(methods: list[Any], folder: Path) -> list[Any]:
-    "`random` and the `methods`, without the names that stand for your own stored ones."
-    methods = with_baseline(methods)
-    names = [method for method in methods if isinstance(method, str) and method not in METHODS]
-    if names:
-        stored = read_runs(folder)["method"].unique().tolist()
-        for name in names:
-            if name.lower() not in map(str.lower, stored):
-                raise unknown_name("method", name, dict.fromkeys([*METHODS, *stored]))
-    return [get_method(method) for method in methods if method not in names]
-
 # %% ../../nbs/analysis/report.ipynb #19dde0e4
 def write_report(
     settings: str | Path | None = None,
@@ -233,12 +223,12 @@ def write_report(
         as_count("steps", chosen["steps"])
     if set(chosen["methods"]) == {"random"}:
         raise ValueError("A report compares methods with 'random', so it needs at least one other method.")
-    chosen["methods"] = _runnable(chosen["methods"], chosen["results"])
-    study = Study.of(complete(chosen, workers, scheduler, device))
+    sweep = complete_with_rivals(chosen | {"methods": with_baseline(chosen["methods"])}, workers, scheduler, device)
+    study = Study.of(sweep)
     if study.results["method"].nunique() == 1:
         raise ValueError("None of your method's stored runs has this grid's problems, seeds and settings.")
 
-    folder = chosen["results"] / "report"
+    folder = report_folder(chosen["results"])
     experiments = prepare_experiments(study, chosen)
     homes = {title: Path(parameters["stored"]).parent for title, parameters in experiments.items()}
     notebooks = {homes[title] / "run_al.ipynb": parameters for title, parameters in experiments.items()}
@@ -256,6 +246,12 @@ def write_report(
     worth_saying = (NothingLearnedWarning, IncompleteGridWarning)
     notes = list(dict.fromkeys(str(each.message) for each in caught if issubclass(each.category, worth_saying)))
     notes += [f"{name} lacks part of the grid, and is ranked in ranking_with_{slug(name)}." for name in study.partial]
+    taken = folder / "shipped_runs.csv"
+    taken.unlink(missing_ok=True)  # an earlier report's
+    if sweep.taken:
+        notes.append(taken_in_words(sweep))
+        save_table(taken_runs(sweep), taken)
+        table_files[taken.stem] = [taken]
     for note in notes:
         print(note, file=sys.stderr)
     experiment_files = {title: [home / name for name in EXPERIMENT_FILES] for title, home in homes.items()}

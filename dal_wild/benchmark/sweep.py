@@ -10,8 +10,9 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self, TextIO
 
@@ -19,17 +20,21 @@ import numpy as np
 import pandas as pd
 from dask.system import CPU_COUNT
 from distributed import Client
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from .jobs import Job, plan_jobs, run_job, training_seconds
-from .reuse import Check, confirm, plan_checks, with_stored_identities
+from .reuse import Check, confirm, plan_checks
 from .settings import read_settings
 from dal_wild.benchmark.store import (
     DETAILS,
     RUN,
     Variation,
     check_agreement,
+    engine_in,
+    of_engine,
+    other_engines,
     read_runs,
     variations_in,
     with_varied_columns,
@@ -52,17 +57,19 @@ class Sweep:
 
     jobs: list[Job]
     folder: Path
-    stored: pd.DataFrame
+    stored: pd.DataFrame  # the rows of the jobs' engine
+    notes: Sequence[str] = ()  # on the runs of other engines
+    taken: Sequence[Job] = ()  # the jobs whose rows are the shipped study's
 
     @classmethod
     def open(cls, jobs: list[Job], folder: Path) -> Self:
         "Read the folder. Raises `ValueError` if its runs and these jobs are not one study."
-        stored = read_runs(folder)
+        rows, engine = read_runs(folder), engine_in(jobs[0].settings)
+        stored = of_engine(rows, engine)
         stored_settings = [json.loads(text) for text in stored["settings"].unique()]
-        jobs = [with_stored_identities(job, stored_settings) for job in jobs]
         variations = variations_in(stored) + [place for job in jobs for place in job.variations.values()]
         check_agreement([*stored_settings, *(job.settings for job in jobs)], variations, folder)
-        return cls(jobs, folder, stored)
+        return cls(jobs, folder, stored, other_engines(rows, engine, folder))
 
     def _rows_by_job(self) -> pd.DataFrame:
         "The stored rows of the jobs, with each one's place in `jobs` in the column `job`."
@@ -73,10 +80,24 @@ class Sweep:
         wanted = wanted.explode("n_labeled").astype({"gamma": float, "n_labeled": int, "variant": object})
         return wanted.merge(self.stored)
 
+    def _is_stored(self) -> NDArray[np.bool_]:
+        counts = np.bincount(self._rows_by_job()["job"], minlength=len(self.jobs))
+        return counts > np.array([job.plan.steps for job in self.jobs])
+
     def missing(self) -> list[Job]:
         "The jobs that are not stored in full."
-        counts = np.bincount(self._rows_by_job()["job"], minlength=len(self.jobs))
-        return [job for job, count in zip(self.jobs, counts, strict=True) if count <= job.plan.steps]
+        return list(compress(self.jobs, ~self._is_stored()))
+
+    def filled_from(self, shipped: pd.DataFrame | None) -> Self:
+        "This sweep, with each missing run that the `shipped` rows hold in full. Nothing is written to the folder."
+        if shipped is None:
+            return self
+        offer = replace(self, stored=shipped)
+        is_taken = offer._is_stored() & ~self._is_stored()
+        rows = offer._rows_by_job()
+        both = pd.concat([rows.loc[is_taken[rows["job"]], self.stored.columns], self.stored], ignore_index=True)
+        stored = both.drop_duplicates([*RUN, "variant", "n_labeled"])  # a whole run prevails over the start of one
+        return replace(self, stored=stored, taken=list(compress(self.jobs, is_taken)))
 
     def results(self, details: bool = False) -> pd.DataFrame:
         "The stored rows of the jobs, with a column for each name that they vary."
@@ -160,9 +181,12 @@ def _failed(failures: list[str], sweep: Sweep) -> SweepError:
     return SweepError("\n".join([count, *shown]))
 
 
-def _progress_bar(progress: bool | TextIO, total: int, done: int) -> tqdm:
+def _progress_bar(progress: bool | TextIO, sweep: Sweep, to_do: int) -> tqdm:
     stream = sys.stderr if isinstance(progress, bool) else progress
-    return tqdm(total=total, initial=done, unit="run", smoothing=0, file=stream, disable=not progress)
+    if progress:
+        stream.writelines(f"{note}\n" for note in sweep.notes)
+    total = len(sweep.jobs) - len(sweep.taken)
+    return tqdm(total=total, initial=total - to_do, unit="run", smoothing=0, file=stream, disable=not progress)
 
 # %% ../../nbs/benchmark/sweep.ipynb #9d145400
 def complete(
@@ -172,6 +196,7 @@ def complete(
     device: str = "auto",
     progress: bool | TextIO = True,
     dry_run: bool = False,
+    shipped: pd.DataFrame | None = None,  # rows to take in place of running them
 ) -> Sweep:
     "Run what is missing of a study. The other arguments and the errors are those of `run_sweep`."
     sweep = Sweep.open(plan_jobs(study, device), study["results"])
@@ -180,22 +205,23 @@ def complete(
         workers = 1 if on_gpu else CPU_COUNT
     workers = as_count("workers", workers)
     if dry_run:
-        print(sweep.estimate(workers))
+        print(*sweep.notes, sweep.estimate(workers), sep="\n")
         return sweep
 
     run_checks(plan_checks(sweep.jobs, sweep.stored, study), sweep.folder, scheduler)
+    sweep = sweep.filled_from(shipped)
     missing = sweep.missing()
     if not missing:
         return sweep
     (sweep.folder / "runs").mkdir(parents=True, exist_ok=True)
     with (
-        _progress_bar(progress, len(sweep.jobs), len(sweep.jobs) - len(missing)) as bar,
+        _progress_bar(progress, sweep, len(missing)) as bar,
         Pool(min(workers, len(missing)) if scheduler is None else None, scheduler) as pool,
     ):
         failures = carry_out(pool, missing, sweep.folder, bar)
     if failures:
         raise _failed(failures, sweep)
-    return Sweep.open(sweep.jobs, sweep.folder)
+    return Sweep.open(sweep.jobs, sweep.folder).filled_from(shipped)
 
 # %% ../../nbs/benchmark/sweep.ipynb #b407b091
 def run_sweep(
@@ -226,8 +252,8 @@ def run_sweep(
     A setting of the grid that is left out is read from settings.ini, or else is the paper's.
 
     Args:
-        problems: Names, or `Problem`s.
-        methods: Names, `Method`s or functions. List `"random"` too, to have a baseline.
+        problems: Names, which may be `"module:name"`, or `Problem`s.
+        methods: Names likewise, `Method`s or functions. List `"random"` too, to have a baseline.
         gammas: The pool's sizes over `k`.
         seeds: The seeds themselves, not how many.
         steps: The number of batches in a run.

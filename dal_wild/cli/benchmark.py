@@ -21,8 +21,8 @@ def _add_grid_options(parser: ArgumentParser) -> None:
         "the grid", "These override settings.ini. Lists take spaces or commas."
     ).add_argument
     listed: dict[str, Any] = {"nargs": "+", "action": "extend"}
-    add("--problems", **listed, help="the problems' names (default: the paper's eight)")
-    add("--methods", **listed, help="the methods' names; list random too (default: it and the paper's eleven)")
+    add("--problems", **listed, help="built-in names, or module:name for your own (default: the paper's eight)")
+    add("--methods", **listed, help="names likewise; list random too (default: it and the paper's eleven)")
     add("--gammas", **listed, help="the pool's sizes over k (default: 2 4 8 16 32 64)")
     add("--seeds", **listed, help="the seeds themselves, not how many (default: 0 1 2 3 4)")
     add("--vary", **listed, metavar="NAME=VALUES", help="more to sweep, as in k=10,40 members=2,10")

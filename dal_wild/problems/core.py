@@ -83,7 +83,7 @@ class Problem:
         targets: str | Sequence[str],
         name: str = "table",
         **columns: Any,
-    ) -> "Problem":
+    ) -> "TableProblem":
         """Make a problem whose points are a table's rows, without those that failed or lack a result.
 
         Args:

@@ -1,0 +1,146 @@
+"""Runs that a report takes from the shipped study, and folders that two engines share."""
+
+import json
+from contextlib import nullcontext
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import dal_wild as dw
+from dal_wild import experiment
+from dal_wild.analysis import report
+from dal_wild.benchmark import store, sweep
+from dal_wild.benchmark.jobs import plan_jobs, run_job
+from dal_wild.benchmark.loop import ENGINE
+from dal_wild.benchmark.settings import DEFAULTS, read_settings
+from dal_wild.benchmark.shipped import complete_with_rivals, taken_runs
+
+GRID = {"problems": ["robo"], "gammas": [2], "seeds": [0], "steps": 2, "preset": "tiny", "n_test": 50}
+MARK = 1000  # on the errors of the made-up study, so that its runs can be told from fresh ones
+mine = dw.Method("mine", lambda context: range(context.k), identity="1")
+
+
+def rows_of(**grid):
+    return pd.concat(map(run_job, plan_jobs(DEFAULTS | GRID | grid)), ignore_index=True)
+
+
+def as_of_engine(rows, engine):
+    def changed(text):
+        settings = json.loads(text)
+        return json.dumps(settings | {"protocol": settings["protocol"] | {"engine": engine}})
+
+    return rows.assign(settings=rows["settings"].map(changed), setup=f"of engine {engine}")
+
+
+@pytest.fixture(scope="module")
+def small_study():
+    rows = pd.concat([rows_of(methods=["random", "gsx"], gammas=[2, 4]), rows_of(methods=["qbc"])])
+    return rows.assign(mse=rows["mse"] + MARK)
+
+
+@pytest.fixture(autouse=True)
+def ran(small_study, tmp_path, monkeypatch):
+    """The methods of the runs that are carried out, here in this process, with the small study as the shipped one."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(store, "STUDY", tmp_path / "study.parquet")
+    store.write_table(small_study, store.STUDY)
+    methods = []
+
+    def carry_out(pool, jobs, folder, bar):
+        for job in jobs:
+            methods.append(job.plan.method.name)
+            store.write_table(run_job(job), job.path(folder))
+        return []
+
+    monkeypatch.setattr(sweep, "Pool", lambda workers, scheduler: nullcontext())
+    monkeypatch.setattr(sweep, "carry_out", carry_out)
+    return methods
+
+
+def completed(*methods, **changes):
+    return complete_with_rivals(read_settings(methods=["random", *methods], **GRID | changes), 1, None, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("methods", "changes", "run", "taken"),
+    [
+        ([mine], {}, ["mine"], ["random", "gsx", "qbc"]),
+        ([mine], {"steps": 1}, ["mine"], ["random", "gsx", "qbc"]),
+        ([mine], {"gammas": [2, 4]}, ["mine", "mine"], ["random", "gsx", "gsx"]),
+        ([mine, "qbc"], {"gammas": [2, 4]}, ["mine", "mine", "qbc"], ["random", "qbc"]),
+        ([mine, "gsy"], {}, ["mine", "gsy"], ["random"]),
+        ([mine], {"steps": 3}, ["random", "mine"], []),
+        ([mine], {"budget": 150}, ["random", "mine"], []),
+        ([mine, "gsx"], {"n_test": 60}, ["random", "mine", "gsx"], []),
+        ([mine], {"vary": "k=20,40"}, ["random", "mine", "mine"], ["random"]),
+        ([dw.Method("gsx", mine.pick)], {}, ["gsx"], ["random", "qbc"]),
+        (["gsx"], {}, ["random", "gsx"], []),
+    ],
+)
+def test_only_what_the_study_lacks_is_run(methods, changes, run, taken, ran):
+    done = completed(*methods, **changes)
+    assert ran == run
+    assert taken_runs(done)["method"].tolist() == taken
+    starts = done.results().query("step == 0")
+    assert sorted(starts.loc[starts["mse"] > MARK, "method"]) == sorted(taken)
+    assert len(starts) == len(run) + len(taken)
+    assert dw.load_results("results")["mse"].max() < MARK
+
+
+def test_a_stored_run_prevails_and_no_curve_is_spliced(ran):
+    dw.run_sweep(methods=["random", mine], **GRID, progress=False)
+    dw.run_sweep(methods=["gsx"], **GRID | {"steps": 1}, progress=False)
+    ran.clear()
+    results = completed("gsx").results()  # the stored method is reason enough to take runs
+    assert ran == []
+    assert (results["mse"] > MARK).tolist() == (results["method"] == "gsx").tolist() == [False] * 3 + [True] * 3
+
+
+def test_a_study_of_another_engine_gives_nothing(small_study, ran):
+    store.write_table(as_of_engine(small_study, ENGINE - 1), store.STUDY)
+    assert completed(mine, "gsx").results()["mse"].max() < MARK
+    assert ran == ["random", "mine", "gsx"]
+
+
+def test_a_folder_keeps_an_earlier_engines_runs_apart(ran, capsys):
+    old = as_of_engine(rows_of(methods=["random", mine], k=10), ENGINE - 1).assign(mse=MARK)
+    store.write_table(old, Path("results/runs/old.parquet"))
+    with pytest.raises(ValueError, match=f"'mine' in results are of engine {ENGINE - 1}"):
+        completed("mine")
+    study = report.Study.of(completed("gsx"))
+    assert ran == ["random", "gsx"]
+    assert set(study.results["method"]) == {"random", "gsx"}
+    assert study.results["mse"].max() < MARK
+    assert f"also holds runs of engine {ENGINE - 1}" in capsys.readouterr().err
+    assert dw.load_results("results", engine=ENGINE - 1)["mse"].tolist() == [MARK] * 6
+    with pytest.raises(FileNotFoundError, match="no runs of engine 99"):
+        dw.load_results("results", engine=99)
+
+
+def test_an_earlier_engines_report_is_moved_and_todays_is_not(monkeypatch):
+    def write_table_of(engine):
+        monkeypatch.setattr(experiment, "ENGINE", engine)
+        folder = experiment.experiment_folder("results", "robo", 8)
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "table.csv").open("a") as table:
+            table.write(str(engine))
+
+    for engine in (1, 2, 2, 1, 3):
+        write_table_of(engine)
+    tables = {path.parts[1]: path.read_text() for path in Path("results").rglob("table.csv")}
+    assert tables == {"report-engine1": "1", "report-engine2": "22", "report-engine1-2": "1", "report": "3"}
+
+
+def test_the_report_says_which_runs_it_took(monkeypatch, capsys):
+    monkeypatch.setattr(report, "executing", lambda *arguments: nullcontext())  # other tests draw
+    monkeypatch.setattr(report, "_save_figures", lambda *arguments: {})
+    folder = report.write_report(methods=[mine], **GRID)
+    for text in (capsys.readouterr().err, (folder / "index.html").read_text(encoding="utf-8")):
+        assert "3 of the grid" in text
+        assert "random, gsx, qbc on robo" in text
+    assert pd.read_csv(folder / "shipped_runs.csv")["method"].tolist() == ["random", "gsx", "qbc"]
+    assert set(pd.read_csv(folder / "ranking.csv")["method"]) == {"random", "gsx", "qbc", "mine"}
+    dw.run_sweep(methods=["random", "gsx"], **GRID, progress=False)
+    report.write_report(methods=[mine, "gsx"], **GRID)
+    assert not (folder / "shipped_runs.csv").exists()
