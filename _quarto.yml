@@ -327,6 +327,7 @@ website:
             - problems/uci.ipynb
         - section: Analysis
           contents:
+            - analysis/agreement.ipynb
             - analysis/claims.ipynb
             - analysis/contents.ipynb
             - analysis/curves.ipynb
@@ -338,6 +339,7 @@ website:
             - analysis/pairing.ipynb
             - analysis/ranking.ipynb
             - analysis/report.ipynb
+            - analysis/schematic.ipynb
             - analysis/style.ipynb
             - analysis/toy.ipynb
             - analysis/verdict.ipynb

@@ -1,30 +1,40 @@
+import json
 import re
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image, ImageCms, ImageColor
 from scipy import stats
 from sklearn.metrics import auc
 
 import dal_wild as dw
+from dal_wild.analysis import figures
+from dal_wild.analysis.agreement import agreement, agreement_in_words, side_by_side
 from dal_wild.analysis.claims import (
     CLAIMS,
     Evidence,
     diversity_is_robust,
     diversity_trend,
+    findings,
     losses,
     named_losses,
     no_best_gamma,
+    trends_elsewhere,
+    what_changes,
 )
-from dal_wild.analysis.curves import mean_curves, scores
+from dal_wild.analysis.curves import learning_curves, mean_curves, scores
+from dal_wild.analysis.explorer import explorer_script
 from dal_wild.analysis.export import save_chart, save_table
 from dal_wild.analysis.figures import gamma_ranges
 from dal_wild.analysis.gamma import over_gamma
 from dal_wild.analysis.metrics import NothingLearnedWarning
 from dal_wild.analysis.pairing import IncompleteGridWarning, jackknife
-from dal_wild.analysis.verdict import verdict
+from dal_wild.analysis.style import SPARE_COLOURS, method_colours
+from dal_wild.analysis.verdict import score_table, verdict
 from dal_wild.benchmark.settings import DEFAULTS
 
 GAMMAS = (2, 4, 8, 16, 32, 64)
@@ -200,8 +210,8 @@ def test_the_verdict_sorts_methods_by_their_intervals():
     assert "40% lower" in words
     assert words.splitlines()[2:] == [
         "- `good` did better than random.",
+        "- `same` came out behind random, but 4 seeds cannot rule out luck.",
         "- `bad` did worse than random.",
-        "- `same` came too close to random to call with 4 seeds.",
     ]
 
 
@@ -214,12 +224,97 @@ def test_the_verdict_on_one_method_is_in_the_singular():
     ]
 
 
+def check_sentences(summary):
+    """The verdict's headline, its list and the table of scores must tell one story."""
+    text, table = verdict(summary), score_table(summary)["nAUC"]
+    rows = summary.query("method != 'random'").set_index("method")
+    headline = next(line for line in text.splitlines() if line.startswith("On "))
+    said = {}
+    for names, outcome in re.findall(r"^- (`.*`) ((?:did|came) .*)\.$", text, re.MULTILINE):
+        for name in re.findall("`(.*?)`", names):
+            assert said.setdefault(name, outcome) is outcome
+    assert set(said) == set(rows.index)
+    assert not re.search(r"\b(nan|inf|0%|100% lower|1 seeds)", text)
+
+    one_seed = rows["seeds"].iloc[0] == 1
+    for name, outcome in said.items():
+        value, *ends = map(float, re.findall(r"[\d.]+|inf", table[name]))
+        assert bool(ends) != one_seed
+        if re.search("better|ahead", outcome):
+            assert value <= 1
+        if re.search("worse|behind", outcome):
+            assert value >= 1
+        if outcome.startswith("did"):
+            assert ends[1] <= 1 if "better" in outcome else ends[0] >= 1
+        elif ends:
+            assert ends[0] <= 1 <= ends[1]
+    assert ("one seed" in text) == one_seed
+    assert not (one_seed and re.search("beat|did better|did worse", text))
+
+    best = re.search("of `(.*?)`", headline)[1]
+    assert rows.at[best, "nauc"] == rows["nauc"].min()
+    assert ("may be luck" in headline) == ("luck" in said[best])
+    assert ("% lower" in headline) == bool(re.search("better|ahead", said[best]))
+    if len(rows) > 1:
+        winning = "came out ahead of random" if one_seed else "did better than random"
+        assert f" {list(said.values()).count(winning)} of {len(rows)} methods " in headline
+
+
+@pytest.fixture(scope="module")
+def study():
+    return dw.load_results()
+
+
+@pytest.mark.parametrize("seeds", [1, 2, 3])
+@settings(max_examples=25, deadline=None)
+@given(data=st.data())
+def test_the_verdict_agrees_with_itself_on_cuts_of_the_study(study, seeds, data):
+    def some(column, **size):
+        options = sorted(study[column].dropna().unique().tolist())
+        return study[column].isin(data.draw(st.lists(st.sampled_from(options), unique=True, **size)))
+
+    one = {"min_size": 1, "max_size": 1}
+    kept = some("problem", **one) & some("seed", min_size=seeds, max_size=seeds)
+    kept &= some("gamma", **one) | study["gamma"].isna()
+    kept &= some("method") | study["method"].isin(["random", "qbc"])
+    check_sentences(dw.summarize(study[kept & (study["step"] <= data.draw(st.sampled_from([5, 10, 50])))]))
+
+
+@pytest.mark.parametrize("seeds", [1, 2, 3])
+@settings(max_examples=40, deadline=None)
+@given(
+    factors=st.lists(st.sampled_from([0.001, 0.5, 0.9, 0.998, 1, 1.002, 1.1, 16]), min_size=1, max_size=4),
+    noise=st.sampled_from([0, 0.001, 0.1, 1]),
+    seed=st.integers(0, 100),
+)
+def test_the_verdict_agrees_with_itself_on_made_up_results(seeds, factors, noise, seed):
+    named = dict(zip("abcd", factors, strict=False))
+    results = made_up(lambda p, m, g: named[m], methods=named, gammas=[8], seeds=seeds, noise=noise, seed=seed)
+    check_sentences(dw.summarize(results))
+
+
+def test_a_lowest_error_that_the_seeds_dispute_is_not_called_a_win():
+    results = made_up(halved, methods=["lucky", "steady"], gammas=[8], seeds=2, noise=0)
+    results.loc[results["method"] == "lucky", "mse"] *= np.repeat([1.6, 0.1], 6)
+    assert verdict(dw.summarize(results)).splitlines() == [
+        "On `p` at γ = 8, 1 of 2 methods beat random sampling. The lowest error was that of `lucky`: 70% lower than "
+        "with random labels, averaged over the run, but that may be luck.",
+        "",
+        "- `steady` did better than random.",
+        "- `lucky` came out ahead of random, but 2 seeds cannot rule out luck.",
+    ]
+
+
+def test_without_any_error_there_is_no_verdict():
+    assert "nothing to compare" in verdict(dw.summarize(made_up(halved, gammas=[8]).assign(mse=0.0)))
+
+
 SAFE = ["gsx", "gsxy", "qbc_div"]
 
 
 def world(factor, trend, noise=0.001):
     """A grid in which nDiv goes as γ to the power `trend` for gsx and gsxy, and the other way for most others."""
-    results = made_up(factor, ("sine", "robo", "stack", "other"), DEFAULTS["methods"][1:], GAMMAS, noise=noise)
+    results = made_up(factor, ("sine", "robo", "adm_lite", "other"), DEFAULTS["methods"][1:], GAMMAS, noise=noise)
     powers = {"gsx": trend, "gsxy": trend, "qbc_div": 0.1 if trend > 0 else -2, "qbc_div_den": 0 if trend > 0 else 2}
     power = results["method"].map(powers).fillna(-trend)
     return results.assign(div=results["gamma"].fillna(1) ** power)
@@ -239,7 +334,7 @@ def test_the_claims_can_hold_and_can_fail():
 
     for factor, trend, expected in (
         (agreeing, 1, ["Holds"] * 8),
-        (contrary, -1, ["Holds", *["Does not hold"] * 2, "Holds", *["Does not hold"] * 3, "Holds in part"]),
+        (contrary, -1, ["Holds", "Not established", "Does not hold", "Holds", *["Does not hold"] * 3, "Holds in part"]),
     ):
         evidence = Evidence(world(factor, trend))
         assert [test(evidence).verdict for test in CLAIMS.values()] == expected
@@ -255,21 +350,155 @@ def test_the_findings_name_the_methods_in_sentences():
 
 
 def test_claim_8_needs_the_best_methods_to_spread_their_picks():
-    assert diversity_is_robust(Evidence(world(agreeing, -1))).parts == [True, True, True, False]
+    assert list(diversity_is_robust(Evidence(world(agreeing, -1))).parts.values()) == [True, True, True, False]
 
 
 def test_differences_within_noise_do_not_show_that_no_gamma_is_best():
     evidence = Evidence(world(halved, 1, noise=0.1))
     assert (evidence.ranges.groupby("method")["best_gamma"].nunique() > 1).all()
-    assert no_best_gamma(evidence).verdict == "Does not hold"
+    assert no_best_gamma(evidence).verdict == "Not established"
 
 
-def test_one_dip_spoils_a_monotone_rise():
+@pytest.mark.parametrize(("problem", "expected"), [("robo", "Holds in part"), ("other", "Holds")])
+def test_one_dip_spoils_a_monotone_rise_but_only_robo_decides_claim_5(problem, expected):
     results = world(agreeing, 1)
-    results.loc[results.eval("problem == 'stack' and method == 'gsxy' and gamma == 8"), "div"] = 3
-    finding = diversity_trend(Evidence(results))
-    assert finding.verdict == "Holds in part"
-    assert "4 for `gsx`, 3 for `gsxy`" in finding.measured
+    results.loc[(results["problem"] == problem) & results.eval("method == 'gsxy' and gamma == 8"), "div"] = 3
+    evidence = Evidence(results)
+    finding, elsewhere = diversity_trend(evidence), trends_elsewhere(evidence).stack()
+    assert finding.verdict == expected
+    assert ("but not for `gsxy`." in finding.measured) == (problem == "robo")
+    assert list(elsewhere.index[~elsewhere]) == ([] if problem == "robo" else [("gsxy", "other")])
+
+
+def test_claim_8_names_the_first_three_of_its_table():
+    """`qbc` has by far the lowest mean, but one bad γ."""
+
+    def factor(problem, method, gamma):
+        if method == "qbc":
+            return 0.9 if gamma == 64 else 0.01
+        return {"dacs": 0.5, "gsx": 0.6, "gsy": 0.7}.get(method, 0.8)
+
+    finding = diversity_is_robust(Evidence(world(factor, 1)))
+    assert list(finding.table.index[:3]) == ["dacs", "gsx", "gsy"]
+    assert "three best methods are `dacs`, `gsx` and `gsy`." in finding.measured
+
+
+def test_a_loss_on_the_stand_in_alone_gives_two_verdicts():
+    def factor(problem, method, gamma):
+        return 1.5 if (problem, method) == ("adm_lite", "gsx") else agreeing(problem, method, gamma)
+
+    found = list(findings(world(factor, 1)).values())
+    everywhere, without = found[2]
+    assert (everywhere.verdict, without.verdict) == ("Holds in part", "Holds")
+    assert "`gsx` lost only on the stand-in" in everywhere.measured
+    assert what_changes(everywhere, without) == "The claim now holds for `gsx`."
+    assert what_changes(without, everywhere) == "The claim no longer holds for `gsx`."
+    assert what_changes(*found[5]) == ""
+
+
+def test_the_share_of_bald_and_learning_loss_is_counted():
+    losers = {"sine": ["bald", "qbc"], "robo": ["learning_loss"], "adm_lite": ["gsx", "gsy"], "other": []}
+    evidence = Evidence(world(lambda p, m, g: 2 if m in losers[p] else 0.5, 1))
+    assert losses(evidence).caveat.endswith("12 of the 30 losses, and for 12 of the 18 outside the stand-in.")
+    assert losses(Evidence(world(halved, 1))).caveat == ""
+    only_ours = Evidence(world(lambda p, m, g: 8 if m in ("bald", "learning_loss") else 1, 1, noise=0))
+    finding = diversity_is_robust(only_ours)
+    assert "have 0.50 (0.50–0.50) times the worst case" in finding.measured
+    assert "have 1.00 (1.00–1.00) times the worst case" in finding.caveat
+
+
+@pytest.mark.parametrize("seeds", [1, 2, 3])
+def test_the_claims_agree_with_their_tables_on_few_seeds(study, seeds):
+    found = findings(study[(study["seed"] < seeds) & (study["step"] <= 10)])
+    for sensitive, _, lost, _, trend, named, _, robust in zip(*found.values(), strict=True):
+        assert sum(sensitive.parts.values()) == (sensitive.table["problems where 2 and 64 differ"] > 0).sum()
+        assert (lost.table["established"] <= lost.table["losses"]).all()
+        assert list(trend.parts.values()) == list(trend.table["holds"] == "yes")
+        assert all(np.array(list(named.parts.values()))[named.table["a loss is established"] == "yes"])
+        assert "are `{}`, `{}` and `{}`.".format(*robust.table.index) in robust.measured
+        assert seeds > 1 or sensitive.verdict == "Not established"
+    assert not [each for pair in found.values() for each in pair if "nan" in each.measured + each.caveat]
+
+
+def test_two_presets_are_compared_on_the_runs_that_both_have():
+    small = {"a": 0.5, "b": 2, "c": 0.5, "d": 0.99}
+    large = {"a": 0.8, "b": 3, "c": 2, "d": 1.01}
+    laptop = made_up(lambda p, m, g: small[m], "pq", small, seeds=5, noise=0).assign(setup="small")
+    laptop.loc[laptop.eval("method == 'a' and (step > 3 or seed > 2)"), "mse"] *= 100  # not in the other's runs
+    laptop.loc[laptop.eval("method == 'd' and seed == 0"), "mse"] *= 0.5
+    paper = made_up(lambda p, m, g: large[m], "p", large, [8], seeds=3, noise=0).query("step <= 3")
+    both = side_by_side({"laptop": laptop, "paper": paper.assign(mse=50 * paper["mse"], setup="large")})
+    assert both.query("method == 'a'")["nauc"].tolist() == pytest.approx([0.5, 0.8])
+    assert agreement(both)["agree"].tolist() == [True, True, False, False]
+    assert agreement_in_words(both).splitlines() == [
+        "The presets agree on 2 of the 4 cases. They agree on 2 of the 3 cases that the intervals settle with both.",
+        "",
+        "- **Ahead of `random` with both** (1 case): on `p`, `a` at γ = 8.",
+        "- **Ahead with neither** (1 case): on `p`, `b` at γ = 8.",
+        "- **Ahead with `laptop` only** (2 cases): on `p`, `c` and `d` at γ = 8.",
+        "- **Of those that differ, settled both ways** (1 case): on `p`, `c` at γ = 8.",
+    ]
+    with pytest.raises(ValueError, match="no runs of a method in common"):
+        side_by_side({"laptop": laptop.query("problem == 'q'"), "paper": paper})
+
+
+def colours_in(spec):
+    """Every method and colour that a chart's scales pair."""
+    if isinstance(spec, dict):
+        if spec.get("field") == "method" and "range" in spec.get("scale", {}):
+            yield from zip(spec["scale"]["domain"], spec["scale"]["range"], strict=True)
+        spec = list(spec.values())
+    for part in spec if isinstance(spec, list) else []:
+        yield from colours_in(part)
+
+
+@pytest.mark.parametrize("methods", [["mine"], ["qbc", "yours"], ["yours", "auto", "mine", "gsx", "qbc"]])
+def test_a_method_has_one_colour_whatever_the_chart_and_its_company(methods):
+    results = made_up(halved, methods=methods, gammas=[8])
+    summary = dw.summarize(results)
+    charts = [
+        scores(summary),
+        learning_curves(results, "p"),
+        figures.overview(summary),
+        figures.gamma_ranges(summary),
+        figures.best_gammas(summary),
+        figures.error_and_diversity(summary, "p"),
+        figures.gamma_lines(summary, methods, ["p"]),
+    ]
+    explorer = json.loads(explorer_script(results).rsplit('"explorer"), ', 1)[1].removesuffix(");\n"))
+    drawn = [set(colours_in(spec)) for spec in [*(chart.to_dict() for chart in charts), *explorer["panels"].values()]]
+    buttons = set(zip(explorer["methods"], explorer["colours"], strict=True))
+    alone = {pair for method in [*methods, "random"] for pair in method_colours([method]).items()}
+    for pairs in [*drawn, buttons]:
+        assert pairs | {("random", "#000000")} == alone
+
+
+@given(st.sets(st.text(max_size=3), max_size=40))
+def test_no_two_methods_share_a_colour_in_any_order(names):
+    names = [*dw.METHODS, *names]
+    colours = method_colours(names)
+    assert len(set(colours.values())) == len(set(names))
+    assert method_colours(reversed(names)) == colours
+
+
+# Without green cones, in linear RGB (Machado, Oliveira and Fernandes 2009).
+DEUTERANOPIA = [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]]
+
+
+def as_seen(colours, vision):
+    """The colours in CIELAB, where a distance of about 2 is just noticeable."""
+    linear = (np.array([ImageColor.getrgb(colour) for colour in colours]) / 255) ** 2.2
+    pixels = 255 * np.clip(linear @ np.transpose(vision), 0, 1) ** (1 / 2.2)
+    profiles = ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB")
+    lab = ImageCms.profileToProfile(Image.fromarray(pixels[None].astype(np.uint8)), *profiles, outputMode="LAB")
+    return (np.array([lab.getpixel((at, 0)) for at in range(len(colours))]) - [0, 128, 128]) * [100 / 255, 1, 1]
+
+
+def test_methods_can_be_told_apart_and_neighbours_also_with_colour_blindness():
+    built_in = list(method_colours(dw.METHODS).values())
+    assert min(np.linalg.norm(a - b) for a, b in combinations(as_seen(built_in + SPARE_COLOURS, np.eye(3)), 2)) > 20
+    for colours in (built_in, SPARE_COLOURS):
+        assert min(np.linalg.norm(a - b) for a, b in pairwise(as_seen(colours, DEUTERANOPIA))) > 20
 
 
 def test_users_text_stays_text(tmp_path):

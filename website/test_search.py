@@ -37,7 +37,7 @@ def test_modules_come_last(page, query):
         ("pytorch cpu download", "/guides/install.html"),  # no page has these words as a phrase
         ("spreadsheet", "/guides/spreadsheet.html"),
         ("explorer", "/analysis/explorer.html"),
-        ("distinct_colours", "/analysis/style.html"),  # modules are still found
+        ("method_colours", "/analysis/style.html"),  # modules are still found
     ],
 )
 def test_the_wanted_page_is_among_the_first_three(page, query, wanted):

@@ -21,6 +21,7 @@ from dal_wild.analysis.style import (
     gamma_colour,
     in_order,
     interval_marks,
+    method_colour,
     random_line,
     ratio_axis,
     tooltips,
@@ -51,7 +52,7 @@ def mean_curves(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def learning_curves(results: pd.DataFrame, problem: str) -> alt.FacetChart:
-    "Test MSE over labels, with bands over seeds: a panel for each method, and a colour for each γ."
+    "Test MSE over labels, with bands over seeds: a panel for each method, and a colour for each of several γ."
     rows = results[results["problem"] == problem]
     means = mean_curves(rows)
     x = alt.X("n_labeled:Q", title="labels", scale={"nice": False, "zero": False}, axis={"tickCount": 2})
@@ -72,11 +73,13 @@ def learning_curves(results: pd.DataFrame, problem: str) -> alt.FacetChart:
     panels = alt.Facet("method:N", title=None, sort=in_order(means["method"]), header={"labelPadding": 2})
     seeds = counted(rows["seed"].nunique(), "seed")
     key = f"Lines: the mean of {seeds}. Bands: the lowest to the highest. Dashed: random."
+    gammas = rows["gamma"].dropna().unique()
+    at = f" at γ = {gammas[0]:g}" if len(gammas) == 1 else ""
     return layers.facet(
         panels,
         columns=4,
         spacing=12,
-        title=alt.Title(f"Learning curves on {problem}", subtitle=key),
+        title=alt.Title(f"Learning curves on {problem}{at}", subtitle=key),
         description=f"Test error over the number of labels on {problem}, for each method beside random sampling.",
     )
 
@@ -87,14 +90,16 @@ INTERVAL_KEY = "Lines: 95% intervals, with an arrowhead where one runs off the a
 def scores(summary: pd.DataFrame) -> alt.HConcatChart:
     "nAUC and nDiv with their intervals, for one problem at one γ."
     rows = summary.assign(method=method_labels(summary)).sort_values("nauc")
+    colour = method_colour(rows["method"])
 
     def panel(metric: str, title: str, names: bool) -> alt.LayerChart | alt.FacetChart:
         x = ratio_axis(title, rows[metric])
         method = alt.Y("method:N", sort=list(rows["method"]), title=None)
         base = alt.Chart(width=270).encode(method.axis(labels=names, ticks=False, domain=False, grid=True))
         tips = tooltips(["method"], [metric, f"{metric}_low", f"{metric}_high"])
-        dots = base.mark_circle(size=70, opacity=1).encode(alt.X(f"{metric}:Q", **x), tooltip=tips)
-        return alt.layer(random_line("x"), *interval_marks(base, metric, "x", x, strokeWidth=1.5), dots, data=rows)
+        dots = base.mark_circle(size=70, opacity=1).encode(alt.X(f"{metric}:Q", **x), colour, tooltip=tips)
+        lines, *arrowheads = interval_marks(base, metric, "x", x, strokeWidth=1.5)
+        return alt.layer(random_line("x"), lines.encode(colour), *arrowheads, dots, data=rows)
 
     return alt.hconcat(
         panel("nauc", "nAUC (lower is better)", names=True),

@@ -18,7 +18,7 @@ import pandas as pd
 from .export import vega_scripts
 from .metrics import summarize
 from .pairing import CELL, comparable, method_labels
-from .style import BLACK, distinct_colours, in_order, random_line
+from .style import BLACK, in_order, method_colour, method_colours, random_line
 
 # %% ../../nbs/analysis/explorer.ipynb #76d9224c
 def cells_of(results: pd.DataFrame) -> pd.DataFrame:
@@ -135,24 +135,17 @@ CAPTIONS = {
 FIRST_DRAWN = ("random", "qbc", "qbc_div", "auto")
 
 
-def _colours(methods: list[str]) -> list[str]:
-    "A colour for each method, which it keeps whatever is drawn. `random` is black."
-    others = iter(distinct_colours(len(methods)))
-    return [BLACK if method == "random" else next(others) for method in methods]
-
-
 def _study(results: pd.DataFrame) -> dict[str, Any]:
     "All that the page's script needs: the cells, the choices and the three charts."
     cells = cells_of(results)
     problems = in_order(cells["problem"])
     methods = in_order(cells["method"])
     gammas = sorted(cells["gamma"].dropna().unique().tolist()) or [1]
-    colours = _colours(methods)
     first_drawn = sorted(methods, key=lambda method: method not in FIRST_DRAWN)[: len(FIRST_DRAWN)]
     parameters = {"problem": problems[0], "gamma": gammas[-1], "drawn": first_drawn}
 
     base = alt.Chart(alt.NamedData("cells")).transform_filter("datum.problem == problem")
-    colour = alt.Color("method:N", scale={"domain": methods, "range": colours}, legend=None)
+    colour = method_colour(methods)
     charts = {
         "curves": curves_panel(base, colour),
         "gammas": gamma_panel(base, colour, gammas),
@@ -170,7 +163,7 @@ def _study(results: pd.DataFrame) -> dict[str, Any]:
         "problems": problems,
         "gammas": gammas,
         "methods": methods,
-        "colours": colours,
+        "colours": list(method_colours(methods).values()),
         "firstDrawn": first_drawn,
         "panels": panels,
     }

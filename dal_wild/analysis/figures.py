@@ -16,10 +16,10 @@ from dal_wild.analysis.style import (
     BLACK,
     BLUE,
     RED,
-    SKY,
     gamma_colour,
     in_order,
     interval_marks,
+    method_colour,
     random_line,
     ratio_axis,
     tooltips,
@@ -34,9 +34,11 @@ def gamma_ranges(summary: pd.DataFrame, over: str = "gamma") -> alt.FacetChart:
     tips = tooltips(["problem", "best_value"], ["best", "mean", "prior", "worst"])
     base = alt.Chart(ranges, width=200, height=alt.Step(15))
     base = base.encode(alt.Y("problem:N", title=None, sort=in_order(ranges["problem"])), tooltip=tips)
-    bars = base.mark_bar(color=SKY, height=10).encode(alt.X("best:Q", **x), alt.X2("worst:Q"))
+    bars = base.mark_bar(height=10, opacity=0.6).encode(alt.X("best:Q", **x), alt.X2("worst:Q"))
+    bars = bars.encode(method_colour(ranges["method"]))
     means = base.mark_tick(color=BLACK, thickness=2, opacity=1).encode(alt.X("mean:Q", **x))
-    priors = base.mark_point(shape="diamond", color=RED, filled=True, size=45, opacity=1).encode(alt.X("prior:Q", **x))
+    priors = base.mark_point(shape="diamond", fill="white", stroke=BLACK, strokeWidth=1, size=45, opacity=1)
+    priors = priors.encode(alt.X("prior:Q", **x))
     legend = f"Bar: all {name}. Black tick: their mean. Diamond: {name}_prior. Dashed: random; left of it is better."
     panels = alt.Facet("method:N", title=None, sort=in_order(ranges["method"]), header={"labelPadding": 2})
     layers = alt.layer(bars, random_line("x"), means, priors, data=ranges)
@@ -58,6 +60,7 @@ def best_gammas(summary: pd.DataFrame) -> alt.FacetChart:
             labelAngle=0
         ),
         alt.Y("share:Q", title="problems", scale={"domain": [0, 1]}, axis={"format": "%", "tickCount": 2}),
+        method_colour(wins["method"]),
         tooltip=tooltips(["best_gamma"], ["share"], ".0%"),
     )
     panels = alt.Facet("method:N", title=None, sort=in_order(wins["method"]), header={"labelPadding": 2})
@@ -124,7 +127,7 @@ def gamma_lines(summary: pd.DataFrame, methods: list[str], problems: list[str]) 
     rows = summary[summary["method"].isin(methods) & summary["problem"].isin(problems)]
     base = alt.Chart(rows, width=180, height=170).encode(
         alt.Y("nauc:Q", **ratio_axis("nAUC", rows["nauc"])),
-        alt.Color("method:N", title=None, scale={"domain": methods}),
+        method_colour(methods).legend(title=None),
     )
     x = alt.X("gamma:Q", title="γ", scale={"type": "log", "base": 2, "padding": 8, "nice": False})
     lines = base.transform_filter("isValid(datum.gamma)").mark_line(point=True).encode(x)
@@ -149,7 +152,7 @@ def overview(summary: pd.DataFrame) -> alt.LayerChart | alt.FacetChart:
     x = ratio_axis("error over a run, relative to random's (mean nAUC)", pd.concat([ranges["best"], ranges["worst"]]))
     base = alt.Chart(ranges, width=430, height=alt.Step(18)).encode(
         alt.Y("method:N", title=None, sort=list(ranges["method"])).axis(grid=True, ticks=False, domain=False),
-        color=alt.condition(alt.datum.method == "auto", alt.value(RED), alt.value(BLUE)),
+        method_colour(ranges["method"]),
         tooltip=tooltips(["method"], ["best", "worst"]),
     )
     bars = base.mark_bar(height=7, opacity=0.45).encode(alt.X("best:Q", **x), alt.X2("worst:Q"))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CELL', 'ALWAYS_SETTINGS', 'varied_names', 'cell_columns', 'conditions', 'split', 'settings_in_words', 'method_labels',
            'check_results', 'IncompleteGridWarning', 'shared', 'comparisons', 'comparable', 'jackknife', 'corrected',
-           'in_words', 'rows_in_words', 'intervals']
+           'ratio_in_words', 'in_words', 'rows_in_words', 'intervals']
 
 # %% ../../nbs/analysis/pairing.ipynb #f4c6fbc5
 import warnings
@@ -172,11 +172,17 @@ def corrected(tests: int) -> float:
     return 1 - 0.05 / tests
 
 
+def ratio_in_words(ratio: float) -> str:
+    "A ratio with two decimals, or three if two would hide on which side of 1 it lies."
+    return f"{ratio:.3f}" if round(ratio, 2) == 1 != round(ratio, 3) else f"{ratio:.2f}"
+
+
 def in_words(value: float, low: float, high: float) -> str:
     "An estimate and its interval, as text."
     if np.isnan(value):
         return "–"
-    return f"{value:.2f}" if np.isnan(low) else f"{value:.2f} ({low:.2f}–{high:.2f})"
+    ends = "" if np.isnan(low) else f" ({ratio_in_words(low)}–{ratio_in_words(high)})"
+    return ratio_in_words(value) + ends
 
 
 def rows_in_words(estimates: pd.DataFrame) -> pd.Series:

@@ -30,6 +30,7 @@ from .kernels import executing
 from .metrics import NothingLearnedWarning, summarize
 from .pairing import IncompleteGridWarning, conditions, settings_in_words, split, varied_names
 from .ranking import league
+from .schematic import loop_figure
 from ..benchmark.loop import run_al
 from ..benchmark.settings import read_settings
 from ..benchmark.shipped import complete_with_rivals, taken_in_words, taken_runs
@@ -132,6 +133,7 @@ def grid_charts(study: Study, summary: pd.DataFrame) -> Iterator[tuple[str, str,
     on_full_grid = summary[~summary["method"].isin(study.partial)]  # a mean over fewer problems would not compare
     yield "overview", "What a wrong γ costs", figures.overview(on_full_grid)
     yield "worst_cases", "The worst cases", figures.worst_cases(summary)
+    yield "figure1_loop", "Figure 1: the loop", loop_figure()
     yield "figure2_mode_collapse", "Figure 2: mode collapse", collapse_figure()
     if has_gamma:
         yield "figure3_range", "Figure 3: the range over γ", figures.gamma_ranges(summary)

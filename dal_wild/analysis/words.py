@@ -16,7 +16,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def out_of(count: int, total: int, noun: str) -> str:
-    "How many of a `total` of at least two."
+    "How many of a `total`."
+    if total == 1:
+        return f"the one {noun}" if count else f"no {noun}"
     if count == total:
         return f"all {total} {noun}s"
     return f"{count or 'none'} of the {total} {noun}s"
