@@ -91,6 +91,7 @@ website:
         - section: Your own research
           contents:
             - guides/new_method.ipynb
+            - guides/new_problem.ipynb
             - benchmark/vary.ipynb
             - problems/table.ipynb
             - guides/sweeps.ipynb

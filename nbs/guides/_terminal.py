@@ -19,6 +19,7 @@ from dal_wild.cli.main import main
 
 COLUMNS = 80  # longer lines of output are wrapped, as in a terminal
 SPACE_LINES = re.compile(r"^Inputs:\n((  |Constraints:|Targets: |Units: |Left out: ).*\n)*", re.MULTILINE)
+LANGUAGES = {".toml": "toml", ".py": "python"}
 _folders: list[tuple[Path, TemporaryDirectory]] = []
 
 
@@ -76,7 +77,7 @@ def write(name: str, text: str) -> None:
 
 
 def show_file(name: str) -> None:
-    show_text(Path(name).read_text(encoding="utf-8"), "toml" if name.endswith(".toml") else "default")
+    show_text(Path(name).read_text(encoding="utf-8"), LANGUAGES.get(Path(name).suffix, "default"))
 
 
 def show_table(rows: pd.DataFrame) -> None:
