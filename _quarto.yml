@@ -189,7 +189,8 @@ website:
             - tables/pages.ipynb
             - tables/header.ipynb
             - tables/vocabulary.ipynb
-            - tables/bookkeeping.ipynb
+            - tables/profile.ipynb
+            - tables/evidence.ipynb
             - tables/roles.ipynb
             - tables/outliers.ipynb
             - tables/records.ipynb

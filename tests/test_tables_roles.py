@@ -1,5 +1,6 @@
 """A column's role is evident, or it is asked about. Settings and results become numbers."""
 
+import inspect
 import os
 import shlex
 import tomllib
@@ -9,9 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dal_wild.tables import evidence, profile, vocabulary
+from dal_wild.tables.cells import word_set
 from dal_wild.tables.outliers import far_values
 from dal_wild.tables.records import read_records, read_settings_of
-from dal_wild.tables.roles import InDoubt
+from dal_wild.tables.roles import RULES, InDoubt
 from dal_wild.tables.setup import settle
 
 N = 24
@@ -62,6 +65,7 @@ INPUTS = {
     "sigma": EVEN,
     "ionic strength": EVEN,
     "cooled": cycle(True, False),
+    "catalyst": cycle("A1", "A2", "A3", "B1", "B2", "B3"),
 }
 BOOKKEEPING = {
     "No": range(1, N + 1),
@@ -89,6 +93,7 @@ BOOKKEEPING = {
     "Std. dev. of drag": EVEN,
     "drag (SD)": EVEN,
     "nothing": [None] * N,
+    "vial": [f"{'ABC'[row % 3]}{1 + row // 8}" for row in np.argsort(np.argsort(DRAG))],  # the results depend on it
 }
 DOUBTFUL = {
     "n": [row + row // 5 for row in range(1, N + 1)],
@@ -103,6 +108,7 @@ DOUBTFUL = {
     "emulsifier": [letter * 3 for letter in "abcdefghijklmnopqrstuvwx"],
     "operator": np.where(np.median(DRAG) < DRAG, "AB", "CD"),
     "lift": EVEN,
+    "spot": cycle("A1", "A2", "A3", "B1", "B2", "B3"),
     "drag_max": EVEN,
     "viscosity": EVEN,
     "Cm": (SPEED + 2 * ANGLE + EVEN).round(2),
@@ -128,6 +134,12 @@ def test_a_doubtful_column_is_asked_about_and_a_flag_settles_it(name):
     assert asked(runs) == [name]
     assert settle(["drag"], data=runs, ignore=[name]).left_out == {name: "ignored"}
     assert name in settle(["drag"], data=runs, inputs=[name]).domain.names
+
+
+def test_the_rules_name_only_evidence_that_can_be_found():
+    source = "".join(map(inspect.getsource, (vocabulary, profile, evidence)))
+    lists = [words for rule in RULES for words in (rule.unless, *rule.accepted.values()) if isinstance(words, str)]
+    assert not {word for words in lists for word in word_set(words) if f'"{word}"' not in source}
 
 
 def test_one_question_whose_answers_work_as_printed():

@@ -32,7 +32,7 @@ from dal_wild.tables.records import (
     refuse_totals,
     without_blank_rows,
 )
-from .roles import Roles, assign_roles
+from .roles import Roles, assign_roles, gather
 from .typed import Style, Table, name_rows
 
 # %% ../../nbs/tables/setup.ipynb #a441dd5f
@@ -247,7 +247,9 @@ def settle(
         )
         others = None if candidates is source else candidates
         left = [name for name in roles.left_out if name not in chosen]
-        roles = assign_roles(source, source.matching(names), left, chosen, others, second)
+        found = gather(source, source.matching(names), left, chosen, others, second)
+        roles = assign_roles(source, found, next((other.name for other in (second, others) if other is not None), ""))
+        roles.left_out |= dict.fromkeys(left, "ignored")
         spec = _infer(given, [source] if others is None else [source, others], roles, names, candidates is not None)
     if ignored:
         spec = {**spec, "ignore": list(dict.fromkeys([*read_ignore(spec), *ignore]))}

@@ -120,6 +120,7 @@ class Table:
     marks: str = ""  # as in `Style`
     separator: str = ","
     notes: Sequence[str] = ()  # what the user should know about how it was read
+    metadata: Sequence[str] = ()  # the columns that the file itself marks as such
     _forms: dict[str, Form | None] = field(default_factory=dict, init=False, repr=False)
     _numbers: dict[tuple[str, Form, bool], Array] = field(default_factory=dict, init=False, repr=False)
 
