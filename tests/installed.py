@@ -41,7 +41,7 @@ if "--files-only" not in sys.argv:
         dal_wild(f"sweep {grid}")
         assert len(dw.load_results(folder / "results")) == 3 * 2 * 3
         dal_wild(f"report {grid}")
-        notebook = "robo-gamma4-steps2/run_al.ipynb"
+        notebook = "robo-gamma4-steps2-report/run_al.ipynb"
         for made in (notebook, "figures/figure3_range.png", "figures/explorer.html", "summary.csv"):
             assert (folder / "results" / "report" / made).stat().st_size > 100, made
 

@@ -174,8 +174,8 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     assert not re.search("WARNING|ERROR|Warning", done.stderr)
     assert {path: path.stat().st_mtime_ns for path in runs.rglob("*.parquet")} == before
     report = tmp_path / "results" / "report"
-    assert len(shown((report / "robo-gamma8-steps2" / "run_al.ipynb").read_bytes(), "image/png")) == 2
-    assert "`Mine`" in (report / "robo-gamma8-steps2" / "verdict.md").read_text(encoding="utf-8")
+    assert len(shown((report / "robo-gamma8-steps2-report" / "run_al.ipynb").read_bytes(), "image/png")) == 2
+    assert "`Mine`" in (report / "robo-gamma8-steps2-report" / "verdict.md").read_text(encoding="utf-8")
     seeds = pd.read_csv(report / "summary.csv").set_index("method")["seeds"]
     assert seeds[["gsx", "Mine", "<i>trial</i>"]].tolist() == [2, 2, 1]
     assert "Mine" in (report / "ranking.tex").read_text(encoding="utf-8")

@@ -141,6 +141,7 @@ def test_the_report_says_which_runs_it_took(monkeypatch, capsys):
         assert "random, gsx, qbc on robo" in text
     assert pd.read_csv(folder / "shipped_runs.csv")["method"].tolist() == ["random", "gsx", "qbc"]
     assert set(pd.read_csv(folder / "ranking.csv")["method"]) == {"random", "gsx", "qbc", "mine"}
+    assert [path.parent.name for path in folder.rglob("runs.parquet")] == ["robo-gamma2-steps2-report"]
     dw.run_sweep(methods=["random", "gsx"], **GRID, progress=False)
     report.write_report(methods=[mine, "gsx"], **GRID)
     assert not (folder / "shipped_runs.csv").exists()

@@ -180,7 +180,7 @@ def prepare_experiments(study: Study, settings: dict[str, Any]) -> dict[str, dic
         for gamma in settings["gammas"]:
             at_gamma = rows[(rows["gamma"] == gamma) | rows["gamma"].isna()]
             runs = at_gamma.groupby("method").filter(covers, baseline=baseline)
-            case = _case_of(rows, names) | length_of(runs, protocol["k"])
+            case = _case_of(rows, names) | length_of(runs, protocol["k"]) | {"report": ""}  # not a lone notebook's
             file = experiment_folder(settings["results"], problem, gamma, case) / "runs.parquet"
             write_table(runs, file)
             experiments[_title_of(rows, names, f"γ = {gamma:g}")] = {

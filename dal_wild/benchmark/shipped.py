@@ -85,5 +85,5 @@ def taken_in_words(sweep: Sweep) -> str:
     methods, problems = (", ".join(taken[column].unique()) for column in ("method", "problem"))
     return (
         f"{len(taken):,} of the grid's {len(sweep.jobs):,} runs were taken from the study that ships with dal_wild, "
-        f"and not run here: those of {methods} on {problems} that {sweep.folder} lacks."
+        f"and not run here: those of {methods} on {problems} that the folder {sweep.folder} lacks."
     )
