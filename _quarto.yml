@@ -267,18 +267,15 @@ website:
             - campaign/explain/words.ipynb
         - section: Simulators and workers
           contents:
-            - campaign/runner.ipynb
-            - campaign/dispatch.ipynb
-            - campaign/jobs.ipynb
-            - campaign/failures.ipynb
-            - campaign/progress.ipynb
-            - campaign/simulator/command.ipynb
-            - campaign/simulator/core.ipynb
-            - campaign/simulator/function.ipynb
-            - campaign/simulator/interpreter.ipynb
-            - campaign/simulator/placeholders.ipynb
-            - campaign/simulator/results.ipynb
-            - campaign/simulator/running.ipynb
+            - runner/core.ipynb
+            - runner/simulations.ipynb
+            - runner/outages.ipynb
+            - runner/simulator.ipynb
+            - runner/command.ipynb
+            - runner/placeholders.ipynb
+            - runner/results.ipynb
+            - runner/function.ipynb
+            - runner/interpreter.ipynb
             - workers/cluster.ipynb
             - workers/guard.ipynb
             - workers/pool.ipynb
@@ -289,7 +286,7 @@ website:
           contents:
             - campaign/core.ipynb
             - campaign/state.ipynb
-            - campaign/one_run.ipynb
+            - campaign/run.ipynb
             - campaign/columns.ipynb
             - campaign/telling.ipynb
             - campaign/picking.ipynb
@@ -300,6 +297,9 @@ website:
             - campaign/status.ipynb
             - campaign/forecast.ipynb
             - campaign/regressor.ipynb
+            - campaign/jobs.ipynb
+            - campaign/journal.ipynb
+            - campaign/progress.ipynb
             - campaign/memory.ipynb
             - campaign/merging.ipynb
             - campaign/saved.ipynb

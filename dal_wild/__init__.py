@@ -29,8 +29,8 @@ _HOMES = {
     "summarize": "analysis.metrics",
     "rank": "analysis.ranking",
     "Campaign": "campaign.core",
-    "Command": "campaign.simulator.command",
-    "SimulatorError": "campaign.simulator.core",
+    "Command": "runner.command",
+    "SimulatorError": "runner.simulator",
     "replay_table": "benchmark.replay",
     "benchmark_table": "benchmark.replay",
 }
@@ -40,8 +40,8 @@ if TYPE_CHECKING:
     from .analysis.metrics import summarize as summarize
     from .analysis.ranking import rank as rank
     from .campaign.core import Campaign as Campaign
-    from .campaign.simulator.command import Command as Command
-    from .campaign.simulator.core import SimulatorError as SimulatorError
+    from .runner.command import Command as Command
+    from .runner.simulator import SimulatorError as SimulatorError
     from .benchmark.replay import benchmark_table as benchmark_table
     from .benchmark.replay import replay_table as replay_table
     from .learner.ensemble import Ensemble as Ensemble

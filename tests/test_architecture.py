@@ -28,7 +28,8 @@ ARROWS = {
     "selection": ["methods"],
     "analysis.style": ["problems", "methods"],  # the charts' shared style gives each of their names a colour
     "benchmark": ["selection", "problems", "workers"],
-    "campaign": ["selection", "problems", "workers", "analysis.style"],
+    "runner": ["problems", "workers"],  # it sees a campaign only through a protocol, and knows nothing of learning
+    "campaign": ["selection", "runner", "analysis.style"],
     "experiment": ["benchmark"],  # the parameters and folders of run_al.ipynb, which the report shares
     "analysis": ["experiment", "analysis.style"],
     "cli": ["analysis", "campaign"],
@@ -153,6 +154,10 @@ def test_every_form_of_import_is_seen(source):
         ("campaign.status", "analysis.style", True),
         ("campaign.status", "analysis.metrics", False),
         ("campaign.core", "benchmark.loop", False),
+        ("campaign.jobs", "runner.core", True),
+        ("runner.core", "campaign.state", False),
+        ("runner.core", "learner", False),
+        ("workers.pool", "runner", False),
         ("benchmark.sweep", "analysis.report", False),
         ("methods.mine", "problems.core", False),
         ("problems.mine", "learner", False),
@@ -171,8 +176,9 @@ def test_the_arrows_point_one_way(module, target, allowed):
         (set(ARROWS), ["unittest", "pytest", "nbdev", "fastcore"]),  # for development only
         (reachable("selection") | reachable("problems"), ["altair", "dask", "distributed", "papermill"]),
         (reachable("tables"), ["torch", "sklearn"]),  # tables know nothing of learning
+        ({"runner", "campaign"}, ["dask", "distributed"]),  # only a user's cluster needs Dask, through `workers`
     ],
-    ids=["package", "training", "tables"],
+    ids=["package", "training", "tables", "runner"],
 )
 def test_layers_do_without(layers, libraries):
     found = [

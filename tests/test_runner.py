@@ -4,6 +4,7 @@ import errno
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -12,13 +13,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dal_wild.campaign.failures import FailureWatch
-from dal_wild.campaign.runner import drive
+from dal_wild.campaign.jobs import run_jobs
 from dal_wild.campaign.saved import SavedCampaign
-from dal_wild.campaign.simulator.command import Command
-from dal_wild.campaign.simulator.core import SimulatorError
 from dal_wild.campaign.state import Runs, UsedUp
 from dal_wild.campaign.table_store import TableStore
+from dal_wild.runner.command import Command
+from dal_wild.runner.outages import FailureWatch
+from dal_wild.runner.results import parse_line
+from dal_wild.runner.simulator import SimulatorError
 
 SQUARE = {"a": (0, 1), "b": (10, 20)}
 BOTH = pytest.mark.parametrize("name", ["c.json", "c.csv"])
@@ -42,7 +44,7 @@ def opened(path, targets=("y",)):
 
 def run(path, simulator, budget, targets=("y",), ask=ask, **options):
     runs, store = opened(path, targets)
-    drive(runs, store, simulator, ask, budget, **options)
+    run_jobs(runs, store, simulator, ask, budget, **options)
     return runs
 
 
@@ -144,23 +146,68 @@ def test_twenty_kills_lose_nothing_and_repeat_only_runs_in_flight(tmp_path):
     pd.testing.assert_frame_equal(runs.frame(), run(tmp_path / "unbroken.json", truth, budget).frame())
 
 
+def no_space(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def held_by_excel(*_):
+    raise PermissionError(errno.EACCES, "The file is being used by another process")
+
+
+@pytest.fixture
+def spoil(request, monkeypatch):
+    """A function that keeps a campaign's file from being written, and returns the function that ends that."""
+
+    def spoil(path):
+        if request.param == "typo":
+            before = path.read_text()
+            path.write_text(before + "0.5,15,oops\n")
+            return lambda: path.write_text(before)
+        name, fault = {"full disk": ("fsync", no_space), "Excel": ("replace", held_by_excel)}[request.param]
+        real = getattr(os, name)
+        monkeypatch.setattr(os, name, fault)
+        return lambda: monkeypatch.setattr(os, name, real)
+
+    monkeypatch.setattr("dal_wild.runner.core.SAVE_AGAIN", 0.01)
+    return spoil
+
+
+SPOILT = pytest.mark.parametrize("spoil", ["typo", "full disk", "Excel"], indirect=True)
+
+
 @BOTH
-def test_a_full_disk_stops_the_campaign_at_once(name, tmp_path, monkeypatch):
-    def no_space(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
+@SPOILT
+def test_a_result_that_cannot_be_saved_is_taken_up_by_the_next_runner(name, spoil, tmp_path, monkeypatch):
+    monkeypatch.setattr("dal_wild.campaign.jobs.SAVE_PATIENCE", 0.05)
+    path, mend = tmp_path / name, []
+    simulator = Counted(lambda call, _: call == 4 and mend.append(spoil(path)))
+    with pytest.raises((OSError, ValueError)) as raised:
+        run(path, simulator, 10)
+    assert "No result is lost" in raised.value.__notes__[0]
+    mend[0]()
+    assert (simulator.calls, counts(path)) == (5, [4, 6, 0])
+    resumed = run(path, simulator, 10)
+    assert (simulator.calls, counts(path)) == (10, [10, 0, 0])
+    pd.testing.assert_frame_equal(resumed.frame(), run(tmp_path / f"other-{name}", truth, 10).frame())
+    assert not list(tmp_path.glob("*.unsaved"))
 
-    def fill_disk(call, _):
-        if call == 4:
-            monkeypatch.setattr(os, "fsync", no_space)
 
-    simulator, (runs, store) = Counted(fill_disk), opened(tmp_path / name)
-    with pytest.raises(OSError, match="No space left") as raised:
-        drive(runs, store, simulator, ask, 10)
-    assert "Not saved: run 5" in raised.value.__notes__[0]
-    assert (simulator.calls, counts(tmp_path / name)) == (5, [4, 6, 0])
-    monkeypatch.undo()
-    drive(runs, store, simulator, ask, 10)
-    assert (simulator.calls, counts(tmp_path / name)) == (10, [10, 0, 0])
+@SPOILT
+def test_the_campaign_goes_on_once_the_table_can_be_written_again(spoil, tmp_path):
+    path = tmp_path / "c.csv"
+    simulator = Counted(lambda call, _: call == 2 and threading.Timer(0.2, spoil(path)).start())
+    run(path, simulator, 5)
+    assert (simulator.calls, counts(path)) == (5, [5, 0, 0])
+
+
+@pytest.mark.parametrize("spoil", ["Excel"], indirect=True)
+def test_the_runner_does_not_give_up_on_a_result_that_is_nowhere_on_disk(spoil, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("dal_wild.campaign.jobs.SAVE_PATIENCE", 0)
+    monkeypatch.setattr("dal_wild.campaign.journal.Journal._overwrite", lambda *_: False)
+    path = tmp_path / "c.csv"
+    runs = run(path, Counted(lambda call, _: threading.Timer(0.5, spoil(path)).start()), 1)
+    assert counts(path) == [1, 0, 0]
+    assert capsys.readouterr().err.count(repr(runs.y.item())) == 1
 
 
 @BOTH
@@ -180,8 +227,8 @@ def test_a_second_runner_is_refused_and_a_persons_results_are_merged(name, tmp_p
             their_store.save(person)
 
     simulator = Counted(meanwhile)
-    drive(runs, store, simulator, ask, 8)
-    drive(stale, stale_store, simulator, ask, 8)
+    run_jobs(runs, store, simulator, ask, 8)
+    run_jobs(stale, stale_store, simulator, ask, 8)
     assert simulator.calls == 6
     for version in (runs, stale, opened(path)[0]):
         assert version.frame()["y"].tolist() == [-1, None, *version.x[2:].prod(axis=1)]
@@ -207,6 +254,26 @@ def test_values_that_do_not_fit_the_targets_stop_it_early(returned, tmp_path):
     with pytest.raises(ValueError, match=r"must return a value for each of \['y', 'z'\]"):
         run(tmp_path / "c.json", lambda inputs: calls.append(inputs) or returned, 50, ["y", "z"])
     assert (len(calls), counts(tmp_path / "c.json")) == (3, [0, 10, 0])
+
+
+def test_a_curve_is_a_vector_of_results_and_never_its_last_point(tmp_path):
+    def solver(points):
+        script = f"echo hertz,gain; for hertz in {points}; do echo $hertz,$1; done"
+        return Command(["sh", "-c", f"({script}) > out.csv", "sh", "{a}"], tmp_path / "runs", results="out.csv")
+
+    with pytest.raises(ValueError, match=r"gain is a curve.*'gain_\*'"):
+        run(tmp_path / "one.csv", solver("10 20"), 3, ["gain"])
+    runs = run(tmp_path / "c.csv", solver("10 20"), 2, ["gain_*"])
+    assert (runs.targets, runs.y.tolist()) == (["gain_10", "gain_20"], [[a, a] for a in runs.x[:, 0]])
+    with pytest.raises(ValueError, match="no value at 20"):
+        run(tmp_path / "c.csv", solver("10 25"), 9, ["gain_*"])
+
+
+def test_a_result_in_another_unit_is_not_taken_for_a_number_in_the_first(tmp_path):
+    units = iter(["N", "kN", "N"])
+    runs = run(tmp_path / "c.csv", lambda _: parse_line(f"force = 2.507 {next(units)}"), 3, ["force"])
+    assert runs.frame()["force"].tolist() == [2.507, "failed", 2.507]
+    assert runs.frame()["failure_notes"][1] == "force is 2.507 kN, but earlier runs are in N."
 
 
 @pytest.mark.parametrize(
@@ -361,7 +428,7 @@ def test_a_typo_in_the_table_holds_new_runs_back_until_it_is_mended(tmp_path, ca
             raise
 
     store.save = noticing_save
-    drive(runs, store, shell(script, tmp_path), ask, 4, workers=2)
+    run_jobs(runs, store, shell(script, tmp_path), ask, 4, workers=2)
     assert len((tmp_path / "begun").read_text().split()) == 2
     assert counts(tmp_path / "c.csv") == [4, 0, 0]
     assert "'oops'" in capsys.readouterr().err
@@ -369,7 +436,7 @@ def test_a_typo_in_the_table_holds_new_runs_back_until_it_is_mended(tmp_path, ca
 
 def test_a_program_gets_whole_numbers_as_such(tmp_path):
     runs = Runs.start(["y"], {"inputs": {"a": {"low": 1, "high": 9, "integer": True}, "b": [0, 1]}})
-    drive(runs, SavedCampaign(tmp_path / "c.json"), shell("echo $(($1 * 2))", tmp_path), ask, 2)
+    run_jobs(runs, SavedCampaign(tmp_path / "c.json"), shell("echo $(($1 * 2))", tmp_path), ask, 2)
     np.testing.assert_array_equal(runs.y[:, 0], 2 * runs.x[:, 0])
 
 

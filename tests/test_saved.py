@@ -1,7 +1,10 @@
 """Saving: formats, damage, and several writers."""
 
+import errno
 import json
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -235,6 +238,20 @@ def test_an_editor_cannot_wipe_out_results_but_can_correct_them(tmp_path):
     path.write_text("a,y\n50,\n11,1\n70,4\n")  # an old copy: sorted, corrected and added to
     store.save(runs)
     assert path.read_text() == "a,y\n50,2\n11,1\n70,4\n90,3\n"
+
+
+def test_a_file_system_without_locks_has_one_runner_too_and_forgets_a_killed_one(open_store, monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_locks)
+    path = open_store().path
+    marker = path.with_name(f".{path.name}.run.held.lock")
+    killed = f"import filelock, os; lock = filelock.SoftFileLock({str(marker)!r}); lock.acquire(); os._exit(0)"
+    subprocess.run([sys.executable, "-c", killed], check=True)
+    assert marker.exists()
+    test_one_runner_at_a_time(open_store)
+    open_store().save(pending_at(10, 50, 90))
 
 
 def test_one_runner_at_a_time(open_store):

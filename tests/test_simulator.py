@@ -7,10 +7,12 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -21,12 +23,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dal_wild as dw
-from dal_wild.campaign.simulator.command import Command
-from dal_wild.campaign.simulator.core import SimulatorError
-from dal_wild.campaign.simulator.placeholders import fill
-from dal_wild.campaign.simulator.results import as_values, parse_line, read_results
-from dal_wild.campaign.simulator.running import Simulations
 from dal_wild.cli.main import main
+from dal_wild.runner.command import Command
+from dal_wild.runner.placeholders import fill
+from dal_wild.runner.results import as_values, parse_line, parse_output, read_results
+from dal_wild.runner.simulations import Simulations
+from dal_wild.runner.simulator import SimulatorError, Supervisor
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the solvers are shell scripts that use setsid")
 
@@ -93,13 +95,30 @@ def survivors():
         ("{'drag': 1.5}", {"drag": 1.5}),
         ("drag=1.5 lift = -2 mesh=fine", {"drag": 1.5, "lift": -2, "mesh": "fine"}),
         ("Drag force (N): 1.5, lift: inf;", {"Drag force (N)": 1.5, "lift": math.inf}),
+        ("force = 2.507 N", {"force": 2.507, "force_unit": "N"}),
+        ("a=1 kN b: 2 [m/s], c = 3 %", {"a": 1, "a_unit": "kN", "b": 2, "b_unit": "[m/s]", "c": 3, "c_unit": "%"}),
+        ("drag=1.5 lift force=2", {"drag": 1.5, "lift force": 2}),
+        ("   2.507e+00 force", {"force": 2.507}),
     ],
 )
 def test_last_lines(line, expected):
     assert parse_line(line) == expected
 
 
-@pytest.mark.parametrize("line", ["", "Done.", "Finished in 12 s", "Error: diverged", "step 3: 0.5 of 7", '{"drag": 1'])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "Done.",
+        "Finished in 12 s",
+        "Error: diverged",
+        "step 3: 0.5 of 7",
+        '{"drag": 1',
+        "f = 2,5 N",
+        "f = 2 e-3",
+        "f = 2 diverged",
+    ],
+)
 def test_chatter_is_not_taken_for_results(line):
     with pytest.raises(ValueError, match="no results"):
         parse_line(line)
@@ -109,7 +128,7 @@ def test_chatter_is_not_taken_for_results(line):
     "text",
     [
         "drag,lift\n1.5,2\n",
-        '\ufeff"drag"; "lift"\r\n\r\n9;9\r\n1.5;2\r\n;\r\n',
+        '\ufeff"drag"; "lift"\r\n\r\nN;N\r\n1.5;2\r\n;\r\n',
         "Solver 3.1\n# drag\tlift\n1.5\t2",
         "drag,1.5\nlift,2",
         "name,value\ndrag,1.5\nlift,2",
@@ -118,6 +137,34 @@ def test_chatter_is_not_taken_for_results(line):
 def test_csv_files(text):
     Path("out.CSV").write_text(text, encoding="utf-8")
     assert read_results(Path("out.CSV")) == {"drag": 1.5, "lift": 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("out.csv", "Inner_Iter,drag\n1,9\n2,1.5", {"Inner_Iter": 2, "drag": 1.5}),
+        ("out.csv", "time,u,v\n0.0,1,2\n5e-1,3,4", {"u_0": 1, "u_0.5": 3, "v_0": 2, "v_0.5": 4}),
+        ("out.csv", "liters,u\n1,5\n2,6", {"u_1": 5, "u_2": 6}),
+        ("out.csv", "u\n5\n6", {"u_0": 5, "u_1": 6}),
+        ("results.out", "  2.507e+00 force\n  1.0e-01 mass\n", {"force": 2.507, "mass": 0.1}),
+        ("results.out", "2.5\n0.1\n", [2.5, 0.1]),
+    ],
+)
+def test_files_with_several_rows(name, text, expected):
+    Path(name).write_text(text)
+    assert read_results(Path(name)) == expected
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.csv", "x,u\n1,5\n1,6"), ("a.dat", "0 5\n1 6"), ("a.out", "u=5\nu=6")])
+def test_rows_that_are_no_curve_are_refused(name, text):
+    Path(name).write_text(text)
+    with pytest.raises(ValueError, match=f"Cannot read {name}"):
+        read_results(Path(name))
+
+
+def test_dakotas_lines_are_read_together_and_no_others_are():
+    assert parse_output(["9 force", "2.5 force", "0.1 mass"]) == {"force": 2.5, "mass": 0.1}
+    assert parse_output(["step = 1", "force = 2.5"]) == {"force": 2.5}
 
 
 def test_returned_values():
@@ -254,7 +301,7 @@ def test_a_timeout_ends_the_whole_tree(kind):
     script(STUBBORN)
     simulator = Command("./solver {here}/pids") if kind == "command" else lambda run: os.system("./solver pids")
     (outcome,) = simulate(simulator, {"x": 1}, timeout=3)
-    assert outcome.timed_out and outcome.error == "Timed out after 3 s"
+    assert outcome.error == "Timed out after 3 s"
     assert len(noted_pids()) == 4 and not survivors()
 
 
@@ -270,8 +317,8 @@ def test_a_solver_that_is_stopped_from_outside_has_not_failed():
 
 RUNNER = """
 import os, signal, subprocess, sys
-from dal_wild.campaign.simulator.command import Command
-from dal_wild.campaign.simulator.running import Simulations
+from dal_wild.runner.command import Command
+from dal_wild.runner.simulations import Simulations
 
 def swallowing(run):
     try:
@@ -324,9 +371,51 @@ def test_a_stopped_runner_leaves_no_solver_and_no_failed_run(simulator, options,
     assert not survivors()
 
 
-def test_a_killed_runner_leaves_no_solver_on_a_cluster():
+def loopback():
     options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=1, processes=False, silence_logs=logging.CRITICAL, **options) as cluster:
+    return LocalCluster(n_workers=1, threads_per_worker=1, processes=False, silence_logs=logging.CRITICAL, **options)
+
+
+@pytest.mark.parametrize("workers", [None, 3])
+def test_a_worker_that_joins_late_gets_a_run_while_the_first_is_still_busy(workers):
+    script("echo $$ >> $1; until [ $(wc -l < $1) -ge 3 ]; do sleep 0.05; done; echo 1")
+    with loopback() as cluster:
+        threading.Thread(target=lambda: (wait_for(noted_pids), cluster.scale(3))).start()
+        options = {"scheduler": cluster.scheduler_address, "workers": workers, "timeout": 30}
+        runs = dw.Campaign("y", {"x": (0, 1)}, method="random").run(Command("./solver {here}/pids"), 3, **options)
+    assert runs["y"].tolist() == [1, 1, 1]
+
+
+ON_A_CLUSTER = """
+import os
+from distributed import Client
+from dal_wild.runner.simulations import Command, Simulations
+
+with Client(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
+    os.environ["MKL_NUM_THREADS"] = "8"
+    with Simulations(Command("./solver"), ["x"], scheduler=client) as simulations:
+        simulations.submit(1, {"x": 1})
+        print(next(simulations.wait()).values)
+"""
+
+
+def test_a_solver_gets_the_users_threads_and_not_dasks(monkeypatch):
+    script("echo ${OMP_NUM_THREADS:-0} ${MKL_NUM_THREADS:-0} ${OPENBLAS_NUM_THREADS:-0}")
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # as Dask would, but by the user's choice
+    assert simulate(Command("./solver"), {"x": 1}, workers=2)[0].values == [0, 0, 1]
+    assert subprocess.check_output([sys.executable, "-c", ON_A_CLUSTER], text=True).strip() == "[0.0, 8.0, 1.0]"
+
+
+def test_time_for_which_the_runner_was_stopped_is_no_part_of_a_timeout(monkeypatch):
+    clock = SimpleNamespace(monotonic=iter([0, 0.1, 600, 600.1]).__next__, sleep=lambda _: None)
+    monkeypatch.setattr("dal_wild.runner.simulator.time", clock)
+    assert Supervisor(timeout=60).wait(1, iter([False, False, False, True]).__next__) is None
+
+
+def test_a_killed_runner_leaves_no_solver_on_a_cluster():
+    with loopback() as cluster:
         stop_a_runner("command", f"scheduler={cluster.scheduler_address!r}", signal.SIGKILL)
         wait_for(lambda: not survivors())
 

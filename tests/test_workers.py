@@ -48,7 +48,7 @@ def meetings(folder, tasks, at_once):
     return ((i, partial(meet, folder, i, at_once)) for i in range(tasks))
 
 
-def test_tasks_are_taken_only_when_there_is_room_and_errors_come_back():
+def test_tasks_are_taken_only_when_there_is_room_and_errors_come_back(cluster):
     taken, done = [], []
 
     def tasks():
@@ -57,7 +57,8 @@ def test_tasks_are_taken_only_when_there_is_room_and_errors_come_back():
             assert len(taken) - len(done) <= 2
             yield n, lambda n=n: 12 // n
 
-    with Pool(2, threads=True) as pool:
+    cluster.scale(2)
+    with Pool(2, cluster.scheduler_address) as pool:
         for finished in pool.as_finished(tasks()):
             done.append(finished)
     assert {f.tag: f.value for f in done} == {0: None, 1: 12, 2: 6, 3: 4, 4: 3, 5: 2, 6: 2}
@@ -100,12 +101,13 @@ def test_a_cluster_that_loses_its_workers_says_so_and_goes_on(cluster, monkeypat
         cluster.scale(0)
         while cluster.scheduler.workers:
             time.sleep(0.05)
-        pool.submit("late", lambda: time.sleep(1) or 5)
+        late = pool.submit(lambda: time.sleep(1) or 5)
         deadline = time.monotonic() + PATIENCE
-        while not notices and time.monotonic() < deadline:
-            assert pool.wait(1) == []
-        cluster.scale(1)
-        assert [f.value for f in pool.as_finished([])] == [5]
+        while not late.done() and time.monotonic() < deadline:
+            pool.capacity()
+            cluster.scale(1 if notices else 0)
+            time.sleep(0.05)
+        assert late.result() == 5
     assert len(notices) == 2
     assert "no workers" in notices[0] and "joined" in notices[1]
 
@@ -122,9 +124,8 @@ def test_the_notice_is_repeated_but_not_often(monkeypatch):
 
 def test_a_lost_scheduler_is_an_error(cluster):
     with pytest.raises(ConnectionError, match="scheduler"), Pool(scheduler=cluster.scheduler_address) as pool:
-        pool.submit("never", lambda: 1)
-        cluster.close()
-        list(pool.as_finished([]))
+        threading.Timer(0.5, cluster.close).start()
+        list(pool.as_finished([("never", lambda: 1)]))
 
 
 def call_elsewhere(parcel, folder):
@@ -181,6 +182,43 @@ def test_a_script_needs_no_main_guard_and_keeps_its_environment(tmp_path):
     assert printed.split() == ["started", "True", "True", "None"]
 
 
+STOPPED = """
+import os, time, distributed.scheduler
+from dal_wild.workers.pool import Pool
+
+distributed.scheduler.heartbeat_interval = lambda workers: 0.1  # or Dask would wait five seconds at least
+
+def task():
+    open("started", "a").write("once ")
+    while not os.path.exists("woken"):
+        time.sleep(0.05)
+    return 7
+
+with Pool(1) as pool:
+    print([done.value for done in pool.as_finished([(0, task)])])
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGSTOP")
+def test_local_workers_outlast_a_stop_that_is_longer_than_dasks_patience(tmp_path):
+    environment = os.environ | {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "1s"}
+    options = {"cwd": tmp_path, "env": environment, "stdout": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen([sys.executable, "-c", STOPPED], **options) as sweep:
+        while not (tmp_path / "started").exists() and sweep.poll() is None:
+            time.sleep(0.05)
+        os.killpg(sweep.pid, signal.SIGSTOP)
+        time.sleep(1.5)
+        sweep.send_signal(signal.SIGCONT)  # the scheduler wakes first
+        time.sleep(2.5)
+        os.killpg(sweep.pid, signal.SIGCONT)
+        (tmp_path / "woken").touch()
+        try:
+            assert sweep.communicate(timeout=PATIENCE)[0].strip() == b"[7]"
+        finally:
+            sweep.kill()
+    assert (tmp_path / "started").read_text() == "once "
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGHUP")
 def test_signals_raise_unless_they_are_ignored():
     before = signal.signal(signal.SIGHUP, signal.SIG_IGN)  # as nohup does
@@ -195,7 +233,7 @@ def test_signals_raise_unless_they_are_ignored():
 
 
 def test_a_local_cluster_admits_no_one_without_its_certificate():
-    with connect(None, workers=1, threads=True) as client:
+    with connect(None, workers=1) as client:
         address = client.scheduler.address
         assert client.submit(abs, -3).result() == 3
         with pytest.raises(FatalCommClosedError, match="certificate"):

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .one_run import Run
+from .run import Run
 from ..space.domain import Domain
 from ..space.names import key
 from ..tables.records import Records

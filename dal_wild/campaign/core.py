@@ -21,6 +21,7 @@ from .explain.findings import Findings
 from .goals.best import best_settings
 from .goals.goal import Goal, Wanted, read_goal
 from .goals.seeking import Seeker
+from .jobs import run_jobs
 from .model import GrowingFit, LatestFit, Model, has_enough, learner_for, picking_model, probes_of
 from .picking import Picker
 from .predicting import read_designs, with_predictions
@@ -443,7 +444,7 @@ class Campaign:
         Raises:
             SimulatorError: If runs fail whatever their inputs.
             ValueError: If an argument is wrong, or another runner has this campaign.
-            OSError: If a result cannot be saved.
+            OSError: If the campaign cannot be saved for half a minute. Finished runs are kept for the next call.
 
         Examples:
             >>> def simulate(run):
@@ -451,13 +452,11 @@ class Campaign:
             >>> len(campaign.run(simulate, budget=5, path="wing.json"))
             25
         """
-        from dal_wild.campaign.runner import drive  # Dask loads only when it is needed
-
         goal: dict[str, Any] = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
         self._aim(self.runs, fix, goal)  # so that a mistake is reported before anything is written
         self.path = path or self.path or new_path()
         fit = GrowingFit()
-        drive(
+        run_jobs(
             self.runs,
             self._ready_store(),
             fn,

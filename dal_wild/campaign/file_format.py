@@ -16,7 +16,7 @@ import numpy as np
 
 from .columns import CandidatePool
 from .memory import memory_from_plain, memory_to_plain
-from .one_run import Run, Value, is_filled
+from .run import Run, Value, is_filled
 from .state import Runs
 from ..space.names import key
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON

@@ -10,7 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from .one_run import Run, combined, results_agree
+from .run import Run, combined, results_agree
 from .state import Runs
 from ..space.names import key
 

@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from ..atomic import atomic
 from .file_format import NewerFormat, Writer, read_campaign
-from .one_run import Run, results_agree
+from .run import Run, results_agree
 from .state import Runs
 from .store import Store
 from ..space.names import key

@@ -18,7 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .columns import CandidatePool, Columns
-from .one_run import Run, Value, is_filled
+from .run import Run, Value, is_filled
 from .telling import close_pairs, points_of, with_told
 from ..checks import Array
 from ..space.domain import Domain

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .merging import successors
-from .one_run import Run, Value
+from .run import Run, Value
 from .state import Runs
 from .store import Store
 from ..space.names import matching

@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from .one_run import Run, Value, combined, results_agree
+from .run import Run, Value, combined, results_agree
 from ..checks import Array
 from ..space.domain import Domain
 from ..space.names import key

@@ -18,7 +18,7 @@ from ..workers.signals import Terminated
 
 if TYPE_CHECKING:
     from dal_wild.campaign.core import Campaign
-    from dal_wild.campaign.simulator.command import Command
+    from dal_wild.runner.command import Command
 
 # %% ../../nbs/cli/run.ipynb #430e0c6e
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def _add_simulator_options(parser: ArgumentParser) -> None:
     either("--simulator", metavar="MODULE:FUNCTION", help="a Python function of one run's inputs, or a Problem")
     add = group.add_argument
     add("--template", type=Path, action="append", default=[], help="a file or folder to fill in for each run")
-    add("--results", metavar="FILE", help="a JSON or CSV file that the program writes (default: its last line)")
+    add("--results", metavar="FILE", help="a JSON, CSV or text file that it writes (default: its last line)")
     add("--folder", type=Path, help="where the runs' folders go (default: the table's name without its ending)")
     add("--timeout", type=float, metavar="SECONDS", help="end a run after this long, and count it as failed")
 
@@ -55,7 +55,7 @@ def _add_pace_options(parser: ArgumentParser) -> None:
 # %% ../../nbs/cli/run.ipynb #79c3de9a
 def simulator_of(args: Namespace) -> "Command | str":
     "The simulator that the flags name. Raises `ValueError` for flags that do not go with it."
-    from dal_wild.campaign.simulator.command import Command
+    from dal_wild.runner.command import Command
 
     if args.command is not None:
         return Command(args.command, args.folder or args.table.with_suffix(""), args.template, args.results)
