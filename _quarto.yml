@@ -306,6 +306,7 @@ website:
             - campaign/file_format.ipynb
             - campaign/store.ipynb
             - campaign/table_store.ipynb
+            - campaign/workbook.ipynb
         - section: Runs and sweeps
           contents:
             - benchmark/settings.ipynb

@@ -1,4 +1,4 @@
-"""The runner. Random picks stand in for a model, so nothing here imports PyTorch."""
+"""The runner. Random picks stand in for a model, except on the command line."""
 
 import errno
 import multiprocessing
@@ -10,20 +10,23 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.chart import BarChart
 
 from dal_wild.campaign.jobs import run_jobs
 from dal_wild.campaign.saved import SavedCampaign
 from dal_wild.campaign.state import Runs, UsedUp
-from dal_wild.campaign.table_store import TableStore
+from dal_wild.campaign.table_store import TableStore, WorkbookStore
+from dal_wild.cli.main import main
 from dal_wild.runner.command import Command
 from dal_wild.runner.outages import FailureWatch
 from dal_wild.runner.results import parse_line
 from dal_wild.runner.simulator import SimulatorError
 
 SQUARE = {"a": (0, 1), "b": (10, 20)}
-BOTH = pytest.mark.parametrize("name", ["c.json", "c.csv"])
+ANY_STORE = pytest.mark.parametrize("name", ["c.json", "c.csv", "c.xlsx"])
 
 
 def ask(runs, k):
@@ -35,8 +38,8 @@ def truth(run):
 
 
 def opened(path, targets=("y",)):
-    if path.suffix == ".csv":
-        store = TableStore(path, targets, SQUARE)
+    if path.suffix != ".json":
+        store = (TableStore if path.suffix == ".csv" else WorkbookStore)(path, targets, SQUARE)
         return store.load(), store
     store = SavedCampaign(path)
     return store.load() if path.exists() else Runs.start(targets, SQUARE), store
@@ -72,7 +75,7 @@ def shell(script, tmp_path):
     return Command(f"sh {tmp_path / 'solver.sh'} {{a}}", folder=tmp_path / "runs")
 
 
-@BOTH
+@ANY_STORE
 def test_each_result_is_on_disk_before_the_next_run_wherever_the_simulator_goes(name, tmp_path, monkeypatch):
     on_disk = []
 
@@ -86,7 +89,7 @@ def test_each_result_is_on_disk_before_the_next_run_wherever_the_simulator_goes(
     assert on_disk == list(range(7))
 
 
-@BOTH
+@ANY_STORE
 def test_an_interrupted_serial_run_resumes_exactly(name, tmp_path):
     simulator = Counted(lambda call, _: call in (3, 11), KeyboardInterrupt())
     for _ in range(2):
@@ -175,7 +178,7 @@ def spoil(request, monkeypatch):
 SPOILT = pytest.mark.parametrize("spoil", ["typo", "full disk", "Excel"], indirect=True)
 
 
-@BOTH
+@pytest.mark.parametrize("name", ["c.json", "c.csv"])
 @SPOILT
 def test_a_result_that_cannot_be_saved_is_taken_up_by_the_next_runner(name, spoil, tmp_path, monkeypatch):
     monkeypatch.setattr("dal_wild.campaign.jobs.SAVE_PATIENCE", 0.05)
@@ -210,7 +213,7 @@ def test_the_runner_does_not_give_up_on_a_result_that_is_nowhere_on_disk(spoil, 
     assert capsys.readouterr().err.count(repr(runs.y.item())) == 1
 
 
-@BOTH
+@ANY_STORE
 def test_a_second_runner_is_refused_and_a_persons_results_are_merged(name, tmp_path):
     path = tmp_path / name
     runs, store = opened(path)
@@ -234,7 +237,7 @@ def test_a_second_runner_is_refused_and_a_persons_results_are_merged(name, tmp_p
         assert version.frame()["y"].tolist() == [-1, None, *version.x[2:].prod(axis=1)]
 
 
-@BOTH
+@ANY_STORE
 def test_extra_keys_are_kept_and_a_pattern_is_named_by_the_first_result(name, tmp_path):
     def simulator(inputs):
         return {"B_x": inputs["a"], "b_y": 2.0, "mesh": "=fine", "converged": True, "a": inputs["a"]}
@@ -458,3 +461,55 @@ def test_a_bad_option_is_refused_before_anything_is_written(options, tmp_path):
     with pytest.raises(ValueError, match=next(iter(options))):
         run(tmp_path / "c.json", truth, **{"budget": 5} | options)
     assert not list(tmp_path.iterdir())
+
+
+def workbook(path, *rows):
+    book = openpyxl.Workbook()
+    book.active.title = "Trials"
+    for row in rows:
+        book.active.append(row)
+    notes = book.create_sheet("Notes")
+    notes["A1"] = "=1+1"
+    notes.add_chart(BarChart())
+    book.save(path)
+    return path.read_bytes()
+
+
+def test_a_workbook_stays_as_it_is_and_every_command_reads_the_runs_beside_it(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    rows = [[f"{a}%", 10 + a % 7, a / 10] for a in (0.25, 12.5, 30.5, 55.5, 71.5, 90.5)]
+    before = workbook(path := Path("lab.xlsx"), ["a", "b", "y"], *rows)
+    solver = shell("echo y=$1 z=$1", tmp_path).arguments
+    command = ["run", "lab.xlsx", "--target=y", "--method=random", "--quiet", "--command", " ".join(solver)]
+    assert main([*command, "--budget=4"]) == main([*command, "--budget=11"]) == 0
+    printed = capsys.readouterr()
+    assert "New runs go to lab.Trials.runs.csv" in printed.err and "has 17 done" in printed.out
+    beside = pd.read_csv("lab.Trials.runs.csv")
+    assert path.read_bytes() == before and len(beside) == 11 and beside["a"].str.endswith("%").all()
+    runs = Runs.start(["y"], data=path)
+    np.testing.assert_array_equal(runs.y[6:, 0], runs.x[6:, 0])
+    assert main(["best", "lab.xlsx", "--maximize=y", "--where=z <= 80", "-k1"]) == 0
+    assert "of lab.Trials.runs.csv" in capsys.readouterr().out
+    assert Runs.start(["z"], data=path, ignore=["y"], sheet="Trials").measured.sum() == 11
+
+
+def test_a_run_that_is_in_the_workbook_and_beside_it_counts_once(tmp_path):
+    header = ["a", "b", "y", "picked_by", "dal_wild_run"]
+    left = [[0.5, 12, None, "dal_wild:auto", 1], [0.25, 16, "failed"]]  # as a runner that wrote workbooks left them
+    workbook(path := tmp_path / "c.xlsx", header, *left)
+    simulator = Counted()
+    for _ in range(2):
+        runs = run(path, simulator, 2, retry_failed=True)
+        assert (simulator.calls, counts(path)) == (3, [3, 0, 0])
+    workbook(path, header, *left, runs.frame().iloc[-1][["a", "b", "y"]].tolist())
+    assert Runs.start(["y"], SQUARE, path).y[:, 0].tolist() == runs.y[:, 0].tolist()
+    (tmp_path / "c.Trials.runs.csv").rename(tmp_path / "c.Old name.runs.csv")
+    with pytest.raises(ValueError, match=r"rename the file to c\.Trials\.runs\.csv"):
+        Runs.start(["y"], SQUARE, path)
+
+
+def test_the_runs_beside_a_workbook_keep_their_decimal_point_and_widen_the_inferred_space(tmp_path):
+    workbook(path := tmp_path / "c.xlsx", ["a", "y"], ["0,5", "2,25"], ["0,75", "3,5"])
+    (tmp_path / "c.Trials.runs.csv").write_text("a,y,dal_wild_run\n1.125,4.125,1\n")
+    runs = Runs.start(["y"], data=path)
+    assert runs.y[:, 0].tolist() == [2.25, 3.5, 4.125] and runs.domain.high == [1.125]

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from dal_wild.campaign.merging import merge
 from dal_wild.campaign.saved import SavedCampaign, is_saved_campaign
 from dal_wild.campaign.state import Runs
-from dal_wild.campaign.table_store import TableStore
+from dal_wild.campaign.table_store import TableStore, WorkbookStore
 
 RELEASED = Path(__file__).parent / "released"
 LINE = {"a": (0, 100)}
@@ -42,9 +42,10 @@ def rows(runs):
 def open_store(request, tmp_path):
     """Opens one more store on a campaign with three pending runs."""
     path = tmp_path / request.param
+    kind = WorkbookStore if path.suffix == ".xlsx" else TableStore
 
     def open_store():
-        return SavedCampaign(path) if is_saved_campaign(path) else TableStore(path, ["y"], LINE)
+        return SavedCampaign(path) if is_saved_campaign(path) else kind(path, ["y"], LINE)
 
     open_store().save(pending_at(10, 50, 90))
     return open_store

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl.chart import BarChart
 from openpyxl.comments import Comment
 
 from dal_wild.atomic import atomic
@@ -172,7 +171,7 @@ def test_new_columns_go_beside_what_was_pasted_beyond_the_header(text):
     assert ("smoke" in text) == ("smoke" in runs.others.to_numpy())
 
 
-@pytest.mark.parametrize("ending", [".csv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("ending", [".csv", ".parquet"])
 def test_a_table_grows_from_its_header(ending):
     file = TableFile.create(path := Path(f"runs{ending}"), ["speed", "drag"])
     rows = file.update(append=[{"speed": speed} for speed in (10, 20, 30.25, 40)])
@@ -196,23 +195,7 @@ def test_a_simulators_log_in_a_cell_leaves_the_table_readable():
     assert file.table().cells["failure_notes"].tolist() == ['it said "no"\n1,2,3,4,5']
 
 
-def test_a_workbook_keeps_its_other_content_or_is_refused():
-    book = openpyxl.Workbook()
-    for row in (["Week 12"], ["wet", "drag"], [0.43, 1]):
-        book.active.append(row)
-    book.active["A3"].number_format = "0%"
-    book.active["A3"].comment = Comment("foggy", "me")
-    book.create_sheet("about").append(["the new fan"])
-    book.save(path := Path("runs.xlsx"))
-    TableFile(path, ["drag"]).update(append=[{"wet": 51, "drag": 2}])
-    after = openpyxl.load_workbook(path)
-    assert list(after.active.values) == [("Week 12", None), ("wet", "drag"), (0.43, 1), (0.51, 2)]
-    assert (after["about"]["A1"].value, after.active["A3"].comment.text) == ("the new fan", "foggy")
-    book["about"]["A2"] = "=1+1"
-    after["about"].add_chart(BarChart())
-    for workbook, cause in ((book, "formulas"), (after, "charts")):
-        workbook.save(path)
-        with pytest.raises(ValueError, match=cause):
-            TableFile(path, ["drag"])
-    with pytest.raises(ValueError, match="Save it as CSV or xlsx"):
-        TableFile(Path("runs.ods"), ["drag"])
+def test_a_workbook_is_not_updated():
+    write_table(BATCH, path := Path("runs.xlsx"), Style())
+    with pytest.raises(ValueError, match="is a workbook"):
+        TableFile(path, ["drag"])

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from .columns import CandidatePool, Columns
 from .run import Run, Value, is_filled
 from .telling import close_pairs, points_of, with_told
+from .workbook import with_runs_beside, without_twins
 from ..checks import Array
 from ..space.domain import Domain
 from ..space.names import key, matching
@@ -97,7 +98,9 @@ class Runs:
         **reading: Any,
     ) -> "Runs":
         "The state for the arguments of a `Campaign`. Raises a ValueError if a table or the space cannot be used."
+        data = with_runs_beside(data, targets, reading.get("sheet"), reading.get("decimal"))
         runs = cls.of(settle(targets, space, data, pool, ignore=ignore, inputs=inputs, **reading))
+        runs.set_entries(without_twins(runs.entries))
         runs.style = replace(runs.style, marks=reading.get("decimal") or runs.style.marks)
         _warn_of_nan(data, runs.targets)
         return runs

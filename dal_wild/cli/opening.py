@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 from ..campaign.saved import SavedCampaign, is_saved_campaign
 from ..campaign.state import Runs
 from ..campaign.store import Store
-from ..campaign.table_store import TableStore
+from ..campaign.table_store import TableStore, WorkbookStore
+from ..campaign.workbook import is_workbook, with_runs_beside
 from .options import match_file, named_values
 from ..space.expressions import Condition
 from ..space.names import matching
@@ -38,7 +39,10 @@ def open_store(args: Namespace) -> Store:
             if given:
                 raise ValueError(f"{args.table} is a saved campaign, which has its own columns. Leave out {flag}.")
         return SavedCampaign(args.table)
-    return TableStore(args.table, targets_of(args), args.space, pool, args.ignore, args.input, args.decimal, args.sheet)
+    arguments = args.table, targets_of(args), args.space, pool, args.ignore, args.input
+    if is_workbook(args.table):
+        return WorkbookStore(*arguments, decimal=args.decimal, sheet=args.sheet)
+    return TableStore(*arguments, decimal=args.decimal)
 
 
 def targets_of(args: Namespace) -> list[str]:
@@ -57,6 +61,7 @@ def read_runs(args: Namespace, designs: Path | None) -> Runs:
     targets, table = targets_of(args), args.table
     in_conditions: list[str] = []
     if table is not None and getattr(args, "where", None):
+        table = with_runs_beside(table, targets, args.sheet, args.decimal)
         table = read_table(table, targets, decimal=args.decimal, sheet=args.sheet)
         named = [name for text in args.where for name in Condition(text, table.names).names]
         in_conditions = [name for name in named if table.is_numeric(name) and name not in table.matching(args.ignore)]

@@ -27,7 +27,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_picking_options(parser)
     _add_simulator_options(parser)
     _add_pace_options(parser)
-    parser.epilog = "The table is created if it does not exist, and each result is written to it as it comes."
+    parser.epilog = (
+        "The table is created if it does not exist, and each result is written to it as it comes. "
+        "A workbook is never changed: its new runs go to a CSV file beside it."
+    )
 
 
 def _add_simulator_options(parser: ArgumentParser) -> None:
@@ -68,7 +71,7 @@ def simulator_of(args: Namespace) -> "Command | str":
 REASONS_SHOWN = 3
 
 
-def closing_words(campaign: "Campaign", table: Path) -> str:
+def closing_words(campaign: "Campaign", table: str) -> str:
     "How the campaign's runs have gone."
     from dal_wild.tables.cells import REASON
 
@@ -87,6 +90,11 @@ def run(args: Namespace) -> int:
     from dal_wild.cli.opening import open_campaign  # slow, so a mistake in the command is reported first
 
     campaign = open_campaign(args, to_write=True)
+    table = str(args.table)
+    if campaign.path is not None and campaign.path != args.table.expanduser().resolve():
+        beside = campaign.path.name
+        print(f"{table} is not changed. New runs go to {beside}, and every command reads both.", file=sys.stderr)
+        table = f"{table}, with {beside},"
     options = {name: getattr(args, name) for name in ("workers", "scheduler", "timeout", "until", "retry_failed")}
     try:
         with warnings.catch_warnings():
@@ -95,5 +103,5 @@ def run(args: Namespace) -> int:
     except Terminated:
         print("\ndal-wild: stopped by a signal. Run the same command to go on.", file=sys.stderr)
         raise
-    print(closing_words(campaign, args.table))
+    print(closing_words(campaign, table))
     return 0

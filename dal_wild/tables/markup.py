@@ -172,20 +172,16 @@ _PLAIN_PARTS = re.compile(
     r"\[Content_Types\]\.xml|.*\.rels|.*/|docProps/.*|xl/(workbook|styles|sharedStrings|calcChain)\.xml"
     r"|xl/(theme|worksheets|tables|printerSettings)/[^/]*"
 )
-_COMMENT_PARTS = re.compile(r"xl/comments.*|xl/drawings/.*\.vml")
 _FORMULA = re.compile(rb"<(\w+:)?f[ >/]")
 _EXTENSION = re.compile(rb"<(\w+:)?extLst[ >]")  # sparklines, and the newer kinds of validation and of colouring
 
 
-def beyond_values(archive: ZipFile, comments: bool) -> str | None:
-    "What an xlsx workbook holds besides values and their formats, or None. Cells' `comments` may count too."
+def beyond_values(archive: ZipFile) -> str | None:
+    "What an xlsx workbook holds besides values and their formats, or None."
     for part in archive.namelist():
-        if _COMMENT_PARTS.fullmatch(part):
-            if comments:
-                return "comments"
-        elif not _PLAIN_PARTS.fullmatch(part):
-            return f"charts, pictures, macros or the like ({part})"
-        elif part.startswith("xl/worksheets/") and part.endswith(".xml"):
+        if not _PLAIN_PARTS.fullmatch(part):
+            return f"comments, charts, macros or the like ({part})"
+        if part.startswith("xl/worksheets/") and part.endswith(".xml"):
             sheet = archive.read(part)
             if _FORMULA.search(sheet):
                 return "formulas"

@@ -81,7 +81,7 @@ def _is_copied(path: Path, runs: Records) -> bool:
     old = table_under(header, path, len(runs.table), None)
     everything = [page for page in pages_of(content, path) if page.separator == header.page.separator]
     filled_rows = sum(any(cell is not None for cell in row) for page in everything for row in page.rows)
-    if content.startswith(b"PK") and beyond_values(ZipFile(io.BytesIO(content)), comments=True):
+    if content.startswith(b"PK") and beyond_values(ZipFile(io.BytesIO(content))):
         return False
     known_names = all(runs.table.spelling(name) or key(name) == MARKER for name in old.names)
     return known_names and filled_rows == len(old) + 1 and _rows_are_in(old, runs.table)
