@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint export study bench docs test-docs
+.PHONY: run test test-lowest lint export study bench docs test-docs
 
 run: .venv/installed  ## The main job: eleven methods, auto and random on robo
 	$(BIN)/python -m dal_wild.cli.notebook run_al.ipynb out.ipynb -p gamma 32 --no-progress-bar
@@ -11,6 +11,14 @@ run: .venv/installed  ## The main job: eleven methods, auto and random on robo
 
 test: .venv/installed-dev  ## The tests, which also execute the notebooks
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+LOWEST := .venv-lowest
+test-lowest: .venv/installed-dev  ## The tests, at the lowest versions that pyproject.toml allows
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps --no-annotate pyproject.toml \
+		--output-file $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/lowest.txt --editable '.[dev]'
+	PATH=$(CURDIR)/$(LOWEST)/bin:$$PATH $(LOWEST)/bin/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

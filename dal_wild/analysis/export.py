@@ -17,14 +17,14 @@ import pandas as pd
 import vl_convert
 
 from .pairing import intervals
-from .style import as_svg
+from .style import as_svg, render
 from ..checks import unknown_name
 
 # %% ../../nbs/analysis/export.ipynb #15e83247
 @cache
 def vega_scripts() -> str:
     "Vega and its helpers. Bundling them takes longer than drawing a chart, so it is done once."
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg]  # its stub lacks the default
+    return render("javascript_bundle")
 
 
 def _page(spec: dict) -> str:

@@ -5,10 +5,13 @@
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'YELLOW', 'BLACK', 'PALETTE', 'GREY', 'BUILT_IN_COLOURS',
            'SPARE_COLOURS', 'GOLDEN_ANGLE', 'AXIS_MARGIN', 'theme', 'method_colours', 'method_colour', 'in_order',
-           'gamma_colour', 'ratio_axis', 'interval_marks', 'tooltips', 'random_line', 'as_svg', 'static_charts']
+           'gamma_colour', 'ratio_axis', 'interval_marks', 'tooltips', 'random_line', 'NoRenderer', 'render', 'as_svg',
+           'static_charts']
 
 # %% ../../nbs/analysis/style.ipynb #efde5aed
 import json
+import subprocess
+import sys
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import lru_cache
@@ -18,6 +21,7 @@ from typing import Any, Literal
 
 import altair as alt
 import pandas as pd
+import psutil
 import vl_convert
 from PIL import Image
 
@@ -147,10 +151,25 @@ def random_line(axis: Literal["x", "y"]) -> alt.Chart:
     "The dashed line at 1."
     return alt.Chart().mark_rule(color=BLACK, strokeDash=[4, 3]).encode(**{axis: alt.datum(1)})
 
-# %% ../../nbs/analysis/style.ipynb #be4f82c2
+# %% ../../nbs/analysis/style.ipynb #e030a77b
+class NoRenderer(RuntimeError):
+    "Charts cannot be drawn in this process's surroundings."
+
+
+def render(function: str, *texts: str) -> str:
+    "Call a function of `vl_convert`. Raises `NoRenderer` if a limit on the address space stops it."
+    if sys.platform != "linux" or psutil.Process().rlimit(psutil.RLIMIT_AS)[0] == psutil.RLIM_INFINITY:
+        return str(getattr(vl_convert, function)(*texts))
+    code = f"import json, sys, vl_convert; json.dump(vl_convert.{function}(*json.load(sys.stdin)), sys.stdout)"
+    done = subprocess.run([sys.executable, "-P", "-c", code], input=json.dumps(texts).encode(), capture_output=True)
+    if done.returncode:
+        raise NoRenderer("The renderer of charts cannot start under this limit on virtual memory (ulimit -v).")
+    return str(json.loads(done.stdout))
+
+
 @lru_cache(maxsize=1)  # a chart is often both saved and shown
 def _drawn(spec_text: str) -> str:
-    return vl_convert.vegalite_to_svg(spec_text)
+    return render("vegalite_to_svg", spec_text)
 
 
 def as_svg(spec: dict[str, Any]) -> str:
