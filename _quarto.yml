@@ -188,6 +188,7 @@ website:
             - tables/markup.ipynb
             - tables/pages.ipynb
             - tables/header.ipynb
+            - tables/summaries.ipynb
             - tables/vocabulary.ipynb
             - tables/profile.ipynb
             - tables/evidence.ipynb

@@ -112,3 +112,25 @@ def test_units_go_back_in_their_form_and_predictions_do_not_replace_typed_result
     assert main(["predict", "runs.csv", "designs.csv", "--target", "drag", "-o", "next.csv"]) == 2
     assert "next.csv has changed" in capsys.readouterr().err
     assert (pd.read_csv("next.csv")["drag"] == 7.5).all()
+
+
+@pytest.mark.parametrize("flags", [[], ["--encoding", "cp1251"]])
+def test_names_go_back_as_the_bytes_that_they_were(flags, capsysbinary):
+    runs = (
+        lab_table(6)
+        .drop(columns="lift")
+        .assign(alloy=["=steel", "brass"] * 3)
+        .rename(columns={"speed": "время"})
+        .replace("brass", "латунь")
+    )
+    runs.to_csv("runs.csv", index=False, encoding="cp1251")
+    common = ["runs.csv", "--target", "drag", *flags]
+    assert main(["suggest", *common]) == 0
+    printed = capsysbinary.readouterr()
+    assert ("время" if flags else "cp1252 is assumed") in printed.err.decode()
+    assert main(["suggest", *common, "-o", "next.csv"]) == 0
+    assert main(["run", *common, "--command", "echo 1", "--budget", "3", "--quiet"]) == 0
+    for content in (printed.out, Path("next.csv").read_bytes(), Path("runs.csv").read_bytes()):
+        table = pd.read_csv(io.BytesIO(content), encoding="cp1251")
+        assert table.columns[0] == "время"
+        assert set(table["alloy"].str.lstrip("'")) == {"=steel", "латунь"}

@@ -1,6 +1,7 @@
 """Files as people save them give the same table as a clean one, or a message that names the cause."""
 
 import datetime
+import re
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -69,6 +70,8 @@ FILES = {
     "dashes for units": CLEAN.replace("drag\n", "drag\n-,-,-\n"),
     "comsol": "% Model: wing.mph\n% " + CLEAN.replace(",", "   "),
     "from R": CLEAN.replace("2.125,", "2.125,NA").replace("speed", '"speed"'),
+    "footer": CLEAN + ",Overall mean:,2.4\nTotal,4,5\n",
+    "subtotal": CLEAN.replace("30,", "Subtotal,2.25,1.25\n30,"),
     "published": CLEAN.replace("1.25", "1.25 ± 0.1"),
 }
 
@@ -79,7 +82,14 @@ def test_a_file_as_people_save_it(kind):
 
 
 @pytest.mark.parametrize(
-    ("kind", "note"), [("comments", "row 7: skipped"), ("from R", "row 4: no result"), ("row of units", "row 2: read")]
+    ("kind", "note"),
+    [
+        ("comments", "row 7: skipped"),
+        ("from R", "row 4: no result"),
+        ("row of units", "row 2: read"),
+        ("footer", "rows 6, 7: left out"),
+        ("legacy", "cp1252 is assumed"),
+    ],
 )
 def test_what_is_skipped_or_assumed_is_named(kind, note):
     assert note in settle(["drag"], data=saved(FILES[kind])).describe()
@@ -88,6 +98,25 @@ def test_what_is_skipped_or_assumed_is_named(kind, note):
 def test_utf_8_is_never_taken_for_a_code_page():
     table = read_table(saved("additive,drag\n芳傲姬括,−2.98\n" + "tin,1\n" * 20), ["drag"])
     assert (table.cells["additive"][2], table.numbers("drag")[0]) == ("芳傲姬括", -2.98)
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "shift_jis", "utf-16-le"])
+def test_a_named_encoding(encoding):
+    assert read_table(saved("время,drag\n1,2\n".encode(encoding)), ["drag"], encoding=encoding).names[0] == "время"
+    assert read_table(saved("время,drag\n1,2\n".encode("utf-8-sig")), ["drag"], encoding=encoding).names[0] == "время"
+
+
+@pytest.mark.parametrize(
+    ("last", "runs"),
+    [("sum,3,0.79", 4), ("mean,5,0.9", 4), ("sum,3,", 4), ("Mean,4,0.81", 3), ("Sum,,2.43", 3), (",Average:,0.7", 3)],
+)
+def test_a_category_named_sum_is_not_a_summary(last, runs):
+    text = "pooling,layers,drag\nmax,2,0.81\nfirst,4,0.77\nmax,6,0.85\n" + last
+    assert len(read_table(saved(text), ["drag"])) == len(read_table(pd.read_csv("runs.csv"), ["drag"])) == runs
+
+
+def test_a_summary_under_ids_is_left_out_whatever_its_numbers():
+    assert len(read_table(saved("id,speed,drag\nS1,1,2\nS2,2,5\nS3,4,3\nMean,9,9"), ["drag"])) == 3
 
 
 def test_ids_with_a_hash_are_not_comments():
@@ -114,7 +143,11 @@ def test_a_first_run_of_words_is_not_a_row_of_units():
         ("speed;drag\n1,250;3\n2,500;4", "row 2, column 'speed': '1,250' could have a decimal or a thousands mark"),
         ("temp,drag\n20 °C,3\n300 K,4", "'300 K' is not a number in °C"),
         ("share,drag\n43%,3\n60%,4\n0.5,2", "row 4, column 'share': '0.5' stands among percentages"),
-        (CLEAN + "Total,4,5", "row 6, column 'speed': 'Total' looks like a summary"),
+        (CLEAN.partition("\n")[2], "header is missing"),
+        ("10,1.5\n20,2.5\n", "header is missing"),
+        ("tin,10,1.5\nzinc,20,failed\nlead,30,2\n", "header is missing"),
+        ("speed,400,410,drg,lift\n1,2,3,4,5\n", "Did you mean 'drg'"),
+        ("скорость,сила\n1,2\n".encode("cp1251"), "cp1252 is assumed"),
         (CLEAN.replace("größe", "Speed"), "two columns called"),
         (CLEAN.replace("drag", "drg"), "Did you mean 'drg'"),
         (b"speed,drag\n\x81\x8d,1\n", "UTF-8"),
@@ -178,6 +211,21 @@ def test_workbooks_sheets_and_formulas():
     with pytest.raises(ValueError, match="row 7, column 'drag': '=A4/8' is not a number"):
         read("runs.xlsx", sheet="RUNS")
     assert read("runs.xlsx", sheet="runs copy") == ROWS
+
+
+@pytest.mark.parametrize(("stored", "on_load"), [("0", "1"), ("0", "0"), ("2.5", "1")])
+def test_a_formula_that_a_script_wrote_as_0_is_not_a_result(stored, on_load):
+    book, _ = workbook(["speed", "drag"], [10, "=A2/4"], [20, "=A3/8"])
+    book.calculation.fullCalcOnLoad = on_load == "1"
+    book.save("empty.xlsx")
+    with ZipFile("empty.xlsx") as source, ZipFile("runs.xlsx", "w") as archive:
+        for part in source.namelist():
+            archive.writestr(part, re.sub(r"<v ?/>|<v></v>", f"<v>{stored}</v>", source.read(part).decode()))
+    if (stored, on_load) == ("0", "1"):
+        with pytest.raises(ValueError, match="row 2, column 'drag': '=A2/4' .* never calculated"):
+            read("runs.xlsx")
+    else:
+        assert read("runs.xlsx") == [[10, float(stored)], [20, float(stored)]]
 
 
 def write_xlsx(path):

@@ -163,6 +163,19 @@ def test_targets_may_come_first_but_their_siblings_are_asked_about():
     assert settle(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).domain.names == ["P1", "P2"]
 
 
+def test_an_exact_name_wins_over_a_pattern():
+    runs = pd.DataFrame({"x1": SPEED, "x2": ANGLE, "r0": EVEN[::-1], "r1": DRAG, "r2": EVEN})
+    for space in (None, {"ignore": ["r*"]}):
+        setup = settle(["r1"], space, runs, ignore=[] if space else ["r*"], inputs=["r0"])
+        assert (setup.domain.names, setup.targets, setup.left_out) == (["x1", "x2", "r0"], ["r1"], {"r2": "ignored"})
+        assert settle(["r1"], setup.spec, runs).left_out == {"r2": "ignored"}
+    assert settle(["r*"], data=runs, inputs=["r0"], ignore=["r2"]).targets == ["r1"]
+    assert settle(["r1"], data=runs, inputs=["*"], ignore=["r2"]).domain.names == ["x1", "x2", "r0"]
+    for both in ({"ignore": ["r1"]}, {"inputs": ["r1"]}, {"ignore": ["x1"], "inputs": ["x1"]}):
+        with pytest.raises(ValueError, match="also"):
+            settle(["r1"], data=runs, **both)
+
+
 def test_a_freely_varying_column_after_a_design_is_asked_about():
     design = pd.DataFrame({"A": cycle(-1, 0, 1), "B": cycle(-1, 1), "Kz": EVEN, "drag": DRAG})
     assert asked(design) == ["Kz"]

@@ -71,7 +71,7 @@ def replay_table(
         model: Any regressor or PyTorch module. By default a `Surrogate`, or the `laptop` networks if a method needs an
             `Ensemble`.
         learner: Another name for `model`.
-        **columns: `space`, `ignore`, `inputs`, `sheet` and `decimal`, as for a `Campaign`.
+        **columns: `space`, `ignore`, `inputs`, `failed` and the like, as for a `Campaign`.
 
     Returns:
         A DataFrame for `summarize`, with a row for each method, seed and step. `mse` is a share of the variance.
@@ -131,7 +131,7 @@ def benchmark_table(
         gamma: The pool's size over the batch's.
         preset: The networks: `"laptop"`, `"paper"` or `"tiny"`.
         learner: Any regressor or PyTorch module, in place of the preset.
-        **columns: `space`, `ignore`, `inputs`, `sheet` and `decimal`, as for a `Campaign`.
+        **columns: `space`, `ignore`, `inputs`, `failed` and the like, as for a `Campaign`.
 
     Returns:
         A DataFrame for `summarize`, with a row for each method, seed and step.

@@ -70,6 +70,9 @@ class Campaign:
         path: The JSON file that `save` and `run` write to.
         sheet: The sheet that holds `data`, in a workbook with several.
         decimal: The decimal mark, `"."` or `","`, if the cells leave it open.
+        encoding: The encoding of text files that are not in UTF-8, such as `"cp1251"`. By default `"cp1252"`.
+        failed: Numbers that stand for a failed run in any target, such as `[-1, 1e10]`. If a result in `data` looks
+            like one, you are asked; `[]` says that it is a result.
 
     Raises:
         ValueError: If a table or the space cannot be read, a column's role is in doubt, or `method` cannot use `model`.
@@ -97,6 +100,8 @@ class Campaign:
         path: str | Path | None = None,
         sheet: str | None = None,
         decimal: str | None = None,
+        encoding: str | None = None,
+        failed: float | Sequence[float] | None = None,
     ) -> None:
         self.seed = as_count("seed", seed, least=0)
         self.method = get_method(method or DEFAULT_METHOD)
@@ -108,7 +113,8 @@ class Campaign:
             self.runs = data
         else:
             roles = {"ignore": _names(ignore), "inputs": _names(inputs)}
-            self.runs = Runs.start(_names(targets), space, data, pool, **roles, sheet=sheet, decimal=decimal)
+            reading: dict[str, Any] = {"sheet": sheet, "decimal": decimal, "encoding": encoding, "failed": failed}
+            self.runs = Runs.start(_names(targets), space, data, pool, **roles, **reading)
             for note in self.runs.source.notes if self.runs.source else []:
                 warnings.warn(note, stacklevel=2)
         if model is not None:

@@ -91,6 +91,7 @@ def with_values(runs: Runs, run: Run, values: Values, need_all: bool) -> Run:
         raise WrongValues(f"The simulator must return a value for each of {runs.wanted[:10]}, not {shown!r}.")
     runs.become(draft)
     y = np.array([value if _is_number(value) else np.nan for value in results], float)
+    y[[value in runs.domain.failure_codes(name) for name, value in zip(runs.targets, y, strict=True)]] = np.nan
     other = {name: cell for name, cell in run.other.items() if key(name) != REASON}
     return replace(run, y=np.where(np.isfinite(y), y, np.nan), other=other | _extras(runs, named))
 

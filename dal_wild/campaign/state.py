@@ -24,7 +24,7 @@ from .workbook import with_runs_beside, without_twins
 from ..checks import Array
 from ..space.domain import Domain
 from ..space.names import key, matching
-from ..space.spec import Spec
+from ..space.spec import Spec, keeping_codes
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON
 from ..tables.limits import MAX_BATCH, MAX_RUNS, MAX_TARGETS
 from ..tables.reading import Source, read_table
@@ -102,6 +102,7 @@ class Runs:
         runs = cls.of(settle(targets, space, data, pool, ignore=ignore, inputs=inputs, **reading))
         runs.set_entries(without_twins(runs.entries))
         runs.style = replace(runs.style, marks=reading.get("decimal") or runs.style.marks)
+        runs.style = replace(runs.style, encoding=reading.get("encoding") or runs.style.encoding)
         _warn_of_nan(data, runs.targets)
         return runs
 
@@ -313,14 +314,19 @@ class Runs:
             data = self.frame().assign(**dict.fromkeys(self.patterns))
         else:
             data = self.frame() if len(self) else None
-        changed = Runs.start(self.wanted, space, data, self.pool)
+        changed = Runs.start(self.wanted, keeping_codes(space, self.spec), data, self.pool, failed=[])
         changed.columns = Columns(name for name in changed.columns.names if name not in self.patterns)
         changed.targets = self.targets
         changed.wanted, changed.style, changed.memory = self.wanted, self.style, self.memory
         changed.constants = {name: cell for name, cell in self.constants.items() if name not in changed.inputs}
         changed.left_out = {name: self.left_out.get(name, why) for name, why in changed.left_out.items()}
         pairs = zip(self.entries, changed.entries, strict=True)
-        changed.set_entries([replace(old, settings=new.settings, other=new.other) for old, new in pairs])
+        entries = []
+        for old, new in pairs:
+            if old.measured and new.has_result.sum() < old.has_result.sum():  # the space has a new code for failure
+                old = replace(old, y=new.y, failed_targets=new.failed_targets)
+            entries.append(replace(old, settings=new.settings, other=new.other))
+        changed.set_entries(entries)
         self.become(changed)
 
     def name_targets(self, names: Iterable[str]) -> None:
@@ -366,7 +372,7 @@ class Runs:
 
     def table(self, source: Source, wanted: Sequence[str], **options: Any) -> Table:
         "Another table, with this campaign's decimal mark if its cells leave that open. The options are `read_table`'s."
-        table = read_table(source, wanted, **options)
+        table = read_table(source, wanted, encoding=self.style.encoding, **options)
         if len(table.marks) == 1 or len(self.style.marks) != 1:
             return table
         cells = table.cells.to_numpy().flat

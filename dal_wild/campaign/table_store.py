@@ -42,11 +42,13 @@ class TableStore(Store):
         ignore: Sequence[str] = (),
         inputs: Sequence[str] = (),
         decimal: str | None = None,
+        encoding: str | None = None,
+        failed: Sequence[float] | None = None,
     ) -> None:
         super().__init__(path)
         self._targets = list(targets)
-        self._roles = {"space": space, "pool": pool, "ignore": ignore, "inputs": inputs}
-        self._reading: dict[str, Any] = {"decimal": decimal}
+        self._roles = {"space": space, "pool": pool, "ignore": ignore, "inputs": inputs, "failed": failed}
+        self._reading: dict[str, Any] = {"decimal": decimal, "encoding": encoding}
         self._file: TableFile | None = None
         self._rows: list[Any] | None = None  # the row in the file of each run last seen; None if it must be read again
 
@@ -157,8 +159,11 @@ class WorkbookStore(TableStore):
         *roles: Any,
         decimal: str | None = None,
         sheet: str | None = None,
+        encoding: str | None = None,
+        failed: Sequence[float] | None = None,
     ) -> None:
         super().__init__(path, targets, *roles)
+        self._roles |= {"failed": failed, "encoding": encoding}
         self.workbook = self.path
         self._workbook_reading: dict[str, Any] = {"decimal": decimal, "sheet": sheet}
         self._in_workbook: list[Run] = []

@@ -91,7 +91,7 @@ class Problem:
             targets: The result columns: names, or patterns such as `"R_*"`. If there are several, each is divided by
                 its standard deviation.
             name: What results and charts call it.
-            **columns: `space`, `ignore`, `inputs`, `sheet` and `decimal`, as for a `Campaign`.
+            **columns: `space`, `ignore`, `inputs`, `failed` and the like, as for a `Campaign`.
 
         Returns:
             A `Problem` that labels those rows only. Its `rows.x` and `rows.y` hold them.

@@ -123,6 +123,10 @@ class Domain:
         patterns.sort(key=lambda pattern: key(pattern) == key(name))
         return {part: value for pattern in patterns for part, value in self.targets[pattern].items()}
 
+    def failure_codes(self, name: str) -> list[float]:
+        "The numbers that stand for a failed run in this target."
+        return list(self.target(name).get("failed", []))
+
     def precision(self, x: Array) -> Array:
         "The distance between neighbouring settings at each value of `x`; 0 for categories and fixed inputs."
         x = np.clip(x, self.low, self.high)

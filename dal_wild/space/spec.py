@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Spec', 'SECTIONS', 'read_keys', 'read_number', 'read_named', 'as_label', 'read_spec', 'as_list', 'read_input',
-           'Follower', 'read_followers', 'read_targets', 'read_ignore', 'spec_text', 'write_spec']
+           'Follower', 'read_followers', 'read_targets', 'keeping_codes', 'read_ignore', 'spec_text', 'write_spec']
 
 # %% ../../nbs/space/spec.ipynb #5df845d3
 import math
@@ -244,7 +244,7 @@ def read_followers(spec: Spec, dials: Mapping[str, Dial]) -> dict[str, Follower]
 
 # %% ../../nbs/space/spec.ipynb #01e10cc3
 def read_targets(spec: Spec) -> dict[str, dict[str, Any]]:
-    "Each target's `scale`, `low`, `high` and `standard_error`, where declared. Raises ValueError if one is wrong."
+    "Each target's `scale`, `low`, `high`, `standard_error` and `failed`, if declared. Raises ValueError for a bad one."
     section = spec.get("targets", {})
     if isinstance(section, str | list):
         section = {str(name): {} for name in as_list(section)}
@@ -253,7 +253,9 @@ def read_targets(spec: Spec) -> dict[str, dict[str, Any]]:
 
 def _read_target(name: str, given: Any) -> dict[str, Any]:
     what = f"Target {name!r}"
-    target = read_keys(what, given, ("scale", "low", "high", "standard_error"))
+    target = read_keys(what, given, ("scale", "low", "high", "standard_error", "failed"))
+    if "failed" in target:
+        target["failed"] = [read_number(f"{what}: a code under failed", code) for code in as_list(target["failed"])]
     if "scale" in target:
         target["scale"] = find(f"scale of target {name!r}:", target["scale"], ["linear", "log"])
     for end in target.keys() & {"low", "high"}:
@@ -265,6 +267,18 @@ def _read_target(name: str, given: Any) -> dict[str, Any]:
     if not isinstance(target.get("standard_error", ""), str):
         raise ValueError(f"{what}: standard_error must be the name of a column, not {target['standard_error']!r}.")
     return target
+
+
+def keeping_codes(space: Any, earlier: Spec) -> Spec:
+    "The spec of a new `space`, with the codes for failure of an `earlier` one wherever it declares none."
+    spec = read_spec(space)
+    targets = read_targets(spec)
+    for name, target in read_targets(earlier).items():
+        if "failed" in target:
+            spelling = next((other for other in targets if key(other) == key(name)), name)
+            targets[spelling] = {"failed": target["failed"]} | targets.get(spelling, {})
+            spec["targets"] = targets
+    return spec
 
 
 def read_ignore(spec: Spec) -> list[str]:

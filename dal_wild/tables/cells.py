@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Cell', 'NAN', 'FAILED_WORDS', 'PENDING_WORDS', 'MISSING_WORDS', 'RESULT_WORDS', 'FAILED', 'NONE', 'MARKER',
-           'MARKER_PREFIX', 'JOB', 'REASON', 'THOUSANDS', 'EXPONENT', 'clock_text', 'to_cell', 'word_set', 'tidy',
-           'is_ambiguous', 'decimal_marks', 'to_number']
+           'MARKER_PREFIX', 'JOB', 'REASON', 'SUMMIT_KINDS', 'THOUSANDS', 'EXPONENT', 'clock_text', 'to_cell',
+           'word_set', 'tidy', 'is_ambiguous', 'decimal_marks', 'to_number']
 
 # %% ../../nbs/tables/cells.ipynb #f43b83a1
 import datetime
@@ -57,7 +57,7 @@ def word_set(words: str) -> frozenset[str]:
 
 
 FAILED_WORDS = word_set("""failed, fail, failure, nan, -nan, error, crash, crashed, aborted, diverged, timeout,
-    timed out, not converged, did not converge""")
+    timed out, pruned, not converged, did not converge""")
 PENDING_WORDS = word_set("""pending, running, queued, submitted, scheduled, planned, waiting, in progress, ongoing,
     todo, to do, tbd, tba, not run, not yet, ?""")
 MISSING_WORDS = word_set("na, n/a, #n/a, <na>, null, none, missing, not measured, -, --, –, —")
@@ -70,6 +70,7 @@ MARKER = "picked_by"  # the column that says how a run was chosen
 MARKER_PREFIX = "dal_wild:"
 JOB = "dal_wild_run"  # the column that numbers a simulator's runs
 REASON = "failure_notes"  # the column that says why a simulator failed
+SUMMIT_KINDS = word_set("TYPE, DATA, METADATA")  # what Summit writes under a column's name; only DATA is modelled
 
 # %% ../../nbs/tables/cells.ipynb #6432bd72
 THOUSANDS = {".": ",' ’", ",": ".' ’"}  # the marks that group thousands, for each decimal mark

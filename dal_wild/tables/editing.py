@@ -46,7 +46,7 @@ class Grid(Protocol):
 # %% ../../nbs/tables/editing.ipynb #82b00b7e
 class TextGrid:
     def __init__(self, content: bytes, path: Path, style: Style) -> None:
-        lines, self.encoding = decode(content, path)
+        lines, self.encoding = decode(content, path, style.encoding)
         self.style = style
         self.end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
         rows = list(split_rows(lines, style.separator))
@@ -149,14 +149,17 @@ class TableChanged(ValueError):
 class TableFile:
     """A user's table that is updated in place. Each update is one write, whole or not at all.
 
-    `wanted` and `decimal` are as in `read_table`. Raises ValueError if the file cannot be updated without
+    The arguments are as in `read_table`. Raises ValueError if the file cannot be updated without
     loss, and OSError if it is read-only or open in a spreadsheet program.
     """
 
-    def __init__(self, path: Path, wanted: Sequence[str], *, decimal: str | None = None) -> None:
+    def __init__(
+        self, path: Path, wanted: Sequence[str], *, decimal: str | None = None, encoding: str | None = None
+    ) -> None:
         self.path = Path(path).absolute()
         self.wanted = list(wanted)
         self.decimal = decimal
+        self.encoding = encoding
         self.default_forms: Mapping[str, Form] = {}  # for columns whose cells do not show a form yet
         _check_format(self.path)
         check_writable(self.path)
@@ -224,7 +227,7 @@ class TableFile:
             self._open()
 
     def _read(self) -> tuple[Header, Table]:
-        header = find_header(pages_of(self._content, self.path), self.wanted, self.path)
+        header = find_header(pages_of(self._content, self.path, encoding=self.encoding), self.wanted, self.path)
         return header, table_under(header, self.path, MAX_RUNS, self.decimal)
 
     def _open(self) -> None:
@@ -261,7 +264,7 @@ class TableFile:
 
     def _lift_markers(self) -> dict[int, Cell]:
         "Lift out the `picked_by` cells that were pasted beyond the header, to put them under a heading."
-        header = find_header(pages_of(self._content, self.path), self.wanted, self.path)
+        header = find_header(pages_of(self._content, self.path, encoding=self.encoding), self.wanted, self.path)
         markers = {}
         for row, cells in enumerate(header.page.rows, header.last + 1):
             for place, cell in enumerate(cells):

@@ -73,7 +73,9 @@ def own_evidence(table: Table, names: Sequence[str], targets: Sequence[str], poo
     stems, results = {stem_of(target): target for target in targets}, set(targets)
     to_the_left = {name: left for left, name in zip(table.names, table.names[1:], strict=False) if left in results}
     exported = vocabulary.exported_columns(table.names) | dict.fromkeys(table.metadata, "Summit")
-    sources = {name: "parameter" for name in names if name.startswith("params_")} | dict.fromkeys(exported, "export")
+    sources = {name: "parameter" for name in names if name.startswith(("params_", "params "))} | dict.fromkeys(
+        exported, "export"
+    )
     if job := table.spelling(JOB):
         sources |= dict.fromkeys(table.names[table.names.index(job) :], "simulator")
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..space.names import key, matching
-from .cells import RESULT_WORDS, Cell, to_number
+from .cells import RESULT_WORDS, SUMMIT_KINDS, Cell, to_number
 from .pages import Page, Row
 from .text import HEADER_MARKS, SPACES
 from .units import SIZES, read_quantity
@@ -29,19 +29,21 @@ def is_comment(row: Row) -> bool:
     return isinstance(first, str) and first.startswith("#") and not _ERROR_CELL.fullmatch(first)
 
 
-def header_cells(row: Row, page: Page) -> Row:
+def header_cells(top: list[Row], index: int, page: Page) -> Row:
     "A row as a header: without a comment's mark, and without empty cells at its end. A lone # is a column's name."
-    cells = list(row)
+    cells = list(top[index])
+    in_preamble = index > 0 and bool(top[index - 1]) and str(top[index - 1][0]).startswith("% ")
     if page.separator == SPACES and cells and cells[0] in HEADER_MARKS:
         del cells[0]
-    elif page.separator and is_comment(cells):
-        cells[0] = re.sub(r"^#+ +", "", str(cells[0]))
+    elif page.separator and cells and cells[0]:
+        cells[0] = re.sub(r"^(#+|%) +" if in_preamble else r"^#+ +", "", str(cells[0]))
     while cells and cells[-1] is None:
         cells.pop()
     return cells
 
 # %% ../../nbs/tables/header.ipynb #16de1ab3
 TOP_ROWS, TOP_CELLS = 1000, 30_000  # the search ends at whichever comes first
+_NUMBERS = re.compile(r"[\d.+-][\d\s.,;|eE+-]+")  # a run that was split at the wrong separator
 
 
 class Score(NamedTuple):
@@ -67,12 +69,12 @@ def _candidates(page: Page, wanted: Sequence[str]) -> list[Candidate]:
     patterns = [name for name in wanted if "*" in name or "?" in name]
     found = []
     for index, row in enumerate(top):
-        names = [str(cell) for cell in header_cells(row, page) if cell is not None]
+        names = [str(cell) for cell in header_cells(top, index, page) if cell is not None]
         keys = frozenset(map(key, names))
         hits = len(exact & keys) + sum(key(p) not in keys and bool(matching(p, names)) for p in patterns)
         if len(names) == 1 and len(wanted) > 1 and patterns:
             hits = 0  # a pattern can match a whole line that was split at the wrong separator
-        words = sum(to_number(name, ".") is None for name in names)
+        words = sum(to_number(name, ".") is None and not _NUMBERS.fullmatch(name) for name in names)
         plain = not is_comment(row) or row[0] == "#"
         score = Score(hits, len(names) > 1, page.separator != SPACES, plain, len(names) + words)
         if hits or words:
@@ -93,9 +95,9 @@ def _read_top(page: Page) -> list[Row]:
 # %% ../../nbs/tables/header.ipynb #427e3d9e
 def _best(pages: Sequence[Page], wanted: Sequence[str], path: Path) -> Candidate:
     candidates = [candidate for page in pages for candidate in _candidates(page, wanted)]
-    if not candidates:
-        raise ValueError(f"{path} is empty, or has no header row.")
-    best = max(candidates, key=lambda candidate: candidate.score)
+    best = max(candidates, key=lambda candidate: candidate.score, default=None)
+    if best is None or (not best.score.hits and _is_run(best)):
+        raise ValueError(f"{path} is empty, or its header is missing. Add a first row that names each column.")
     if not best.score.hits:
         return best
     rivals = [rival for rival in candidates if rival.score[:2] == best.score[:2]]
@@ -113,6 +115,13 @@ def _is_same_table(first: Candidate, second: Candidate) -> bool:
     return has_runs and 2 * len(first.keys & second.keys) >= max(len(first.keys), 3)
 
 
+def _is_run(row: Candidate) -> bool:
+    "Whether the row that is most like a header has numbers where the last row has them, but for one gap."
+    last = next(cells for cells in reversed(row.top) if any(cells))
+    agree = [_is_number(cell) for cell, below in zip(row.top[row.index], last, strict=False) if _is_number(below)]
+    return any(agree) and agree.count(False) <= 1
+
+
 def _is_number(cell: Cell) -> bool:
     return read_quantity(cell, ".") is not None
 
@@ -128,6 +137,8 @@ def _is_second_row(row: Row, names: Row, below: list[Row]) -> bool:
         return False
     if any(_is_number(cell) for cell in filled.values()):
         return False
+    if set(filled.values()) <= SUMMIT_KINDS:
+        return True
     evidence = 0
     for column, cell in filled.items():
         values = [run[column] for run in below if column < len(run) and run[column] is not None]
@@ -187,12 +198,12 @@ def find_header(pages: Sequence[Page], wanted: Sequence[str], path: Path) -> Hea
     "The header that best matches the `wanted` names or patterns. Raises ValueError if none does, or two sheets do."
     best = _best(pages, wanted, path)
     page, top, index = best.page, best.top, best.index
-    rows = [header_cells(top[index], page)]
+    rows = [header_cells(top, index, page)]
     names = _complete(rows[0], top[index - 1]) if index else rows[0]
     runs = [row for row in top[index + 2 : index + 30] if not is_comment(row)]
     if index + 1 < len(top) and _is_second_row(top[index + 1], names, runs):
-        rows.append(header_cells(top[index + 1], page))
-        names = _join(rows[0], rows[1])
+        rows.append(header_cells(top, index + 1, page))
+        names = names if set(rows[1]) <= {None, *SUMMIT_KINDS} else _join(rows[0], rows[1])
     last = index + len(rows)
     page.rows = chain(top[last:], page.rows)
     return Header(page, index + 1, last, names, rows, len(top[index]))

@@ -81,6 +81,12 @@ def _percent_styles(archive: ZipFile) -> set[str]:
     return {str(number) for number, style in enumerate(cell_styles) if style.get("numFmtId") in formats}
 
 
+def _awaits_calculation(archive: ZipFile) -> bool:
+    "A script cannot calculate, so it stores 0 for each formula and asks for a calculation when the file is opened."
+    settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).find("{*}calcPr")
+    return settings is not None and settings.get("fullCalcOnLoad") in ("1", "true")
+
+
 def _xlsx_rows(part: IO[bytes]) -> Iterator[tuple[int, ElementTree.Element]]:
     row = -1
     for _, element in ElementTree.iterparse(part):
@@ -93,6 +99,7 @@ def _xlsx_rows(part: IO[bytes]) -> Iterator[tuple[int, ElementTree.Element]]:
 def xlsx_markup(archive: ZipFile, sheet: str) -> Markup:
     markup = Markup()
     percent_styles = _percent_styles(archive)
+    calculated: dict[Place, tuple[str, str]] = {}  # each formula that has a value, and that value
     for row, element in _xlsx_rows(archive.open(_sheet_part(archive, sheet))):
         if element.get("hidden") in ("1", "true"):
             markup.hidden.add(row)
@@ -102,12 +109,16 @@ def xlsx_markup(archive: ZipFile, sheet: str) -> Markup:
             parts = {_local(part.tag): "".join(part.itertext()) for part in cell}
             if "f" in parts and not parts.get("v") and cell.get("t") != "str":
                 markup.formulas[row, column] = "=" + parts["f"]
+            elif "f" in parts:
+                calculated[row, column] = "=" + parts["f"], parts.get("v", "")
             if "f" in parts or any(parts.values()):
                 markup.reach(row, column)
                 if cell.get("s") in percent_styles:
                     markup.percentages.add((row, column))
         if markup.too_large:
             break
+    if {value for _, value in calculated.values()} == {"0"} and _awaits_calculation(archive):
+        markup.formulas |= {place: formula for place, (formula, _) in calculated.items()}
     return markup
 
 # %% ../../nbs/tables/markup.ipynb #b3ea4547

@@ -23,7 +23,7 @@ from ..space.names import matching
 from .cells import Cell, to_cell
 from .limits import MAX_BYTES, MAX_CELLS, MAX_UNZIPPED
 from .markup import Markup, Place, ods_markup, xls_markup, xlsx_markup
-from .text import SEPARATORS, decode, field_to_cell, split_rows
+from .text import ASSUMED, FOR_ENCODINGS, SEPARATORS, decode, field_to_cell, split_rows
 
 # %% ../../nbs/tables/pages.ipynb #a62e3d79
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -37,6 +37,8 @@ class Page:
     sheet: str | None = None
     separator: str | None = None
     hidden: set[int] = field(default_factory=set)  # row numbers, from 1
+    encoding: str = ""  # of a text file, if the user named one or it is not Unicode
+    notes: list[str] = field(default_factory=list)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -45,7 +47,7 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def pages_of(content: bytes, path: Path, sheet: str | None = None) -> list[Page]:
+def pages_of(content: bytes, path: Path, sheet: str | None = None, encoding: str | None = None) -> list[Page]:
     "The pages of a file with this content, or of one `sheet`. Raises ValueError if it is damaged or too large."
     ending = path.suffix.lower()
     if not content:
@@ -54,8 +56,15 @@ def pages_of(content: bytes, path: Path, sheet: str | None = None) -> list[Page]
         return _sheets(content, path, sheet)
     if ending == PARQUET:
         return [Page(_parquet_rows(content, path))]
-    lines, _ = decode(content, path)
-    return [Page(_text_rows(lines, separator), separator=separator) for separator in SEPARATORS]
+    lines, used = decode(content, path, encoding)
+    notes = []
+    if used == ASSUMED and not encoding:
+        encoding = ASSUMED
+        notes.append(f"{path.name} is not in UTF-8, so {ASSUMED} is assumed. If its text looks wrong, {FOR_ENCODINGS}.")
+    return [
+        Page(_text_rows(lines, separator), separator=separator, encoding=encoding or "", notes=notes)
+        for separator in SEPARATORS
+    ]
 
 
 def _text_rows(lines: list[str], separator: str) -> Iterator[Row]:

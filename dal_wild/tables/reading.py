@@ -14,10 +14,11 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..space.names import key, matching
-from .cells import JOB, MARKER, MARKER_PREFIX, Cell, decimal_marks, to_number
+from .cells import JOB, MARKER, MARKER_PREFIX, SUMMIT_KINDS, Cell, decimal_marks, to_number
 from .header import Header, find_header, is_comment
 from .limits import MAX_CELLS, MAX_RUNS
 from .pages import Row, pages_of, read_bytes
+from .summaries import without_summaries
 from .text import SPACES
 from .typed import Table, name_rows
 from .units import digits_of, read_quantity
@@ -148,7 +149,7 @@ Source: TypeAlias = pd.DataFrame | str | Path | Table
 def table_under(header: Header, path: Path, max_rows: int, decimal: str | None) -> Table:
     "The table that starts at this header."
     rows, marked = _body(header, path, max_rows)
-    notes = []
+    notes = list(header.page.notes)
     if header.last > header.row:
         notes.append(f"{path.name}, row {header.last}: read as units or as part of the header, not as a run.")
     if marked and _are_ids(marked, rows):
@@ -159,7 +160,10 @@ def table_under(header: Header, path: Path, max_rows: int, decimal: str | None) 
         notes.append(f"{path.name}, {name_rows(hidden)}: hidden in the workbook, but read like any other row.")
     frame = _frame(header, rows, path.name)
     separator = header.page.separator
-    return Table(path.name, frame, decimal or _find_marks(frame, separator), separator or ",", notes)
+    marks = decimal or _find_marks(frame, separator)
+    kinds = zip(frame.columns, header.rows[-1] if header.last > header.row else [], strict=False)
+    metadata = [name for name, kind in kinds if kind in SUMMIT_KINDS - {"DATA"}]
+    return without_summaries(Table(path.name, frame, marks, separator or ",", notes, metadata, header.page.encoding))
 
 
 def read_table(
@@ -170,6 +174,7 @@ def read_table(
     max_rows: int = MAX_RUNS,
     decimal: str | None = None,  # "." or ","; by default the cells decide
     sheet: str | None = None,  # by default the one that has the `wanted` columns
+    encoding: str | None = None,  # of a text file that is not in UTF-8
     check: Callable[[list[str]], None] = lambda names: None,  # is given the columns' names before any row is read
 ) -> Table:
     "A file or a DataFrame as a `Table`. Raises ValueError, naming the cause, if it cannot be read or is too large."
@@ -180,11 +185,11 @@ def read_table(
         check([str(column) for column in source])
         if len(source) > max_rows:
             raise ValueError(f"{name} has more than the limit of {max_rows:,} rows.")
-        return Table.from_frame(name, with_index_columns(source, wanted))
+        return without_summaries(Table.from_frame(name, with_index_columns(source, wanted)))
     if not isinstance(source, str | Path):
         raise ValueError(f"{name} must be a DataFrame or a file, not {type(source).__name__}.")
     path = Path(source)
-    header = find_header(pages_of(read_bytes(path), path, sheet), wanted, path)
+    header = find_header(pages_of(read_bytes(path), path, sheet, encoding), wanted, path)
     check(column_names(header))
     return table_under(header, path, max_rows, decimal)
 

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['SHOWN', 'Setup', 'describe', 'settle']
 
-# %% ../../nbs/tables/setup.ipynb #35268657
-from collections.abc import Mapping, Sequence
+# %% ../../nbs/tables/setup.ipynb #0226dec5
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,14 +14,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..space.dials import number_text
 from ..space.domain import Domain
 from ..space.infer import infer_spec
 from ..space.names import key, matching
-from ..space.spec import Spec, read_ignore, read_spec, read_targets
+from ..space.spec import Spec, as_list, read_ignore, read_spec, read_targets
 from . import vocabulary
 from .cells import JOB, MARKER, REASON, Cell
 from .limits import MAX_INPUTS, MAX_POOL, MAX_TARGETS, MAX_UNSETTLED, check_count
-from .outliers import far_values
+from .outliers import far_values, likely_codes
 from .reading import Source, read_table, with_index_columns
 from dal_wild.tables.records import (
     Records,
@@ -29,7 +30,7 @@ from dal_wild.tables.records import (
     range_of,
     read_labels,
     read_records,
-    refuse_totals,
+    read_results,
     without_blank_rows,
 )
 from .roles import Roles, assign_roles, gather
@@ -73,17 +74,23 @@ def describe(
         lines.append("Left out: " + ", ".join(f"{name} ({reason})" for name, reason in left_out.items()))
     return "\n".join([*lines, *(f"Note: {note}" for note in notes)])
 
-# %% ../../nbs/tables/setup.ipynb #2b8e2403
-def _not_targets(table: Table, given: Spec, ignore: Sequence[str]) -> set[str]:
-    "The columns that a pattern of targets does not take."
+# %% ../../nbs/tables/setup.ipynb #c2194c7c
+def _named(table: Table, patterns: Sequence[str], unless: Sequence[str]) -> list[str]:
+    "The columns that match, without those that only a pattern matches and that `unless` names exactly."
+    taken = set(map(table.spelling, unless)) - set(map(table.spelling, patterns))
+    return [name for name in table.matching(patterns) if name not in taken]
+
+
+def _not_targets(table: Table, given: Spec, targets: Sequence[str], ignore: Sequence[str]) -> set[str]:
+    "The columns that the `targets` do not take."
     errors = [target["standard_error"] for target in read_targets(given).values() if "standard_error" in target]
-    return set(table.matching([*ignore, *errors, MARKER, JOB, REASON]))
+    return {*_named(table, ignore, unless=targets), *table.matching([*errors, MARKER, JOB, REASON])}
 
 
 def _check_width(names: list[str], targets: Sequence[str], ignore: Sequence[str], given: Spec) -> None:
     "Refuse a table that is too wide from its header alone."
     header = Table.from_cells("The header", list(dict.fromkeys(map(key, names))), [])
-    results = set(header.matching(targets)) - _not_targets(header, given, ignore)
+    results = set(header.matching(targets)) - _not_targets(header, given, targets, ignore)
     check_count("targets", len(results), MAX_TARGETS)
     if given["inputs"]:
         return
@@ -95,7 +102,7 @@ def _check_width(names: list[str], targets: Sequence[str], ignore: Sequence[str]
         check_count("columns that may be inputs", len(rest), MAX_INPUTS, advice)
 
 
-def _find_targets(table: Table, patterns: Sequence[str], excluded: set[str]) -> list[str]:
+def _find_targets(table: Table, patterns: Sequence[str], excluded: Container[str | None]) -> list[str]:
     "The target columns. While there are no runs, a pattern may match none, and stays as it is."
     targets = []
     for pattern in patterns:
@@ -111,6 +118,34 @@ def _empty_table(columns: Sequence[str], targets: Sequence[str]) -> Table:
     "The table of a campaign that starts without runs."
     new = [name for name in targets if not matching(name, columns) and "*" not in name and "?" not in name]
     return Table.from_cells("data", [*columns, *new], [])
+
+# %% ../../nbs/tables/setup.ipynb #69165caf
+def _with_codes(spec: Spec, table: Table, patterns: Sequence[str], targets: list[str], failed: Any) -> Spec:
+    "The spec with the `failed` codes under its targets. Raises ValueError for a likely code that is not settled."
+    domain, (y, _) = Domain(spec), read_results(table, targets)
+    likely = zip(targets, y.T, likely_codes(y), strict=True)
+    open_codes = [
+        (name, column, code) for name, column, codes in likely for code in codes if "failed" not in domain.target(name)
+    ]
+    if failed is None and open_codes:
+        name, column, code = open_codes[0]
+        codes = [number_text(code) for code in dict.fromkeys(code for *_, code in open_codes)]
+        raise ValueError(
+            f"{table.name}, {name_rows(table.cells.index[column == code])}: is {codes[0]} a result for {name!r}, "
+            f"or a code for a failed run?\nFor a code, add {' '.join(f'--failed={code}' for code in codes)}. "
+            f"For a result, add --failed=none.\n(In Python, or under [targets.NAME] in space.toml: "
+            f"failed = [{', '.join(codes)}] or failed = [].)"
+        )
+    if failed is None or not (as_list(failed) or open_codes):
+        return spec
+    declared = read_targets(spec)
+    overriding = [name for name in declared if "failed" in declared[name]]
+    for pattern in dict.fromkeys([*patterns, *overriding]):
+        name = next((name for name in declared if key(name) == key(pattern)), pattern)
+        declared[name] = declared.get(name, {}) | {
+            "failed": list(dict.fromkeys([*domain.failure_codes(name), *as_list(failed)]))
+        }
+    return {**spec, "targets": read_targets({"targets": declared})}
 
 # %% ../../nbs/tables/setup.ipynb #d3b7156c
 def _typed_inputs(tables: Sequence[Table], roles: Roles, targets: Sequence[str]) -> pd.DataFrame:
@@ -215,6 +250,8 @@ def settle(
     designs: Source | None = None,  # points to predict, which show which columns are inputs
     decimal: str | None = None,
     sheet: str | None = None,  # of `data`
+    encoding: str | None = None,  # of text files that are not in UTF-8
+    failed: float | Sequence[float] | None = None,  # numbers that stand for a failed run, in any target
 ) -> Setup:
     "Read the tables, and settle the roles and the space. Raises ValueError for a bad cell or a doubtful column."
     given: Spec = {"inputs": {}} if space is None else read_spec(space)
@@ -222,7 +259,8 @@ def settle(
         raise ValueError("A campaign needs targets, and a space with inputs, a pool or a table of runs.")
     declared = Domain(given).columns if given["inputs"] else []
     all_ignored = [*ignore, *read_ignore(given)]
-    reading = partial(read_table, decimal=decimal, check=lambda names: _check_width(names, targets, all_ignored, given))
+    read = partial(read_table, decimal=decimal, encoding=encoding)
+    reading = partial(read, check=lambda names: _check_width(names, targets, all_ignored, given))
 
     if isinstance(data, pd.DataFrame) and not declared:
         data = with_index_columns(data, ["*"])  # an index that has a name may be an input
@@ -231,29 +269,29 @@ def settle(
     candidates = None if pool is None else reading(pool, wanted, name="pool", max_rows=MAX_POOL)
     if table is None:
         table = _empty_table(declared if candidates is None else candidates.names, targets)
-    refuse_totals(table)
-    names = _find_targets(table, targets, _not_targets(table, given, all_ignored))
+    own_inputs = set(map(table.spelling, inputs)) - set(map(table.spelling, targets))
+    names = _find_targets(table, targets, _not_targets(table, given, targets, all_ignored) | own_inputs)
 
     source = table if len(table) or candidates is None else candidates
-    ignored = source.find(ignore) if len(source) else source.matching(ignore)
-    roles = Roles(left_out=dict.fromkeys([*ignored, *source.matching(all_ignored)], "ignored"))
-    spec = given
+    if len(source):
+        source.find([*ignore, *([] if declared else inputs)])
+    ignored = [name for name in _named(source, all_ignored, unless=inputs) if name not in names]
+    roles, spec = Roles(), given
     if not declared:
-        chosen = source.find(inputs)
-        if both := [name for name in chosen if name in ignored or name in names]:
+        chosen = _named(source, inputs, unless=[*targets, *ignore])
+        if both := [name for name in chosen if name in _named(source, ignore, unless=inputs) or name in names]:
             raise ValueError(f"{both} cannot be inputs and also targets or ignored.")
-        second = (
-            None if designs is None else read_table(designs, wanted, name="designs", max_rows=MAX_POOL, decimal=decimal)
-        )
+        ignored = [name for name in ignored if name not in chosen]
         others = None if candidates is source else candidates
-        left = [name for name in roles.left_out if name not in chosen]
-        found = gather(source, source.matching(names), left, chosen, others, second)
+        second = None if designs is None else read(designs, wanted, name="designs", max_rows=MAX_POOL)
+        found = gather(source, source.matching(names), ignored, chosen, others, second)
         roles = assign_roles(source, found, next((other.name for other in (second, others) if other is not None), ""))
-        roles.left_out |= dict.fromkeys(left, "ignored")
+    roles.left_out |= dict.fromkeys(ignored, "ignored")
+    if not declared:
         spec = _infer(given, [source] if others is None else [source, others], roles, names, candidates is not None)
-    if ignored:
+    if source.matching(ignore):
         spec = {**spec, "ignore": list(dict.fromkeys([*read_ignore(spec), *ignore]))}
-    return _read_runs(spec, table, candidates, names, roles)
+    return _read_runs(_with_codes(spec, table, targets, names, failed), table, candidates, names, roles)
 
 
 def _read_runs(spec: Spec, table: Table, candidates: Table | None, targets: list[str], roles: Roles) -> Setup:

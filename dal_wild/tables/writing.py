@@ -23,7 +23,7 @@ from ..atomic import atomic
 from .cells import NAN, Cell, is_ambiguous, to_cell
 from .outputs import check_output, remember
 from .records import Records
-from .text import SPACES, escape, join_row
+from .text import SPACES, encode, escape, join_row
 from .typed import Style
 from .units import BARE, MINUTES, Form, digits_of
 
@@ -128,7 +128,7 @@ def write_to(file: BinaryIO, frame: pd.DataFrame, ending: str, style: Style) -> 
     else:
         separator = {(".csv", SPACES): ","}.get((ending, style.separator), style.separator)
         text = as_text(frame, replace(style, separator="\t" if ending == ".tsv" else separator))
-        file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))  # Excel needs the mark to see UTF-8
+        file.write(encode(text, style.encoding))
 
 
 def write_table(frame: pd.DataFrame, path: Path, style: Style, runs: Records | None = None) -> None:

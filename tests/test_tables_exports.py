@@ -1,0 +1,98 @@
+"""Other programs' files are read as they are, given the target. The numbers here are made up."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dal_wild.tables.roles import InDoubt
+from dal_wild.tables.setup import settle
+
+N = 12
+RNG = np.random.default_rng(0)
+A, B, Y = RNG.uniform(1, 9, (3, N)).round(3)
+ROWS = list(zip(A, B, Y, strict=True))
+
+
+def check(setup, inputs):
+    assert setup.domain.names == inputs
+    np.testing.assert_array_equal(setup.runs.y[:, 0], Y)
+
+
+def saved(folder, lines):
+    (folder / "export.txt").write_text("\n".join(lines) + "\n")
+    return folder / "export.txt"
+
+
+@pytest.mark.parametrize("interface", ["NO_ID", "0"])
+def test_dakota(tmp_path, interface):
+    header = f"%eval_id interface {'x1':>14} {'x2':>14} {'response_fn_1':>14} "
+    lines = [f"{run:<8} {interface:>9} {a:14} {b:14} {y:14} " for run, (a, b, y) in enumerate(ROWS, 1)]
+    setup = settle(["response_fn_1"], data=saved(tmp_path, [header, *lines]))
+    check(setup, ["x1", "x2"])
+    assert setup.left_out == dict.fromkeys(["%eval_id", "interface"], "Dakota's bookkeeping")
+
+
+@pytest.mark.parametrize("form", ["frame", "file", "two levels"])
+def test_optuna(tmp_path, form):
+    start = pd.Series(pd.date_range("2026-03-02 09:00:00.25", periods=N + 3, freq="97s"))
+    duration = pd.to_timedelta(np.arange(N + 3) * 1.37 + 20, "s")
+    trials = pd.DataFrame({"number": RNG.permutation(40)[: N + 3], "value": [*Y, None, None, None]})
+    trials = trials.assign(datetime_start=start, datetime_complete=start + duration, duration=duration)
+    trials = trials.assign(params_seed=np.arange(N + 3) % 3, params_loss=[*A, 1, 2, 3], user_attrs_epochs=range(N + 3))
+    trials["state"] = ["COMPLETE"] * N + ["FAIL", "PRUNED", "RUNNING"]
+    trials.to_csv(tmp_path / "trials.csv")
+    if form == "two levels":
+        trials.columns = pd.MultiIndex.from_tuples([name.partition("_")[::2] for name in trials])
+    setup = settle(["value"], data=tmp_path / "trials.csv" if form == "file" else trials)
+    assert [name.replace(" ", "_") for name in setup.domain.names] == ["params_seed", "params_loss"]
+    assert setup.runs.failed.tolist() == [False] * N + [True, True, False]
+
+
+@pytest.mark.parametrize("target", ["Power (W)", "Total heat flux, x component (W/m^2), Point: (0, 1)"])
+@pytest.mark.parametrize("form", ["csv", "text"])
+def test_comsol(tmp_path, form, target):
+    names = ["wall thickness (mm)", "Inlet velocity at port 1 (m/s)", target]
+    about = {"Model": "fin.mph", "Version": "COMSOL 6.2", "Date": "Mar 2 2026, 09:30", "Table": "Table 1 - Sweep"}
+    if form == "csv":
+        lines = [f'% {name},"{value}"' for name, value in about.items()]
+        lines += [f'% {names[0]},{names[1]},"{target}"', *(f"{a},{b},{y}" for a, b, y in ROWS)]
+    else:
+        lines = [f"% {name + ':':<20}{value}" for name, value in about.items()]
+        lines += [f"% {names[0]:<23}{names[1]} {target}", *(f"{a:<25}{b:<31}{y}" for a, b, y in ROWS)]
+    check(settle([target], data=saved(tmp_path, lines)), names[:2])
+
+
+def test_a_name_may_start_with_a_per_cent_sign(tmp_path):
+    lines = ["% water,heat,y", *(f"{a},{b},{y}" for a, b, y in ROWS)]
+    check(settle(["y"], data=saved(tmp_path, lines)), ["% water", "heat"])
+
+
+def test_surf(tmp_path):
+    solvents = {"methanol": ("67-56-1", "CO"), "water": ("7732-18-5", "O"), "none": (None, None)}
+    reactions = pd.DataFrame({"rxn_id": "plate_1", "vial": [row + column for row in "ABC" for column in "1234"]})
+    reactions = reactions.assign(source_type="ELN", rxn_type="Suzuki", temperature_deg_c=A, time_h=18)
+    for name, part in [("cas", 0), ("name", None), ("smiles", 1)]:
+        reactions[f"solvent_1_{name}"] = [key if part is None else ids[part] for key, ids in solvents.items()] * 4
+    reactions = reactions.assign(**{"startingmat_1_area%": B}, product_1_smiles="CC", product_1_ms=B + 200)
+    reactions = reactions.assign(product_1_yield=Y, product_1_yieldtype="LCMS", provenance="lab 2", procedure=None)
+    reactions.to_csv(tmp_path / "surf.txt", sep="\t", index=False)
+    setup = settle(["product_1_yield"], data=tmp_path / "surf.txt")
+    check(setup, ["temperature_deg_c", "time_h", "solvent_1_cas"])
+    assert (list(setup.domain.followers), setup.constants) == (
+        ["solvent_1_name", "solvent_1_smiles"],
+        {"rxn_type": "Suzuki"},
+    )
+
+
+@pytest.mark.parametrize("corner", ["NAME", "", None])
+def test_summit(tmp_path, corner):
+    data = pd.DataFrame({"base": ["DBU", "TEA"] * 6, "lamp": B, "ton": A, "yld": Y, "strategy": ["LHS", "SOBO"] * 6})
+    kinds = ["DATA", "METADATA", "DATA", "DATA", "METADATA"]
+    data.columns = pd.MultiIndex.from_arrays([data.columns, kinds], names=[corner, "TYPE"])
+    if corner is not None:
+        data.to_csv(tmp_path / "summit.csv")
+    source = data if corner is None else tmp_path / "summit.csv"
+    with pytest.raises(InDoubt) as question:
+        settle(["yld"], data=source)
+    assert list(question.value.doubts) == ["ton"]
+    check(settle(["yld"], data=source, ignore=["ton"]), ["base"])
