@@ -222,7 +222,7 @@ def test_a_formula_that_a_script_wrote_as_0_is_not_a_result(stored, on_load):
         for part in source.namelist():
             archive.writestr(part, re.sub(r"<v ?/>|<v></v>", f"<v>{stored}</v>", source.read(part).decode()))
     if (stored, on_load) == ("0", "1"):
-        with pytest.raises(ValueError, match="row 2, column 'drag': '=A2/4' .* never calculated"):
+        with pytest.raises(ValueError, match=r"row 2, column 'drag': '=A2/4' .* never calculated"):
             read("runs.xlsx")
     else:
         assert read("runs.xlsx") == [[10, float(stored)], [20, float(stored)]]

@@ -375,8 +375,8 @@ class Runs:
         table = read_table(source, wanted, encoding=self.style.encoding, **options)
         if len(table.marks) == 1 or len(self.style.marks) != 1:
             return table
-        cells = table.cells.to_numpy().flat
-        is_english = table.separator == "," and any(isinstance(cell, str) and "." in cell for cell in cells)
+        text = "".join(cell for cell in table.cells.to_numpy().flat if isinstance(cell, str))
+        is_english = table.separator == "," and ("." in text or "," not in text)
         return table if is_english else replace(table, marks=self.style.marks)
 
     def read(self, table: Table, **options: Any) -> list[Run]:
