@@ -131,6 +131,7 @@ def test_chatter_is_not_taken_for_results(line):
         '\ufeff"drag"; "lift"\r\n\r\nN;N\r\n1.5;2\r\n;\r\n',
         "Solver 3.1\n# drag\tlift\n1.5\t2",
         "drag,1.5\nlift,2",
+        "Report;;\ndrag;lift;\n1,5;2;",
         "name,value\ndrag,1.5\nlift,2",
     ],
 )

@@ -46,9 +46,9 @@ def show(text: str, encoding: str) -> None:
     "Print a table. If it goes to a file or a program, it keeps the `encoding` of the user's own table."
     from dal_wild.tables.text import encode
 
-    if encoding and hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
+    if hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
         sys.stdout.flush()
-        sys.stdout.buffer.write(encode(text, encoding))
+        sys.stdout.buffer.write(encode(text, encoding or sys.stdout.encoding))
     else:
         print(text, end="")
 
@@ -144,13 +144,14 @@ def status(args: Namespace) -> int:
     "Print where the campaign stands, and draw the trend of its error."
     campaign = open_campaign(args)
     from dal_wild.analysis.export import save_chart
+    from dal_wild.analysis.style import NoRenderer
     from dal_wild.tables.outputs import check_output, remember
 
     chart = args.output or Path(f"{args.table.stem}-status.png")
     if args.output is not None:
         check_output(chart, [args.table, args.space], endings=CHART_ENDINGS)
     found = campaign.status()
-    print(found)
+    print(found, flush=True)
     if found.errors.empty:
         return 0
     try:
@@ -158,7 +159,13 @@ def status(args: Namespace) -> int:
     except (ValueError, OSError):  # a chart that was not asked for is no reason to fail
         print(f"No chart was drawn, so as not to replace {chart}. Delete it, or name another file with -o.")
         return 0
-    save_chart(found.chart(), chart.with_suffix(""), [chart.suffix])
+    try:
+        save_chart(found.chart(), chart.with_suffix(""), [chart.suffix])
+    except NoRenderer as error:
+        if args.output is not None:
+            raise
+        print(f"No chart was drawn. {error}")
+        return 0
     remember(chart)
     print(f"The chart is in {chart}.")
     return 0

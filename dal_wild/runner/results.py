@@ -13,7 +13,6 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -161,16 +160,19 @@ def _is_name_and_value(rows: list[list[str]]) -> bool:
 
 def _parse_csv(lines: list[str]) -> Values:
     separator = next((mark for mark in "\t;" if mark in lines[-1]), ",")
+    if separator == ";" and "." not in lines[-1]:  # then a comma between digits is a decimal mark
+        lines = [re.sub(r"(?<=\d),(?=\d)", ".", line) for line in lines]
     rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     if _is_name_and_value(rows):
         return {name.strip(): _cell(value) for name, value in rows if value.strip().lower() != "value"}
     if len(rows) == 1:
         return as_values([_cell(cell) for cell in rows[0]])
     rows = [row for row in rows if len(row) == len(rows[-1])]
-    headings = list(takewhile(lambda row: all(as_number(cell) is None for cell in row), rows[:-1]))
+    headings = [i for i, row in enumerate(rows[:-1]) if all(as_number(cell) is None for cell in row)]
     if not headings:
         raise ValueError("it has no row of names as long as its last row")
-    return _under_names([name.strip("# ") for name in headings[0]], rows[len(headings) :])
+    names = max((rows[i] for i in headings), key=lambda row: sum(map(bool, row)))  # not a title, which has fewer
+    return _under_names([name.strip("# ") for name in names], rows[headings[-1] + 1 :])
 
 # %% ../../nbs/runner/results.ipynb #01fd85be
 def _parse_lines(lines: list[str]) -> Values:
