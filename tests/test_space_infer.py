@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dal_wild import Campaign
 from dal_wild.space.domain import Domain
 from dal_wild.space.infer import infer_input, infer_spec
 from dal_wild.space.spec import read_spec, write_spec
@@ -38,6 +39,9 @@ def totals(table):
     ("values", "entry"),
     [
         ([2, 3, 4] * 3, {"levels": [2, 3, 4]}),
+        ([0, 0.1, 1, 100] * 3, {"levels": [0, 0.1, 1, 100]}),
+        ([1000, 1001, 1002] * 3, {"levels": [1000, 1001, 1002]}),
+        ([30, 110] * 6 + [65.2, 66.1, 66.8] * 2, {"low": 30, "high": 110, "step": 0.1}),
         ([7.5], {"levels": [7.5]}),
         ([20, 25, 40, 60, 85], {"low": 20, "high": 85, "step": 5}),
         ([20, 40, 90], {"low": 20, "high": 90, "integer": True}),
@@ -55,7 +59,7 @@ def test_an_input_keeps_the_precision_of_its_table(values, entry):
 
 
 def test_one_long_number_sets_no_precision_unless_a_pool_needs_it():
-    table = pd.DataFrame({"a": [*np.arange(30) / 100, 0.1234]})
+    table = pd.DataFrame({"a": [*np.arange(30) / 100, 0.35, 0.1234]})
     assert infer_spec(table)["inputs"]["a"]["step"] == 0.01
     domain = Domain(infer_spec(table, together=False))
     assert domain.runnable(domain.points(table)).all()
@@ -182,3 +186,29 @@ def test_levels_that_one_column_determines_keep_their_combinations():
     assert set(map(tuple, drawn[list(stock)].to_numpy())) == set(map(tuple, stock.to_numpy()))
     assert len(drawn.drop_duplicates(["diameter", "passes"])) == 12
     assert "keep to 4 combinations" in domain.describe()
+
+
+@pytest.mark.parametrize(
+    ("values", "entry"),
+    [
+        (range(100, 301, 10), {"low": 100, "high": 300, "integer": True}),
+        ([0.1, 0.2, 0.3, 0.4, 0.5], {"low": 0.1, "high": 0.5, "step": 0.01}),
+        ([0.25, 1, 2] * 3, {"low": 0.25, "high": 2, "step": 0.01}),
+        ([1, 2, 3] * 3, {"levels": [1, 2, 3]}),
+    ],
+)
+def test_a_finished_grid_opens_between_its_points(values, entry):
+    grid = pd.MultiIndex.from_product([values, ["tin", "zinc"]], names=["a", "metal"]).to_frame(index=False)
+    assert infer_spec(grid)["inputs"]["a"] == entry
+    unfinished = grid[(grid["a"] != values[1]) | (grid["metal"] != "tin")]
+    assert len(Domain(infer_spec(unfinished)).every_point()) == len(grid.drop_duplicates())
+
+
+def test_only_a_declared_grid_is_used_up():
+    runs = pd.DataFrame({"gap": [0.1, 0.2, 0.3, 0.5, 0.6], "gain": [1, 2, 4, 3, 1]})
+    inferred = Campaign("gain", data=runs)
+    declared = Campaign("gain", {"gap": {"low": 0.1, "high": 0.6, "step": 0.1}}, data=runs)
+    assert inferred.ask(1)["gap"].item() == declared.ask(1)["gap"].item() == 0.4
+    assert (inferred.ask(3)["gap"].round(1) != inferred.data["gap"].tail(3)).all()
+    with pytest.raises(ValueError, match="used up"):
+        declared.ask(1)

@@ -232,3 +232,13 @@ def test_a_change_of_units_moves_a_sample_only_by_its_rounding():
     other = drawn(domain_of({"m": [1000, 5000], "t": [68, 194]}), 100)
     back = pd.DataFrame({"t": (other["t"] - 32) / 1.8, "m": other["m"] / 1000})
     assert ((back - celsius).abs().max() <= [0.1, 1e-12]).all()
+
+
+@pytest.mark.parametrize("wax", [[0, 5], {"low": 0, "high": 5, "step": 0.1}])
+@pytest.mark.parametrize("rule", ["wax == 0 or wax >= 3", "not 0 < wax < 3 and oil >= 1", "wax >= 3 or wax <= 0"])
+@pytest.mark.parametrize("total", [[], ["wax + oil + resin == 10"]])
+def test_an_alternative_that_is_one_value_gets_its_share(wax, rule, total):
+    domain = Domain({"inputs": {"wax": wax, "oil": [0, 9], "resin": [0, 9]}, "constraints": [rule, *total]})
+    x = domain.sample(400, np.random.default_rng(0))
+    assert domain.runnable(x).all()
+    assert 0.4 < (domain.frame(x)["wax"] == 0).mean() < 0.65

@@ -551,7 +551,7 @@ class Campaign:
 
     def _aim(self, runs: Runs, fix: Fixed | None, wishes: dict[str, Any]) -> tuple[Domain, Goal | None]:
         "Where new runs may lie, and the goal if there is one. A goal waits until patterns have named their targets."
-        domain = runs.domain.fix(read_settings_of(fix or {}, runs.domain, runs.style))
+        domain = runs.open_domain.fix(read_settings_of(fix or {}, runs.domain, runs.style))
         goal = None if runs.patterns else read_goal(runs, **wishes)
         if goal is not None and goal.input_conditions:
             domain = domain.where(goal.input_conditions)

@@ -23,6 +23,7 @@ from .telling import close_pairs, points_of, with_told
 from .workbook import with_runs_beside, without_twins
 from ..checks import Array
 from ..space.domain import Domain
+from ..space.infer import between_points
 from ..space.names import key, matching
 from ..space.spec import Spec, keeping_codes
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON
@@ -210,6 +211,16 @@ class Runs:
     @property
     def pool_x(self) -> Array | None:
         return None if self.candidates is None else self.candidates.x
+
+    @property
+    def open_domain(self) -> Domain:
+        "Where new runs may lie: the domain, or between its points if it is an inferred grid that has been finished."
+        domain = self.domain
+        if self.source is not None and self.source.is_inferred:
+            settings = pd.DataFrame([run.settings for run in self.entries], columns=list(domain.space.names))
+            while finer := between_points(domain, settings):
+                domain = domain.with_inputs(finer)
+        return domain
 
     # ---- For people
 

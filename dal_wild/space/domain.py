@@ -189,6 +189,11 @@ class Domain:
             dials[name] = Choice((float(number),))
         return self._with(dials, self.space) if values else self
 
+    def with_inputs(self, entries: Mapping[str, Any]) -> "Domain":
+        "This domain, with other entries of `[inputs]` for some numbers. `space` stays the same."
+        dials = self.dials | {name: read_input(name, entry)[0] for name, entry in entries.items()}
+        return self._with(dials, self.space) if entries else self
+
     def where(self, expressions: Sequence[str]) -> "Domain":
         "This domain, with further conditions on new runs. `space` stays the same. Raises ValueError for a bad one."
         added = read_constraints({"constraints": expressions}, self.dials, self.followers)

@@ -16,9 +16,11 @@ from scipy.spatial.distance import cdist
 from scipy.stats import qmc
 
 from ..checks import Array
-from .dials import Dial
+from .dials import Dial, Range
+from .expressions import linear_row
+from .parsing import Node
 from .region import Region
-from .snapping import boxes_for, snap
+from .snapping import Boxes, boxes_for, snap
 from .walk import walk
 
 # %% ../../nbs/space/sampling.ipynb #a2d33a73
@@ -139,12 +141,44 @@ def _typical_miss(excess: Array) -> float:
     misses = excess[np.isfinite(excess) & (excess > 0)]
     return float(np.median(misses)) if len(misses) else 1.0
 
+# %% ../../nbs/space/sampling.ipynb #601f8d9f
+def _lone_values(region: Region, alternatives: Sequence[Node]) -> list[tuple[int, float]]:
+    "The column and the value of each alternative that leaves a range just one."
+    found = []
+    for weights, low, high in filter(None, map(linear_row, alternatives)):
+        (name, weight), *others = weights.items()
+        if not others and name in region.names and isinstance(dial := region.dials[region.names.index(name)], Range):
+            first, last = max(low / weight, dial.low), min(high / weight, dial.high)
+            found += [(region.names.index(name), first)] * (first == last)
+    return found
+
+
+def _with_lone_values(region: Region, x: Array, rng: np.random.Generator) -> Array:
+    "The points, with a share of them moved to each such value, where the other constraints allow that."
+    wanted = np.full(x.shape, np.nan)
+    for part in (formula.part for formula in region.formulas if formula.part.operation == "or"):
+        if lone := _lone_values(region, part.arguments):
+            choices = rng.integers(len(part.arguments), size=len(x))
+            for choice, (column, value) in enumerate(lone):
+                wanted[choices == choice, column] = value
+    held = ~np.isnan(wanted)
+    if not held.any():
+        return x
+    moved = np.where(held, wanted, x)
+    boxes = boxes_for(region, np.abs(moved))
+    moved, met = snap(region, moved, Boxes(np.where(held, moved, boxes.low), np.where(held, moved, boxes.high)))
+    return np.where((met & held.any(axis=1))[:, None], moved, x)
+
 # %% ../../nbs/space/sampling.ipynb #4d586d71
 FAIR_SHARE = 0.05  # below this, throwing points away costs more than walking
 
 
 def sample_region(region: Region, n: int, rng: np.random.Generator) -> Array:
-    "`n` uniform, rounded points of the region. Raises ValueError, naming the constraints, if none can be found."
+    "`n` rounded points of the region. Raises ValueError, naming the constraints, if none can be found."
+    return _with_lone_values(region, _uniform_points(region, n, rng), rng)
+
+
+def _uniform_points(region: Region, n: int, rng: np.random.Generator) -> Array:
     if region.points is not None:
         if not len(region.points):
             raise no_point(region, certain=True)

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..space.dials import number_text
 from ..space.domain import Domain
 from ..space.infer import infer_spec
 from ..space.names import key, matching
@@ -52,6 +51,7 @@ class Setup:
     left_out: dict[str, str]  # the reason for each column that is not used
     constants: dict[str, Cell]  # text that is the same in every row, to be copied into new rows
     notes: list[str]  # what the user should check
+    is_inferred: bool = False  # whether the inputs' ranges and steps come from the runs alone
 
     def describe(self) -> str:
         return describe(self.domain, self.targets, self.left_out, self.notes, self.runs.style)
@@ -129,7 +129,7 @@ def _with_codes(spec: Spec, table: Table, patterns: Sequence[str], targets: list
     ]
     if failed is None and open_codes:
         name, column, code = open_codes[0]
-        codes = [number_text(code) for code in dict.fromkeys(code for *_, code in open_codes)]
+        codes = list(dict.fromkeys(f"{code:g}" if float(f"{code:g}") == code else str(code) for *_, code in open_codes))
         raise ValueError(
             f"{table.name}, {name_rows(table.cells.index[column == code])}: is {codes[0]} a result for {name!r}, "
             f"or a code for a failed run?\nFor a code, add {' '.join(f'--failed={code}' for code in codes)}. "
@@ -291,7 +291,8 @@ def settle(
         spec = _infer(given, [source] if others is None else [source, others], roles, names, candidates is not None)
     if source.matching(ignore):
         spec = {**spec, "ignore": list(dict.fromkeys([*read_ignore(spec), *ignore]))}
-    return _read_runs(_with_codes(spec, table, targets, names, failed), table, candidates, names, roles)
+    setup = _read_runs(_with_codes(spec, table, targets, names, failed), table, candidates, names, roles)
+    return replace(setup, is_inferred=not declared and candidates is None)
 
 
 def _read_runs(spec: Spec, table: Table, candidates: Table | None, targets: list[str], roles: Roles) -> Setup:
