@@ -115,6 +115,11 @@ def test_a_category_named_sum_is_not_a_summary(last, runs):
     assert len(read_table(saved(text), ["drag"])) == len(read_table(pd.read_csv("runs.csv"), ["drag"])) == runs
 
 
+def test_a_mean_under_a_category_named_sum():
+    text = "pooling,layers,drag\nmax,2,0.81\nfirst,4,0.77\nmax,6,0.85\nsum,3,0.79\nMean,3.75,0.805"
+    assert read_table(saved(text), ["drag"]).cells["pooling"].tolist() == ["max", "first", "max", "sum"]
+
+
 def test_a_summary_under_ids_is_left_out_whatever_its_numbers():
     assert len(read_table(saved("id,speed,drag\nS1,1,2\nS2,2,5\nS3,4,3\nMean,9,9"), ["drag"])) == 3
 

@@ -131,7 +131,7 @@ def gather(
     ignore: Sequence[str] = (),  # columns, as `inputs` are
     inputs: Sequence[str] = (),
     pool: Table | None = None,
-    designs: Table | None = None,
+    second: Table | None = None,  # runs that are still to do: designs, or else the pool
 ) -> dict[str, Evidence]:
     "The evidence on each column that is not a target, and is not ignored."
     settled = {*targets, *ignore, *table.matching([MARKER, JOB])}
@@ -144,7 +144,7 @@ def gather(
 
     columns = [Column(runs, name) for name in undecided if decide(found[name]).role is INPUT]
     signs = signs_of_results(columns, targets, found)
-    for name, planned in in_planned_runs(columns, targets, pool if designs is None else designs).items():
+    for name, planned in in_planned_runs(columns, targets, second).items():
         found[name] = replace(found[name], sign=signs.get(name, ""), planned=planned)
     return found
 
@@ -180,9 +180,9 @@ class Roles:
     constants: dict[str, Cell] = field(default_factory=dict)  # text that is the same in every row
 
 
-def assign_roles(table: Table, found: dict[str, Evidence], second: str = "") -> Roles:
+def assign_roles(table: Table, found: dict[str, Evidence], ignore: Sequence[str] = (), second: str = "") -> Roles:
     "The roles that this evidence gives. `second` names the pool or designs. Raises `InDoubt` if any is not evident."
-    roles, doubts = Roles(), {}
+    roles, doubts = Roles(left_out=dict.fromkeys(ignore, "ignored")), {}
     for name, evidence in found.items():
         rule = decide(evidence)
         reason = rule.reason.format(**vars(evidence), second=second)

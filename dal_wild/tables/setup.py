@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..checks import Array
 from ..space.domain import Domain
 from ..space.infer import infer_spec
 from ..space.names import key, matching
@@ -119,32 +120,33 @@ def _empty_table(columns: Sequence[str], targets: Sequence[str]) -> Table:
     new = [name for name in targets if not matching(name, columns) and "*" not in name and "?" not in name]
     return Table.from_cells("data", [*columns, *new], [])
 
+# %% ../../nbs/tables/setup.ipynb #b2dc616c
+def _ask_about_codes(table: Table, targets: list[str], y: Array, codes: dict[float, int]) -> ValueError:
+    "`codes` gives a target's position for each likely code."
+    code, target = next(iter(codes.items()))
+    texts = [f"{code:g}" if float(f"{code:g}") == code else str(code) for code in codes]
+    rows = name_rows(table.cells.index[y[:, target] == code])
+    return ValueError(
+        f"{table.name}, {rows}: is {texts[0]} a result for {targets[target]!r}, or a code for a failed run?\n"
+        f"For a code, add {' '.join(f'--failed={text}' for text in texts)}. For a result, add --failed=none.\n"
+        f"(In Python, or under [targets.NAME] in space.toml: failed = [{', '.join(texts)}] or failed = [].)"
+    )
+
 # %% ../../nbs/tables/setup.ipynb #69165caf
 def _with_codes(spec: Spec, table: Table, patterns: Sequence[str], targets: list[str], failed: Any) -> Spec:
     "The spec with the `failed` codes under its targets. Raises ValueError for a likely code that is not settled."
     domain, (y, _) = Domain(spec), read_results(table, targets)
-    likely = zip(targets, y.T, likely_codes(y), strict=True)
-    open_codes = [
-        (name, column, code) for name, column, codes in likely for code in codes if "failed" not in domain.target(name)
-    ]
-    if failed is None and open_codes:
-        name, column, code = open_codes[0]
-        codes = list(dict.fromkeys(f"{code:g}" if float(f"{code:g}") == code else str(code) for *_, code in open_codes))
-        raise ValueError(
-            f"{table.name}, {name_rows(table.cells.index[column == code])}: is {codes[0]} a result for {name!r}, "
-            f"or a code for a failed run?\nFor a code, add {' '.join(f'--failed={code}' for code in codes)}. "
-            f"For a result, add --failed=none.\n(In Python, or under [targets.NAME] in space.toml: "
-            f"failed = [{', '.join(codes)}] or failed = [].)"
-        )
-    if failed is None or not (as_list(failed) or open_codes):
+    likely = ((code, target) for target, codes in enumerate(likely_codes(y)) for code in codes)
+    unsettled = {code: target for code, target in likely if "failed" not in domain.target(targets[target])}
+    if failed is None and unsettled:
+        raise _ask_about_codes(table, targets, y, unsettled)
+    if failed is None or not (as_list(failed) or unsettled):
         return spec
     declared = read_targets(spec)
-    overriding = [name for name in declared if "failed" in declared[name]]
-    for pattern in dict.fromkeys([*patterns, *overriding]):
+    for pattern in [*patterns, *(name for name in declared if "failed" in declared[name])]:
         name = next((name for name in declared if key(name) == key(pattern)), pattern)
-        declared[name] = declared.get(name, {}) | {
-            "failed": list(dict.fromkeys([*domain.failure_codes(name), *as_list(failed)]))
-        }
+        codes = dict.fromkeys([*domain.failure_codes(name), *as_list(failed)])
+        declared[name] = declared.get(name, {}) | {"failed": list(codes)}
     return {**spec, "targets": read_targets({"targets": declared})}
 
 # %% ../../nbs/tables/setup.ipynb #d3b7156c
@@ -274,20 +276,17 @@ def settle(
 
     source = table if len(table) or candidates is None else candidates
     if len(source):
-        source.find([*ignore, *([] if declared else inputs)])
-    ignored = [name for name in _named(source, all_ignored, unless=inputs) if name not in names]
-    roles, spec = Roles(), given
+        source.find([*ignore, *([] if declared else inputs)])  # refuses a misspelt name
+    chosen = [] if declared else _named(source, inputs, unless=[*targets, *ignore])
+    if both := [name for name in chosen if name in names or name in _named(source, ignore, unless=inputs)]:
+        raise ValueError(f"{both} cannot be inputs and also targets or ignored.")
+    ignored = [name for name in source.matching(all_ignored) if name not in names and name not in chosen]
+    roles, spec = Roles(left_out=dict.fromkeys(ignored, "ignored")), given
     if not declared:
-        chosen = _named(source, inputs, unless=[*targets, *ignore])
-        if both := [name for name in chosen if name in _named(source, ignore, unless=inputs) or name in names]:
-            raise ValueError(f"{both} cannot be inputs and also targets or ignored.")
-        ignored = [name for name in ignored if name not in chosen]
         others = None if candidates is source else candidates
-        second = None if designs is None else read(designs, wanted, name="designs", max_rows=MAX_POOL)
+        second = others if designs is None else read(designs, wanted, name="designs", max_rows=MAX_POOL)
         found = gather(source, source.matching(names), ignored, chosen, others, second)
-        roles = assign_roles(source, found, next((other.name for other in (second, others) if other is not None), ""))
-    roles.left_out |= dict.fromkeys(ignored, "ignored")
-    if not declared:
+        roles = assign_roles(source, found, ignored, "" if second is None else second.name)
         spec = _infer(given, [source] if others is None else [source, others], roles, names, candidates is not None)
     if source.matching(ignore):
         spec = {**spec, "ignore": list(dict.fromkeys([*read_ignore(spec), *ignore]))}

@@ -63,9 +63,9 @@ def without_summaries(table: Table) -> Table:
     among_numbers = {place: _is_among_numbers(table, runs, table.names[place]) for place in set(places[labelled])}
     summaries = np.zeros(len(table), dtype=bool)
     for row in np.flatnonzero(labelled):
-        summaries[row] = among_numbers[places[row]] or (
-            not repeats[row] and _sums_up(table, runs, table.cells.iloc[row])
-        )
+        summaries[row] = among_numbers[places[row]]
+        if not summaries[row] and not repeats[row] and row >= FEWEST_SUMMED:
+            summaries[row] = _sums_up(table, table.cells.iloc[:row][~summaries[:row]], table.cells.iloc[row])
     if not summaries.any():
         return table
     note = f"{table.name}, {name_rows(table.cells.index[summaries])}: left out, as a summary of the runs."
