@@ -58,7 +58,7 @@ def test_format_1_keeps_every_cell_through_a_save(name, tmp_path):
     store = SavedCampaign(path)
     first = store.load()
     store.save(first)
-    assert json.loads(path.read_text())["dal_wild_campaign"] == 2
+    assert json.loads(path.read_text())["dal_wild_campaign"] == 3
     for runs in (first, store.load()):
         assert list(runs.frame()) == stored["runs"]["columns"]
         assert runs.frame().astype(object).to_numpy().tolist() == stored["runs"]["rows"]
@@ -114,7 +114,7 @@ def test_any_lost_or_mistyped_part_gives_a_message_or_the_same_numbers(file, mig
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"dal_wild_campaign": 3}', "has format 3.*Upgrade"),
+        ('{"dal_wild_campaign": 4}', "has format 4.*Upgrade"),
         ('{"dal_wild_campaign": 2, "sett', "damaged"),
         ("[1]", "not a saved campaign"),
         ("a,y\n1,2\n", "not a saved campaign"),

@@ -1,5 +1,8 @@
 """A number that stands for a failed run is asked about, and then holds for every later result."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,3 +73,14 @@ def test_a_code_may_be_for_one_target_and_may_come_later():
     assert campaign.status().failed == 0
     campaign.change_space({"inputs": {"load": [1, 9]}, "targets": {"sag": {"failed": [-1]}}})
     assert campaign.data[["sag", "tilt"]].to_numpy().tolist()[:4] == [[18.1, -1], [None, -1], [12, 2], ["failed"] * 2]
+
+
+def test_a_campaign_of_the_format_before_codes_opens_and_takes_one():
+    dw.Campaign("sag", data=RUNS.abs()).save(path := Path("beam.json"))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"dal_wild_campaign": 2}))
+    campaign = dw.Campaign.load(path)
+    pd.testing.assert_frame_equal(campaign.data, RUNS.abs())
+    campaign.change_space({"inputs": {"load": [1, 9]}, "targets": {"sag": {"failed": 1}}})
+    campaign.save()
+    assert json.loads(path.read_text())["dal_wild_campaign"] == 3
+    assert dw.Campaign.load(path).status().failed == 2

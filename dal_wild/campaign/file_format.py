@@ -23,8 +23,8 @@ from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON
 from ..tables.records import read_records
 from ..tables.typed import Style, Table
 
-# %% ../../nbs/campaign/file_format.ipynb #7363891b
-FORMAT = 2
+# %% ../../nbs/campaign/file_format.ipynb #56a58a42
+FORMAT = 3
 VERSION_KEY = "dal_wild_campaign"
 
 

@@ -12,7 +12,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..space.names import key
 from ..space.precision import usual_decimals
 from .typed import Table, name_rows
 from .units import read_quantity
@@ -44,8 +43,8 @@ def _sums_up(table: Table, runs: pd.DataFrame, row: pd.Series) -> bool:
 _LABEL = re.compile(
     r"""(overall[ ]|grand[ ]|column[ ]|sub)?
     (totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|std|stdev|std\.?[ ]dev|standard[ ]deviation)
-    ([ ]\(.*\))?[ ]?:?""",
-    re.VERBOSE,
+    \.? ([ ]\(.*\))? [ ]?:?""",
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -55,10 +54,12 @@ def without_summaries(table: Table) -> Table:
         return table
     places = table.filled(table.names).argmax(axis=1)
     firsts = pd.Series(table.cells.to_numpy()[np.arange(len(table)), places])
-    labels = {cell for cell in set(firsts) if isinstance(cell, str) and _LABEL.fullmatch(key(cell))}
+    labels = {cell for cell in set(firsts) if isinstance(cell, str) and _LABEL.fullmatch(cell)}
+    if not labels:
+        return table
     labelled = firsts.isin(labels).to_numpy()
     runs, repeats = table.cells[~labelled], firsts.duplicated(keep=False)
-    if not labels or len(runs) < FEWEST_SUMMED:
+    if len(runs) < FEWEST_SUMMED:
         return table
     among_numbers = {place: _is_among_numbers(table, runs, table.names[place]) for place in set(places[labelled])}
     summaries = np.zeros(len(table), dtype=bool)
