@@ -212,11 +212,13 @@ website:
           contents:
             - learner/ensemble.ipynb
             - learner/presets.ipynb
+            - learner/nn/recipe.ipynb
+            - learner/nn/outputs.ipynb
             - learner/nn/gaps.ipynb
+            - learner/nn/activations.ipynb
+            - learner/nn/compiled.ipynb
             - learner/nn/layers.ipynb
             - learner/nn/network.ipynb
-            - learner/nn/optimisers.ipynb
-            - learner/nn/outputs.ipynb
             - learner/nn/training.ipynb
             - learner/device.ipynb
         - section: Learners
@@ -364,4 +366,5 @@ website:
           contents:
             - atomic.ipynb
             - checks.ipynb
+            - jit.ipynb
             - importing.ipynb

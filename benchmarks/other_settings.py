@@ -1,9 +1,10 @@
-"""Two studies beyond the paper's grid: which setting matters after γ, and the density of the authors' 2022 code.
+"""Three studies beside the main grid: the paper's own networks, which setting matters after γ, and the 2022 density.
 
-    python benchmarks/other_settings.py settings    # about 25 minutes of one core; needs the UCI airfoil table
-    python benchmarks/other_settings.py density     # about 10 minutes
+    python benchmarks/other_settings.py paper       # about an hour of one core
+    python benchmarks/other_settings.py settings    # about 10 minutes; needs the UCI airfoil table
+    python benchmarks/other_settings.py density     # about 5 minutes
 
-Runs are kept under results/, so either can be stopped and started again. Each ends by writing its page's file.
+Runs are kept under results/, so each can be stopped and started again. Each ends by writing its page's file.
 """
 
 import sys
@@ -50,7 +51,17 @@ def density_sweeps() -> list[dict]:
     return [grid | {"methods": ["dacs", "qbc_div_den"], "steps": 10, "vary": {"density": ["distance"]}}]
 
 
-STUDIES = {"settings": (settings_sweeps, "other_settings"), "density": (density_sweeps, "density_2022")}
+def paper_sweeps() -> list[dict]:
+    """The `paper` preset on the two problems where its networks are small."""
+    grid = {"problems": ["sine", "hydr"], "methods": DEFAULTS["methods"], "gammas": [2, 64], "seeds": [0, 1, 2]}
+    return [grid | {"steps": 10, "preset": "paper"}]
+
+
+STUDIES = {
+    "paper": (paper_sweeps, "paper_preset"),
+    "settings": (settings_sweeps, "other_settings"),
+    "density": (density_sweeps, "density_2022"),
+}
 
 if __name__ == "__main__":
     if len(sys.argv) != 2 or sys.argv[1] not in STUDIES:
@@ -58,5 +69,5 @@ if __name__ == "__main__":
     sweeps, name = STUDIES[sys.argv[1]]
     folder = Path("results") / name
     for sweep in sweeps():
-        dw.run_sweep(**sweep, preset="laptop", out=folder)
+        dw.run_sweep(**{"preset": "laptop"} | sweep, out=folder)
     write_table(dw.load_results(folder, details=True), PAGES / f"{name}.parquet")

@@ -17,13 +17,14 @@ PACKAGE = Path(__file__).parents[1] / "dal_wild"
 ARROWS = {
     "checks": [],
     "atomic": [],
+    "jit": [],
     "importing": [],
     "workers": ["checks", "atomic"],
     "space": ["checks", "atomic"],
     "tables": ["space"],
     "problems.table": ["tables"],
     "problems": ["problems.table", "importing"],
-    "learner": ["space"],
+    "learner": ["space", "jit"],
     "methods": ["learner", "importing"],
     "selection": ["methods"],
     "analysis.style": ["problems", "methods"],  # the charts' shared style gives each of their names a colour
@@ -198,10 +199,9 @@ def private_torch_names(module, source):
     return {match[0] for name in names if (match := re.match(r"torch(\.ops\.\w+\.\w+|(\.\w+)*?\._(?!_)\w+)", name))}
 
 
-def test_the_only_private_torch_calls_are_the_guarded_ones():
-    """test_training.py pins the signatures of these two."""
+def test_no_private_part_of_torch_is_used():
     used = set().union(*(private_torch_names(name_of(path), path.read_text(encoding="utf-8")) for path in MODULES))
-    assert used == {"torch.ops.aten.silu_backward", "torch.ops.aten.native_batch_norm_backward"}
+    assert used == set()
     source = "from torch.utils._pytree import tree_map\ntorch._fused_adam_(torch.__version__)"
     assert private_torch_names("learner.mine", source) == {"torch.utils._pytree", "torch._fused_adam_"}
 

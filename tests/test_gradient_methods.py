@@ -59,7 +59,7 @@ def test_the_sketch_estimates_the_kernel_of_full_jacobians(members, outputs):
     model, points = r.model.set_params(members=members).fit(r.x, r.y), r.pool[:10]
     kernel, function = 0, member_function(model)
     for member in range(members):
-        weights = [layer.weight[member].double().cpu() for layer in model.network_.layers[::2]]
+        weights = [layer[member].double().cpu() for layer in model.network_.layer_weights()[::2]]
         parts = vmap(jacrev(function), (None, 0))(weights, torch.tensor(points))
         jacobian = torch.cat([part.flatten(1) for part in parts], dim=1) / model.outputs_.scale
         kernel += jacobian @ jacobian.T / members

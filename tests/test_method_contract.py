@@ -95,7 +95,7 @@ def test_mirrored_outputs_do_not_cancel(method):
         return
     given = case(outputs="mirrored")
     exact = dw.Ensemble(**given["model"].get_params()).fit(given["x"], given["y"])
-    head = exact.network_.layers[-1].weight
+    head = exact.network_.layer_weights()[-1]
     head[:, :, 1] = -head[:, :, 0]  # so that the model's outputs sum to zero too
     assert np.abs(exact.predict_members(given["pool"]).sum(axis=2)).max() < 1e-6
     picks = pick(method, given, model=exact)

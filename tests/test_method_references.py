@@ -16,9 +16,10 @@ from torch.func import jacrev, vmap
 from torch.nn import functional
 
 import dal_wild as dw
+from dal_wild.learner.nn.recipe import linear_rates
 from dal_wild.methods.bald import dropout_network, dropout_variance
 from dal_wild.methods.emoc import output_change
-from dal_wild.methods.learning_loss import predicted_loss, ranking_gradient
+from dal_wild.methods.learning_loss import HEAD_BETAS, HEAD_STEPS, PAIRS, fit_head, predicted_loss
 
 CUBE = dw.Space(dict.fromkeys("abc", (-1, 1)))
 
@@ -124,7 +125,7 @@ def emoc_by_jacobians(r, references):
     function, members = member_function(r.model), torch.tensor(r.model.predict_members(r.pool))
     changes = []
     for member, errors in enumerate(members - members.mean(dim=0)):
-        weights = [layer.weight[member].double() for layer in r.model.network_.layers[::2]]
+        weights = [layer[member].double() for layer in r.model.network_.layer_weights()[::2]]
         at_pool, at_references = (
             torch.cat([part.flatten(2) for part in vmap(jacrev(function), (None, 0))(weights, torch.tensor(points))], 2)
             for points in (r.pool, references)
@@ -165,7 +166,7 @@ def test_cluster_var_by_brute_force():
 def test_dropout_variance_by_enumerating_every_mask():
     r = make_round(outputs=2)
     model = dropout_network(dw.Ensemble(hidden=(2, 2), steps=60, space=CUBE), seed=0).fit(r.x, r.y)
-    first, second, last = (layer.weight[0].numpy() for layer in model.network_.layers[::3])
+    first, second, last = (layer[0].numpy() for layer in model.network_.layer_weights()[::3])
     masks = 2.0 * (np.arange(256)[:, None] >> np.arange(8) & 1)
 
     def silu(z):
@@ -173,7 +174,7 @@ def test_dropout_variance_by_enumerating_every_mask():
 
     h = silu(r.pool[0] * 3**0.5 @ first[:-1] + first[-1]) * masks[:, :4]
     y = model.outputs_.scale * (silu(h @ second[:-1] + second[-1]) * masks[:, 4:]) @ last[:-1]
-    measured = dropout_variance(model, r.pool[:1].repeat(5000, axis=0)).mean()
+    measured = dropout_variance(model, r.pool[:1].repeat(5000, axis=0), np.random.default_rng(0)).mean()
     assert measured == pytest.approx(y.var(axis=0).mean() * 24 / 25, rel=0.03)
 
 
@@ -181,7 +182,9 @@ def test_bald_picks_by_its_own_network_and_keeps_it():
     r, memory = make_round(), {}
     chosen = picks("bald", r, memory=memory)
     network = memory["bald"]
-    variance = dropout_variance(network, r.pool.repeat(40, axis=0)).reshape(-1, 40).mean(axis=1)
+    variance = (
+        dropout_variance(network, r.pool.repeat(40, axis=0), np.random.default_rng(0)).reshape(-1, 40).mean(axis=1)
+    )
     assert (network.dropout, network.members) == (0.5, 1)
     assert variance[chosen].mean() > np.quantile(variance, 0.75)
     picks("bald", r, memory=memory)
@@ -189,11 +192,31 @@ def test_bald_picks_by_its_own_network_and_keeps_it():
     assert network.fits_ == 2
 
 
-def test_ranking_gradient_is_that_of_torchs_margin_loss():
-    generator = torch.Generator().manual_seed(0)
-    predicted, losses = torch.randn(40, generator=generator).requires_grad_(), torch.rand(40, generator=generator)
-    functional.margin_ranking_loss(*predicted.view(2, -1), torch.sign(losses[:20] - losses[20:]), margin=1).backward()
-    torch.testing.assert_close(ranking_gradient(predicted.detach(), losses), predicted.grad)
+def test_the_head_trains_as_autograd_does_on_torchs_margin_loss(monkeypatch):
+    rng = np.random.default_rng(0)
+    features, losses = torch.tensor(rng.normal(size=(3, 5, 200))).float(), rng.uniform(size=200)
+    monkeypatch.setattr("dal_wild.methods.learning_loss.HEAD_RATE", 0.0)
+    untrained = fit_head(features, losses, np.random.default_rng(1))
+    rng = np.random.default_rng(1)
+    for layer in untrained.layers:  # the batches are drawn after the starting weights
+        layer.initial(3, rng)
+    batches = rng.integers(200, size=(HEAD_STEPS, 2 * PAIRS))
+
+    weights = [weight.clone().requires_grad_() for weight in untrained.layer_weights()]
+    adam = torch.optim.Adam(weights, betas=HEAD_BETAS)
+    for rows, rate in zip(batches, linear_rates(1e-3, HEAD_STEPS), strict=True):
+        predicted = untrained.trace(features[:, :, rows], "train", weights)[-1].sum(dim=0)
+        order = torch.tensor(np.sign(losses[rows[:PAIRS]] - losses[rows[PAIRS:]])).float()
+        adam.zero_grad()
+        functional.margin_ranking_loss(*predicted.view(2, -1), order, margin=1).backward()
+        adam.param_groups[0]["lr"] = rate
+        adam.step()
+
+    monkeypatch.setattr("dal_wild.methods.learning_loss.HEAD_RATE", 1e-3)
+    trained = fit_head(features, losses, np.random.default_rng(1))
+    scores = [head.sum(dim=0) for head in (trained.trace(features)[-1], untrained.trace(features, weights=weights)[-1])]
+    torch.testing.assert_close(*(score - score.mean() for score in scores), atol=5e-3, rtol=0)  # ranks have no offset
+    assert (scores[0] - untrained.trace(features)[-1].sum(dim=0)).std() > 0.05
 
 
 @pytest.mark.parametrize("problem", ["robo", "damp", "hydr"])

@@ -107,7 +107,7 @@ def fit_shared_networks(parts: list[Results], seed: int) -> list[Helper]:
         z[own_rows, own_columns] = part.averaged(scale.forward(part.y))
 
     networks = fit_networks(points, z, seed)
-    held_out = networks.predict_members(points)[folds_of(len(points)), np.arange(len(points))]
+    held_out = networks.held_out(points)
     return [
         Helper(partial(network_columns, networks, own), scale, remember(points, held_out[:, own]))
         for scale, own in zip(scales, columns, strict=True)

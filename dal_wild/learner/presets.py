@@ -18,12 +18,13 @@ from .ensemble import Ensemble
 # What each problem changes in the settings below.
 LAPTOP: dict[str, dict[str, Any]] = {
     "sine": {"frequency": 40},
-    "foil": {"frequency": 0.3},
-    "hydr": {"frequency": 0.3, "batch_size": 64, "weight_decay": 4e-4},
+    "stack": {"warm_steps": 40},
+    "foil": {"frequency": 0.3, "warm_steps": 40},
+    "hydr": {"frequency": 0.3, "batch_size": 64, "prior": 0.5, "warm_steps": 40},
     "bess": {"frequency": 3.5},
-    "damp": {"frequency": 1.5, "learning_rate": 0.05, "hidden": (32, 32, 32, 32)},
+    "damp": {"frequency": 1.5, "learning_rate": 0.05, "hidden": (32, 32, 32, 32), "warm_steps": 40},
     "rod": {"frequency": 0.1, "weight_decay": 4e-3},
-    "adm": {"members": 5, "hidden": (48, 48, 48), "frequency": 0.3, "learning_rate": 0.05, "weight_decay": 4e-4},
+    "adm": {"members": 5, "hidden": (48, 48, 48), "frequency": 0.15, "learning_rate": 0.16, "prior": 0.1},
 }
 
 
@@ -33,7 +34,7 @@ def laptop(problem: str) -> Ensemble:
         hidden=(32, 32, 32),
         members=10,
         steps=300,
-        warm_steps=40,
+        warm_steps=60,
         batch_size=128,
         learning_rate=0.03,
         optimiser="soap",

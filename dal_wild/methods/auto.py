@@ -29,12 +29,7 @@ TINY = 1e-20  # keeps a variance above 0
 
 def disagreement(model: Ensemble, x: Array) -> Array:
     "The members' variance, in the model's output coordinates."
-
-    def variance(block: Tensor) -> Tensor:
-        z = model.network_.trace(block)[-1]
-        return (z - z.mean(dim=0)).square().mean(dim=(0, 1))
-
-    return model.apply(variance, x) + TINY
+    return model.summarise(lambda z: (z - z.mean(dim=0)).square().mean(dim=(0, 1)), x) + TINY
 
 
 def error_field(sketch: Sketch, x: Array, y: Array, points: Array, ridge: float) -> tuple[Tensor, Tensor, float]:

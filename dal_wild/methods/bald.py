@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['PASSES', 'DROPOUT', 'bald', 'dropout_network', 'dropout_variance', 'pick_bald']
 
-# %% ../../nbs/methods/bald.ipynb #c28c8ef0
-import torch
+# %% ../../nbs/methods/bald.ipynb #bf60ab0e
+import numpy as np
 from sklearn.base import clone
 
 from ..checks import Array
@@ -25,14 +25,9 @@ def dropout_network(like: Ensemble, seed: int) -> Ensemble:
     return clone(like).set_params(hidden=hidden, members=1, dropout=DROPOUT, warm_start=True, random_state=seed)
 
 
-def dropout_variance(model: Ensemble, x: Array) -> Array:
+def dropout_variance(model: Ensemble, x: Array, rng: np.random.Generator) -> Array:
     "The variance at each point of `x` over `PASSES` passes, averaged over outputs. Every point gets its own masks."
-
-    def variance(block: torch.Tensor) -> torch.Tensor:
-        passes = [model.network_.trace(block, "sample")[-1] for _ in range(PASSES)]
-        return spread(torch.cat(passes), model.outputs_)
-
-    return model.apply(variance, x)
+    return model.apply(lambda block: spread(model.dropout_passes(block, PASSES, rng), model.outputs_), x)
 
 
 def pick_bald(context: Context) -> Indices:
@@ -41,7 +36,7 @@ def pick_bald(context: Context) -> Indices:
     untrained = dropout_network(model.require_networks(), seed=int(context.rng.integers(2**31)))
     network = context.memory.setdefault("bald", untrained)
     network.fit(model.unscale(context.x), context.scaled_y)
-    return top_k(dropout_variance(network, model.unscale(context.pool)), context.k)
+    return top_k(dropout_variance(network, model.unscale(context.pool), context.rng), context.k)
 
 
 bald = Method(

@@ -35,12 +35,11 @@ def round_robin(clusters: Indices) -> Indices:
 
     `clusters` holds each row's cluster number, with the rows sorted best first.
     """
-    groups = [np.flatnonzero(clusters == cluster) for cluster in np.unique(clusters)]
-    groups.sort(key=lambda rows: (len(rows), rows[0]))  # of equal sizes, the cluster with the better row goes first
-    order = []
-    for turn in range(len(groups[-1])):
-        order += [rows[turn] for rows in groups if turn < len(rows)]
-    return np.array(order)
+    _, best, cluster, sizes = np.unique(clusters, return_index=True, return_inverse=True, return_counts=True)
+    turn = np.empty_like(cluster)  # each row's place in its cluster
+    turn[np.argsort(cluster, kind="stable")] = np.concatenate([np.arange(size) for size in sizes])
+    # Of equal sizes, the cluster with the better row goes first.
+    return np.lexsort((best[cluster], sizes[cluster], turn))
 
 
 def pick_cluster_var(context: Context) -> Indices:

@@ -42,7 +42,7 @@ def output_change(
 
     def mean_change(block: Tensor) -> Tensor:
         rows = block.shape[2]
-        predictions = network.trace(block)[-1]
+        predictions = model.coordinates(block)
         errors = predictions - predictions.mean(dim=0)
         at_candidates = gradient_factors(network, block, errors)
         change = block.new_zeros(network.members, *outputs.shape, rows)

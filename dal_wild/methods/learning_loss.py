@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['HEAD_WIDTH', 'HEAD_STEPS', 'HEAD_RATE', 'HEAD_BETAS', 'PAIRS', 'SPREAD_FLOOR', 'learning_loss', 'ranking_gradient',
-           'fit_head', 'layer_features', 'predicted_loss', 'pick_learning_loss']
+           'train_branches', 'fit_head', 'layer_features', 'predicted_loss', 'pick_learning_loss']
 
 # %% ../../nbs/methods/learning_loss.ipynb #75314583
 from functools import partial
@@ -14,16 +14,64 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..checks import Array
+from ..checks import Array, Singles
+from ..jit import cached_jit, jit
 from ..learner.device import threads_for
-from ..learner.ensemble import HIDDEN_GAIN, Ensemble
-from ..learner.nn.layers import Dense, ReLU
+from ..learner.ensemble import Ensemble
+from dal_wild.learner.nn.compiled import (
+    Architecture,
+    adam,
+    add_scaled,
+    backward,
+    empty_trace,
+    forward,
+    gather,
+    matrices,
+)
+from ..learner.nn.layers import Activation, Dense
 from ..learner.nn.network import Network
-from ..learner.nn.optimisers import Adam
-from ..learner.nn.training import linear
+from ..learner.nn.recipe import HIDDEN_GAIN, Batches, Optimiser, linear_rates
 from .core import Context, Indices, Method, top_k
 
-# %% ../../nbs/methods/learning_loss.ipynb #0621c0e0
+# %% ../../nbs/methods/learning_loss.ipynb #29722f8d
+@jit
+def ranking_gradient(predicted: Singles, losses: Array, out: Singles) -> None:
+    "Write the mean ranking loss's gradient. The first half of the points is paired with the second."
+    pairs = len(predicted) // 2
+    for i in range(pairs):
+        j = i + pairs
+        order = np.sign(losses[i] - losses[j])
+        push = order / pairs if order * (predicted[i] - predicted[j]) < 1 else 0.0
+        out[i], out[j] = -push, push
+
+# %% ../../nbs/methods/learning_loss.ipynb #8307d925
+@cached_jit
+def train_branches(
+    architecture: Architecture,
+    weights: Singles,
+    features: Singles,
+    losses: Array,
+    batches: Batches,
+    optimiser: Optimiser,
+) -> None:
+    "Train `weights` (branches, size) in place, on `features` (branches, n, width) and `batches` (steps, batch)."
+    widths, flat, branches = architecture.widths, weights.ravel(), range(len(weights))
+    gradient, mean, square = np.zeros_like(weights), np.zeros_like(flat), np.zeros_like(flat)
+    layers = [matrices(weights[branch], widths) for branch in branches]
+    traces = [empty_trace(widths, batches.shape[1], flat) for _ in branches]
+    for step in range(len(batches)):
+        total = np.zeros(batches.shape[1], flat.dtype)
+        for branch in branches:
+            gather(features[branch], batches[step], traces[branch].inputs[0])
+            forward(architecture, layers[branch], traces[branch], np.int64(0))
+            add_scaled(total, np.float32(1), traces[branch].outputs[-1].ravel())
+        for branch in branches:
+            ranking_gradient(total, losses[batches[step]], traces[branch].outputs[-1].ravel())
+            backward(layers[branch], traces[branch], matrices(gradient[branch], widths))
+        adam(gradient.ravel(), mean, square, optimiser, step)
+        add_scaled(flat, np.float32(-1), gradient.ravel())
+
+# %% ../../nbs/methods/learning_loss.ipynb #8745f29b
 # The head and its training. All of these are our choice.
 HEAD_WIDTH = 16
 HEAD_STEPS = 100
@@ -32,32 +80,18 @@ HEAD_BETAS = (0.9, 0.99)
 PAIRS = 64  # of labelled points, at each step
 
 
-def ranking_gradient(predicted: Tensor, losses: Tensor) -> Tensor:
-    "The gradient in `predicted` of the mean ranking loss. The first half of the points is paired with the second."
-    first, second = predicted.view(2, -1)
-    first_loss, second_loss = losses.view(2, -1)
-    order = torch.sign(first_loss - second_loss)
-    within_margin = order * (first - second) < 1
-    push = torch.where(within_margin, order, 0) / len(order)
-    return torch.cat([-push, push]).to(predicted.dtype)
-
-
-def fit_head(features: Tensor, losses: Tensor, rng: np.random.Generator) -> Network:
+def fit_head(features: Tensor, losses: Array, rng: np.random.Generator) -> Network:
     "A head that ranks the `losses` (n,) of labelled points from their `features` (layers, width, n)."
     branches, width, n = features.shape
-    layers = [Dense(width, HEAD_WIDTH, HIDDEN_GAIN), ReLU(), Dense(HEAD_WIDTH, 1, HIDDEN_GAIN)]
+    layers = [Dense(width, HEAD_WIDTH, HIDDEN_GAIN), Activation(torch.relu), Dense(HEAD_WIDTH, 1, HIDDEN_GAIN)]
     head = Network(layers, branches, rng, features.device)
-    optimiser = Adam(head, HEAD_BETAS)
-    schedule = linear(HEAD_RATE, HEAD_STEPS)
-    batches = torch.from_numpy(rng.integers(n, size=(HEAD_STEPS, 2 * PAIRS))).to(features.device)
-    by_row = features.mT.contiguous()  # faster to draw rows from
-    with threads_for(head.weights.numel()):
-        for step, rows in enumerate(batches):
-            values = head.trace(by_row.index_select(1, rows).mT, "train")
-            predicted = values[-1].sum(dim=0)
-            gradient = ranking_gradient(predicted, losses[rows])
-            head.backward(values, gradient.repeat(branches, 1, 1))  # a sum passes its gradient to every term
-            optimiser.step(schedule(step, gradient))
+    architecture = Architecture(np.array([width, HEAD_WIDTH, 1], np.int64), sinusoidal=False, relu=True)
+    batches = rng.integers(n, size=(HEAD_STEPS, 2 * PAIRS)).astype(np.int32)
+    optimiser = Optimiser(linear_rates(HEAD_RATE, HEAD_STEPS), HEAD_BETAS, soap=False)
+    weights, by_row = head.weights.cpu(), features.mT.contiguous().cpu()
+    with threads_for(weights.numel()):
+        train_branches(architecture, weights.numpy(), by_row.numpy(), losses, batches, optimiser)
+    head.weights.copy_(weights)
     return head
 
 # %% ../../nbs/methods/learning_loss.ipynb #d37f3d4c
@@ -75,8 +109,7 @@ def predicted_loss(model: Ensemble, x: Array, y: Array, candidates: Array, rng: 
     centre = features.mean(dim=2, keepdim=True)
     spread = features.std(dim=2, correction=0, keepdim=True) + SPREAD_FLOOR
     errors = model.predict(x).reshape(y.shape) - y
-    losses = torch.from_numpy(np.vecdot(errors, errors)).to(features.device)
-    head = fit_head((features - centre) / spread, losses, rng)
+    head = fit_head((features - centre) / spread, np.vecdot(errors, errors), rng)
 
     def score(block: Tensor) -> Tensor:
         standardised = (layer_features(model, block) - centre) / spread

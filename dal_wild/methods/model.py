@@ -110,7 +110,7 @@ def member_variance(model: ModelView, points: Array) -> Array:
         if len(members) < 2:
             raise ValueError("A committee needs at least two members to disagree, but this model has one.")
         return (members / model.scales).var(axis=0).mean(axis=1)
-    return networks.apply(lambda block: spread(networks.coordinates(block), networks.outputs_), model.unscale(points))
+    return networks.summarise(lambda z: spread(z, networks.outputs_), model.unscale(points))
 
 # %% ../../nbs/methods/model.ipynb #c3fb11fb
 def output_points(model: ModelView, points: Array, y: Array) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from .layers import Activation, Dense, Layer, Mode
 
-# %% ../../../nbs/learner/nn/network.ipynb #67a40941
+# %% ../../../nbs/learner/nn/network.ipynb #0b214f76
 class Network:
     "`members` independent networks made of the same `layers`."
 
@@ -23,45 +23,31 @@ class Network:
         self.layers = list(layers)
         self.members = members
         self.device = device
-        self.shapes = [weight.shape for weight in initial]
-        self.weights = torch.cat([weight.flatten() for weight in initial]).to(device)
-        self.gradients = torch.zeros_like(self.weights)
-        self._share_buffers()
+        self.shapes = [weight.shape[1:] for weight in initial]
+        self.weights = torch.cat([weight.flatten(1) for weight in initial], dim=1).to(device)
+        self.dense = [i for i, layer in enumerate(layers) if isinstance(layer, Dense)]  # their places
 
-    def split(self, flat: Tensor) -> list[Tensor]:
-        "Each layer's view of a buffer that is laid out like `weights`."
-        parts = flat.split([shape.numel() for shape in self.shapes])
-        return [part.view(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+    def layer_weights(self) -> list[Tensor]:
+        "Each layer's view of `weights`: (members, rows, columns)."
+        parts = self.weights.split_with_sizes([shape.numel() for shape in self.shapes], dim=1)
+        return [part.view(self.members, *shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
-    def _share_buffers(self) -> None:
-        weights = self.split(self.weights)
-        gradients = self.split(self.gradients)
-        for layer, weight, gradient in zip(self.layers, weights, gradients, strict=True):
-            layer.bind(weight, gradient)
+    def trace(self, x: Tensor, mode: Mode = "predict", weights: Sequence[Tensor] | None = None) -> list[Tensor]:
+        """Run the networks on `x` (members, inputs, rows), with their own `layer_weights` or with others.
 
-    def __setstate__(self, state: dict) -> None:
-        self.__dict__.update(state)
-        self._share_buffers()  # views arrive from another process as copies
-
-    def trace(self, x: Tensor, mode: Mode = "predict") -> list[Tensor]:
-        "Run the networks on `x` (members, inputs, rows). Returns the input of each layer, and last the output."
+        Returns the input of each layer, and last the output.
+        """
         values = [x]
-        for layer in self.layers:
-            values.append(layer.forward(values[-1], mode))
+        for layer, weight in zip(self.layers, weights or self.layer_weights(), strict=True):
+            values.append(layer.forward(values[-1], weight, mode))
         return values
-
-    def backward(self, values: list[Tensor], d: Tensor) -> None:
-        "Fill `gradients` from a training trace, and the loss's gradient `d` at its output."
-        for i in reversed(range(1, len(self.layers))):
-            d = self.layers[i].backward(values[i], d)
-        self.layers[0].store_gradient(values[0], d)
 
     def hidden(self, x: Tensor) -> list[Tensor]:
         "The features of each hidden layer at `x`, each with shape (members, width, rows)."
         outputs = self.trace(x)[1:]
         return [output for layer, output in zip(self.layers, outputs, strict=True) if isinstance(layer, Activation)]
 
-# %% ../../../nbs/learner/nn/network.ipynb #0f1a3161
+# %% ../../../nbs/learner/nn/network.ipynb #f24eac0c
 def gradient_factors(
     network: Network,
     x: Tensor,  # (members, inputs, rows)
@@ -70,6 +56,5 @@ def gradient_factors(
     "For each dense layer: its input, and the gradient of `direction · output` at its output."
     with torch.enable_grad():
         values = network.trace(x.detach().requires_grad_())
-        dense = [i for i, layer in enumerate(network.layers) if isinstance(layer, Dense)]
-        gradients = torch.autograd.grad(values[-1], [values[i + 1] for i in dense], direction)
-    return [(values[i].detach(), gradient) for i, gradient in zip(dense, gradients, strict=True)]
+        gradients = torch.autograd.grad(values[-1], [values[i + 1] for i in network.dense], direction)
+    return [(values[i].detach(), gradient) for i, gradient in zip(network.dense, gradients, strict=True)]
