@@ -25,7 +25,7 @@ ONE_AT_A_TIME = [
     {"n_start": [20, 200]},
     {"members": [2, 20]},
     {"noise": [0.1, 0.3]},
-    {"warm_steps": [10, 160]},
+    {"warm_steps": [15, 240]},
 ]
 
 
@@ -47,7 +47,7 @@ def settings_sweeps() -> list[dict]:
 
 def density_sweeps() -> list[dict]:
     """The first ten steps of the paper's grid, for the two methods that use a density."""
-    grid = {name: DEFAULTS[name] for name in ("problems", "gammas", "seeds")}
+    grid = {name: DEFAULTS[name] for name in ("problems", "gammas")} | {"seeds": [0, 1, 2]}
     return [grid | {"methods": ["dacs", "qbc_div_den"], "steps": 10, "vary": {"density": ["distance"]}}]
 
 

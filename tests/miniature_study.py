@@ -6,7 +6,9 @@ miniature_study.json holds what they gave with the code that made the study, and
 
 After a deliberate change, raise `ENGINE` or the `identity` of what changed, run the study again, and then:
 
-    python tests/miniature_study.py > tests/miniature_study.json
+    NUMBA_CACHE_DIR=$(mktemp -d) python tests/miniature_study.py > tests/miniature_study.json
+
+The folder keeps code that is compiled for float64 apart from the package's own.
 """
 
 import json

@@ -2,16 +2,18 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import miniature_study
+import numba
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-import scipy
+import scipy.linalg
 import torch
 
 import dal_wild as dw
@@ -41,13 +43,15 @@ def test_it_is_the_whole_grid_with_todays_settings(study):
     assert store.STUDY.stat().st_size < 5e6
 
 
-def test_the_code_still_does_what_made_the_study(study):
+def test_the_code_still_does_what_made_the_study(study, tmp_path):
     """Across instruction sets the miniature's numbers differ by 2e-7 at most, so this holds on any processor."""
     assert set(miniature_study.PROBLEMS) == set(study["problem"])
     assert set(miniature_study.METHODS) == set(study["method"])
     script = Path(miniature_study.__file__)
     stored = json.loads(script.with_suffix(".json").read_text())
-    again = json.loads(subprocess.check_output([sys.executable, script]))
+    again = json.loads(
+        subprocess.check_output([sys.executable, script], env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    )
     changed = [name for name in stored if not np.allclose(again[name], stored[name], rtol=1e-5, atol=0)]
     assert changed == [], f"The shipped study is stale. {script.name} says what to do."
 
@@ -84,13 +88,14 @@ def arithmetic():
         a @ a.mT,
         np.exp(a),
         np.tanh(a),
+        scipy.linalg.blas.sgemm(1, a[0], a[1].T),
         t @ t.mT,
         t.sin(),
         torch.nn.functional.silu(t),
         t.sum(dim=2),
         eigenvectors,
     ]
-    versions = f"{torch.__version__} {np.__version__} {scipy.__version__}".encode()
+    versions = f"{torch.__version__} {np.__version__} {scipy.__version__} {numba.__version__}".encode()
     return hashlib.sha256(versions + b"".join(np.asarray(part).tobytes() for part in parts)).hexdigest()[:16]
 
 
