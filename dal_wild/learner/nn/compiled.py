@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, int32
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ...checks import Singles
 from ...jit import cached_jit, jit
@@ -225,7 +225,7 @@ def train(
     seed: int = 0,  # of dropout's masks
 ) -> None:
     "Train each member in turn. `weights` change in place."
-    data = Labelled(*(np.require(part, weights.dtype, "CAW") for part in data))
+    data = Labelled(*(np.require(part, weights.dtype, ["C", "W"]) for part in data))
     count = seed
     for flat, own_batches in zip(weights, batches, strict=True):
         count = train_member(architecture, flat, data, np.array(own_batches, order="C"), optimiser, count)
@@ -248,9 +248,10 @@ def predict_blocks(architecture: Architecture, weights: Singles, x: Singles, cou
             count = forward(architecture, matrices(weights[member], architecture.widths), trace, count)
 
 
-def predict(architecture: Architecture, weights: Singles, x: Singles, seed: int = 0) -> Singles:
+def predict(architecture: Architecture, weights: Singles, x: ArrayLike, seed: int = 0) -> Singles:
     "The outputs (members, outputs, n) at `x` (n, inputs). Dropout is on if the architecture has any."
+    x = np.require(x, weights.dtype, ["C", "W"])
     members, outputs = len(weights), architecture.widths[-1]
     out = np.empty((-(-len(x) // BLOCK), members, outputs, BLOCK), weights.dtype)
-    predict_blocks(architecture, weights, np.require(x, weights.dtype, "CAW"), seed, out)
+    predict_blocks(architecture, weights, x, seed, out)
     return out.transpose(1, 2, 0, 3).reshape(members, outputs, -1)[:, :, : len(x)]

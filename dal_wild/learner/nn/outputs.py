@@ -100,7 +100,7 @@ def decoded_error(outputs: Outputs, z: Array, y: Array) -> float:
     if outputs.basis is None:
         return float(np.mean((outputs.decode(z) - y) ** 2))
     coordinates, basis = np.ascontiguousarray(z, np.float32), np.ascontiguousarray(outputs.basis.T, np.float32)
-    y = np.require(y, np.float64, "CAW")
+    y = np.require(y, np.float64, ["C", "W"])
     totals = np.zeros(y.shape[1])
     rows = max(1, BLOCK // y.shape[1])
     for start in range(0, len(y), rows):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...checks import Array, Singles
+from ...checks import Array
 
 # %% ../../../nbs/learner/nn/recipe.ipynb #fe208388
 HIDDEN_GAIN = 0.58  # about 1 / sqrt(3), which is how `torch.nn.Linear` starts
@@ -40,12 +40,12 @@ NOTHING = np.empty((0, 0), np.float32)  # stands for None, so that compiled code
 
 
 class Labelled(NamedTuple):
-    "The training data, with a row for each point."
+    "The training data, with a row for each point. An engine converts them to its own precision."
 
-    x: Singles  # (n, inputs)
-    y: Singles  # (n, rank)
-    weights: Singles = NOTHING  # (n, outputs); by default all 1
-    basis: Singles = NOTHING  # (outputs, rank); by default the outputs are the coordinates
+    x: NDArray  # (n, inputs)
+    y: NDArray  # (n, rank)
+    weights: NDArray = NOTHING  # (n, outputs); by default all 1
+    basis: NDArray = NOTHING  # (outputs, rank); by default the outputs are the coordinates
 
 # %% ../../../nbs/learner/nn/recipe.ipynb #40a6e1d8
 Batches = NDArray[np.int32]  # (members, steps, batch): the rows that each member sees at each step
