@@ -113,6 +113,7 @@ website:
           contents:
             - methods/overview.ipynb
             - methods/auto.ipynb
+            - methods/error_field.ipynb
             - methods/variance_reduction.ipynb
             - methods/random.ipynb
             - methods/greedy_sampling.ipynb
@@ -221,6 +222,7 @@ website:
             - learner/nn/network.ipynb
             - learner/nn/training.ipynb
             - learner/device.ipynb
+            - learner/threads.ipynb
         - section: Learners
           contents:
             - learner/interface.ipynb

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['Scaling', 'Known', 'select', 'Source', 'Uniform', 'Batch', 'take_step']
 
-# %% ../nbs/selection.ipynb #02cb633d
+# %% ../nbs/selection.ipynb #f73c7457
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .checks import Array, as_count, as_matrix
 from .learner.adapters import as_fitted
-from .learner.device import get_device
 from .learner.interface import networks_of, predictions
 from .methods.core import Context, Indices, Method, Pool, PoolRequest
 from .methods.model import ModelView
@@ -93,6 +93,20 @@ def _check(method: Method, k: int, pool: Array, known: Known, model: Any) -> Non
             raise ValueError(f"y has shape {known.y.shape}, but the model was fitted to {outputs} outputs.")
 
 
+def _device_name(device: str) -> str:
+    "Where a method computes. PyTorch is slow to load, so it is asked only about a GPU."
+    if device in ("auto", "cpu"):
+        return "cpu"
+    from dal_wild.learner.device import get_device
+
+    return get_device(device).type
+
+
+def _gradients_allowed() -> AbstractContextManager[Any]:
+    "Leave PyTorch's inference mode, if the caller is in it: some methods need gradients."
+    return torch.inference_mode(False) if (torch := sys.modules.get("torch")) else nullcontext()
+
+
 def _pick(
     method: Method,
     k: int,
@@ -113,8 +127,10 @@ def _pick(
     done = len(known.x) - known.pending
     dim_y = y.shape[1] if len(y) else None
     view = ModelView(model, scaling.unscale, dim_y, (scaling.x[:done], y[:done]), scales)
-    context = Context(scaling.pool, k, scaling.x, y, view, rng, get_device(device), memory, known.pending, pool.weights)
-    with torch.inference_mode(False):  # some methods need gradients, whatever mode the caller is in
+    context = Context(
+        scaling.pool, k, scaling.x, y, view, rng, _device_name(device), memory, known.pending, pool.weights
+    )
+    with _gradients_allowed():
         return method(context)
 
 # %% ../nbs/selection.ipynb #1a86d5df
@@ -250,7 +266,7 @@ def take_step(
     if method.own_pool is None or source.finite:
         pool = Pool(source.draw(k, pool_rng))
     else:
-        with torch.inference_mode(False):
+        with _gradients_allowed():
             own = method.own_pool(PoolRequest(space, k, len(known.x), pool_rng, memory, model))
         points, weights = own if isinstance(own, Pool) else (own, None)
         points = as_matrix(f"The pool of method {method.name!r}", points, space.dim)

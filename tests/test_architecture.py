@@ -216,3 +216,19 @@ def test_help_loads_no_heavy_library():
     code = "import sys, dal_wild.cli.main as cli; cli.build_parser().format_help(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "pandas", "scipy", "sklearn", "altair", "dask"} & set(loaded)
+
+
+def test_a_campaign_with_the_default_model_loads_neither_torch_nor_charts_nor_dask(tmp_path):
+    code = """
+import sys
+import dal_wild as dw
+campaign = dw.Campaign("y", {"a": (0, 1), "b": (0, 1)})
+for k in (6, 24):
+    batch = campaign.ask(k)
+    campaign.tell(batch.assign(y=batch["a"] * batch["b"]))
+campaign.ask(2), campaign.ask(2, maximize="y"), campaign.best(maximize="y"), campaign.predict(batch[["a", "b"]])
+str(campaign.status(trend=False))
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path).split()
+    assert not {"torch", "altair", "dask"} & set(loaded)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from test_method_references import CUBE, make_round
 
 import dal_wild as dw
-from dal_wild.methods.auto import draw_shortlist
+from dal_wild.methods.error_field import draw_shortlist
 from dal_wild.methods.sketch import Sketch
 from dal_wild.methods.variance_reduction import Plan, with_boundary
 

@@ -19,6 +19,7 @@ import dal_wild as dw
 from dal_wild.learner.nn.recipe import linear_rates
 from dal_wild.methods.bald import dropout_network, dropout_variance
 from dal_wild.methods.emoc import output_change
+from dal_wild.methods.greedy import squared_gaps
 from dal_wild.methods.learning_loss import HEAD_BETAS, HEAD_STEPS, PAIRS, fit_head, predicted_loss
 
 CUBE = dw.Space(dict.fromkeys("abc", (-1, 1)))
@@ -148,6 +149,14 @@ def test_emoc_scores_are_those_of_full_jacobians(outputs):
 def test_emoc_picks_the_largest_changes():
     r = make_round(outputs=2, n_pool=50)
     assert picks("emoc", r) == np.argsort(-emoc_by_jacobians(r, r.pool).sum(2).mean(1))[:12].tolist()
+
+
+@pytest.mark.parametrize("device", ["cpu", torch.device("cpu")], ids=["numpy", "torch"])
+def test_gaps_are_the_least_products_of_distances(device):
+    rng = np.random.default_rng(0)
+    views = [(rng.normal(size=(700, dim)), rng.normal(size=(150, dim))) for dim in (3, 5)]
+    expected = np.prod([cdist(*view, "sqeuclidean") for view in views], axis=0).min(axis=1)
+    np.testing.assert_allclose(squared_gaps(views, device), expected, rtol=1e-9)
 
 
 def test_cluster_var_by_brute_force():

@@ -9,7 +9,7 @@ __all__ = ['FEWEST', 'FAIR_MARKS', 'PROBES', 'ALWAYS_TUNED', 'TUNING_GROWTH', 'h
 # %% ../../nbs/campaign/model.ipynb #44d7ba56
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,6 @@ from ..learner.adapters import as_learner
 from ..learner.assessment import assess
 from ..learner.committee import Committee, committee_of
 from ..learner.interface import spreads_of
-from ..learner.presets import get_learner
 from ..learner.surrogate import Surrogate
 from ..methods.core import Indices, Method
 from ..space.domain import Domain
@@ -61,10 +60,14 @@ def _declaration(domain: Domain, target: str) -> dict[str, Any]:
 # %% ../../nbs/campaign/model.ipynb #66dd7b81
 def picking_model(method: Method, model: Any) -> Any:
     "The model that `method` picks with, given the campaign's."
-    return _NETWORKS if model is None and "ensemble" in method.needs else model
+    return _default_networks() if model is None and "ensemble" in method.needs else model
 
 
-_NETWORKS = get_learner("laptop", problem="")
+@cache
+def _default_networks() -> Any:
+    from dal_wild.learner.presets import get_learner  # only networks need PyTorch
+
+    return get_learner("laptop", problem="")
 
 # %% ../../nbs/campaign/model.ipynb #647e46d4
 FAIR_MARKS = ("", "start", "random")

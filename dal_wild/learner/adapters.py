@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Standardised', 'Balanced', 'as_learner', 'as_fitted']
 
-# %% ../../nbs/learner/adapters.ipynb #9b28bea7
+# %% ../../nbs/learner/adapters.ipynb #49da7939
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import torch
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.utils import TargetTags, get_tags
@@ -21,12 +21,18 @@ from sklearn.utils.metaestimators import available_if
 from ..checks import Array
 from .committee import Committee, committee_of, seeded_copy, takes_bootstrap
 from .covariance import MOST_JOINT_TARGETS, offers_covariance, own_fields
-from .ensemble import Ensemble
 from .interface import Field, HasMembers, JudgesItself, networks_of, offers, predictions, spreads_of
-from .modules import ModuleRegressor
 from ..space.core import Space
 
-# %% ../../nbs/learner/adapters.ipynb #2fa4aaaf
+if TYPE_CHECKING:
+    from dal_wild.learner.ensemble import Ensemble
+
+# %% ../../nbs/learner/adapters.ipynb #005e5c94
+def _is_module(model: Any) -> bool:
+    "Whether `model` is a PyTorch module. Nobody has one without PyTorch loaded, which would take seconds."
+    return (torch := sys.modules.get("torch")) is not None and isinstance(model, torch.nn.Module)
+
+
 def _target_tags(model: Any) -> TargetTags:
     "What scikit-learn knows about the targets that `model` accepts."
     return get_tags(model).target_tags if isinstance(model, BaseEstimator) else TargetTags(required=True)
@@ -97,7 +103,7 @@ class Standardised(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _groups(self, z: Array) -> list[slice]:
         "The targets of each copy. A module takes them all, and so does a model that can take a spectrum without gaps."
         is_spectrum = z.shape[1] > MOST_JOINT_TARGETS and not np.isnan(z).any()
-        if isinstance(self.model, ModuleRegressor) or (is_spectrum and _target_tags(self.model).multi_output):
+        if _is_module(getattr(self.model, "module", None)) or (is_spectrum and _target_tags(self.model).multi_output):
             return [slice(None)]
         return [slice(target, target + 1) for target in range(z.shape[1])]
 
@@ -130,7 +136,7 @@ class Balanced(MultiOutputMixin, RegressorMixin, BaseEstimator):
         "(members, n, targets)"
         return self.scales_ * self.model_.predict_members(X)
 
-    def networks(self) -> Ensemble | None:
+    def networks(self) -> "Ensemble | None":
         "The model's networks, which predict the targets over their spreads."
         return networks_of(getattr(self, "model_", self.model))
 
@@ -142,7 +148,9 @@ def as_learner(model: Any, space: Space, seed: int, balanced: bool = False) -> A
     """
     if isinstance(model, type):
         raise ValueError(f"A model must be an object, not a class: write {model.__name__}() with brackets.")
-    if isinstance(model, torch.nn.Module) and not hasattr(model, "fit"):
+    if _is_module(model) and not hasattr(model, "fit"):
+        from dal_wild.learner.modules import ModuleRegressor
+
         model = ModuleRegressor(model)
     if not hasattr(model, "fit") or not (hasattr(model, "predict") or offers(model, HasMembers)):
         raise ValueError(f"A model needs `fit` and `predict`, or must be a PyTorch module; {model!r} is neither.")
@@ -157,5 +165,8 @@ def as_learner(model: Any, space: Space, seed: int, balanced: bool = False) -> A
 
 def as_fitted(model: Any) -> Any:
     "A model that its user has fitted, with a `predict` on arrays."
-    is_bare_module = isinstance(model, torch.nn.Module) and not hasattr(model, "predict")
-    return ModuleRegressor.trained(model) if is_bare_module and not offers(model, HasMembers) else model
+    if not _is_module(model) or hasattr(model, "predict") or offers(model, HasMembers):
+        return model
+    from dal_wild.learner.modules import ModuleRegressor
+
+    return ModuleRegressor.trained(model)

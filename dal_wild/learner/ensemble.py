@@ -23,7 +23,7 @@ from torch import Tensor
 
 from ..checks import Array, as_count, unknown_name
 from ..jit import HAS_NUMBA
-from .device import DEVICES, SMALL_NETWORK, get_device, threads_for
+from .device import DEVICES, get_device
 from .nn import compiled, training
 from .nn.gaps import fill_gaps
 from .nn.layers import Activation, BatchNorm, Dense, Dropout, Layer, Upsample, Waves
@@ -40,6 +40,7 @@ from dal_wild.learner.nn.recipe import (
     draw_batches,
     linear_rates,
 )
+from .threads import SMALL_NETWORK, threads_for
 from ..space.core import Space
 
 # %% ../../nbs/learner/ensemble.ipynb #1d1a1d07

@@ -6,16 +6,18 @@
 __all__ = ['Field', 'Learner', 'HasMembers', 'HasCovariance', 'JudgesItself', 'offers', 'networks_of', 'predict_takes',
            'as_prediction', 'predictions', 'spreads_of']
 
-# %% ../../nbs/learner/interface.ipynb #d663b8f1
+# %% ../../nbs/learner/interface.ipynb #2dabfc80
 from collections.abc import Iterable
 from inspect import signature
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from ..checks import Array, as_matrix
-from .ensemble import Ensemble
+
+if TYPE_CHECKING:
+    from dal_wild.learner.ensemble import Ensemble
 
 # %% ../../nbs/learner/interface.ipynb #67d9f344
 class Learner(Protocol):
@@ -63,7 +65,7 @@ def offers(model: Any, capability: type) -> bool:
     return all(hasattr(model, name) for name in vars(capability) if not name.startswith("_"))
 
 
-def networks_of(model: Any) -> Ensemble | None:
+def networks_of(model: Any) -> "Ensemble | None":
     "The networks that make the predictions of `model`, if it has any."
     # The class is asked, since a wrapper may pass attributes on to an ensemble and yet predict something else.
     return model.networks() if callable(getattr(type(model), "networks", None)) else None

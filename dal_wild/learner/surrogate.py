@@ -19,12 +19,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..checks import Array, as_count
 from .arrangement import Arrangement
 from .calibration import Calibration, calibration_rows
-from .device import threads_for
 from .draws import joint_errors, member_errors
 from .encoding import check_cells
 from .fitting import Fit, fit_again, fit_anew, working
 from .interface import Field
 from .targets import Declarations, natural_floor, read_errors, read_results
+from .threads import threads_for
 from .typos import Mask
 from ..space.core import Space
 

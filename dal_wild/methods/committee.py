@@ -36,7 +36,7 @@ def pick_qbc_div(context: Context, weight: float = 0.5) -> Indices:
     def score(gaps: Array) -> Array:
         return weight * variance + (1 - weight) * scaled(gaps)
 
-    return greedy([(context.pool, context.x)], context.k, context.device, score)
+    return greedy([(context.pool, context.x)], context.k, context.device_name, score)
 
 
 qbc_div = Method(
@@ -50,7 +50,7 @@ def pick_qbc_div_den(context: Context, density: str = "similarity") -> Indices:
     def score(gaps: Array) -> Array:
         return (variance_and_density + scaled(gaps)) / 3
 
-    return greedy([(context.pool, context.x)], context.k, context.device, score)
+    return greedy([(context.pool, context.x)], context.k, context.device_name, score)
 
 
 qbc_div_den = Method(

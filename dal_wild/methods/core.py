@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['Indices', 'Need', 'Context', 'PoolRequest', 'Pool', 'Method', 'top_k']
 
-# %% ../../nbs/methods/core.ipynb #b62d9840
+# %% ../../nbs/methods/core.ipynb #3ae35892
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
 
 from ..checks import Array
@@ -19,6 +18,9 @@ from ..learner.committee import offers_committee
 from ..learner.interface import HasMembers, networks_of, offers
 from .model import ModelView
 from ..space.core import Space
+
+if TYPE_CHECKING:
+    import torch
 
 # %% ../../nbs/methods/core.ipynb #facfe640
 Indices = NDArray[np.intp]
@@ -35,7 +37,7 @@ class Context:
         y: Their labels, in the oracle's units: (labelled, dim_y).
         model: A `ModelView`, with predictions, a committee and a covariance on scaled inputs.
         rng: A NumPy generator: the only source of randomness.
-        device: The PyTorch device for large computations.
+        device_name: Where large computations run: `"cuda"` or `"cpu"`.
         memory: A dict that lasts for a run: a place for an auxiliary model.
         pending: How many of the last rows of `x` have no label yet. Their `y` is a prediction.
         weights: Each candidate's weight in a mean over the space, (n,), or None if all are alike.
@@ -53,10 +55,27 @@ class Context:
     y: Array
     model: ModelView
     rng: np.random.Generator
-    device: torch.device
+    device_name: str
     memory: dict[str, Any] = field(default_factory=dict)
     pending: int = 0
     weights: Array | None = None
+
+    @property
+    def device(self) -> "torch.device":
+        """That place as a PyTorch device.
+
+        Examples:
+            >>> def longest(context):
+            ...     import torch
+            ...
+            ...     lengths = torch.tensor(context.pool, device=context.device).norm(dim=1)
+            ...     return lengths.topk(context.k).indices.cpu()
+            >>> dw.select(longest, [[1], [3], [6]], k=1, space=dw.Space({"a": (0, 6)}))
+            array([2])
+        """
+        import torch
+
+        return torch.device(self.device_name)
 
     @property
     def scaled_y(self) -> Array:

@@ -50,7 +50,7 @@ def density_term(pool: Array, kind: str) -> Array:
 # %% ../../nbs/methods/density.ipynb #7403e6ae
 def pick_dacs(context: Context, density: str = "similarity") -> Indices:
     dense = density_term(context.pool, density)
-    return greedy([(context.pool, context.x)], context.k, context.device, lambda gaps: (scaled(gaps) + dense) / 2)
+    return greedy([(context.pool, context.x)], context.k, context.device_name, lambda gaps: (scaled(gaps) + dense) / 2)
 
 
 dacs = Method(

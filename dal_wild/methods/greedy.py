@@ -9,13 +9,15 @@ __all__ = ['View', 'CPU_BLOCK', 'GPU_BLOCK', 'FEWEST_ROWS', 'ROUNDING', 'distanc
 # %% ../../nbs/methods/greedy.ipynb #005d05cb
 from collections.abc import Callable, Sequence
 from functools import reduce
+from importlib import import_module
+from operator import imul
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from ..checks import Array
 from ..jit import cached_jit
+from ..learner.threads import threads_for
 from .core import Indices
 
 # %% ../../nbs/methods/greedy.ipynb #9993edb7
@@ -26,7 +28,7 @@ GPU_BLOCK = 2**25  # the same on a GPU: 256 MB
 FEWEST_ROWS = 16  # a thinner block makes a slow matrix product
 
 
-def distance_factors(view: View, device: torch.device) -> tuple[Tensor, Tensor]:
+def distance_factors(view: View) -> tuple[Array, Array]:
     "Two matrices whose product holds the squared distance from each candidate to each labelled point."
     candidates, labelled = view
     centre = labelled.mean(axis=0)
@@ -34,23 +36,24 @@ def distance_factors(view: View, device: torch.device) -> tuple[Tensor, Tensor]:
     b = labelled - centre
     left = np.column_stack([a, np.vecdot(a, a), np.ones(len(a))])
     right = np.vstack([-2 * b.T, np.ones(len(b)), np.vecdot(b, b)])
-    return torch.from_numpy(left).to(device), torch.from_numpy(right).to(device)
+    return left, right
 
 
-def squared_gaps(views: Sequence[View], device: torch.device) -> Array:
+def squared_gaps(views: Sequence[View], device: Any) -> Array:
     "Each candidate's squared gap to the labelled points, with shape (n,). It is infinite if none is labelled."
     candidates, labelled = views[0]
     if len(labelled) == 0:
         return np.full(len(candidates), np.inf)
-    factors = [distance_factors(view, device) for view in views]
-    block = GPU_BLOCK if device.type == "cuda" else CPU_BLOCK
-    block_rows = max(FEWEST_ROWS, block // len(labelled))
-    gaps = torch.empty(len(candidates), dtype=torch.float64, device=device)
-    for start in range(0, len(candidates), block_rows):
-        rows = slice(start, start + block_rows)
-        in_each_view = (left[rows] @ right for left, right in factors)
-        torch.amin(reduce(Tensor.mul_, in_each_view), dim=1, out=gaps[rows])
-    return gaps.clamp_(min=0).cpu().numpy()
+    xp: Any = np if device == "cpu" else import_module("torch")  # their functions here are the same
+    factors = [[xp.asarray(factor, device=device) for factor in distance_factors(view)] for view in views]
+    block_rows = max(FEWEST_ROWS, (CPU_BLOCK if str(device) == "cpu" else GPU_BLOCK) // len(labelled))
+    gaps = xp.empty(len(candidates), dtype=xp.float64, device=device)
+    with threads_for(0):
+        for start in range(0, len(candidates), block_rows):
+            rows = slice(start, start + block_rows)
+            in_each_view = (left[rows] @ right for left, right in factors)
+            xp.amin(reduce(imul, in_each_view), axis=1, out=gaps[rows])
+    return np.asarray(xp.asarray(gaps, device="cpu")).clip(min=0)
 
 # %% ../../nbs/methods/greedy.ipynb #f156135c
 @cached_jit
@@ -67,7 +70,7 @@ def squared_distances(by_column: Array, pick: int) -> Array:
 def greedy(
     views: Sequence[View],
     k: int,
-    device: torch.device,
+    device: Any,  # a PyTorch device, or its name
     score: Callable[[Array], Array] = lambda gaps: gaps,  # from the candidates' gaps to their scores
 ) -> Indices:
     """Pick `k` candidates, each the best one given those before it, and return their rows in that order.

@@ -14,7 +14,7 @@ from .model import output_points
 def pick_gsx(context: Context) -> Indices:
     "The candidates whose inputs are farthest from the known inputs."
     inputs = (context.pool, context.x)
-    return greedy([inputs], context.k, context.device)
+    return greedy([inputs], context.k, context.device_name)
 
 
 gsx = Method(
@@ -29,7 +29,7 @@ gsx = Method(
 def pick_gsy(context: Context) -> Indices:
     "The candidates whose predictions are farthest from the known outputs."
     outputs = output_points(context.model, context.pool, context.scaled_y)
-    return greedy([outputs], context.k, context.device)
+    return greedy([outputs], context.k, context.device_name)
 
 
 gsy = Method(
@@ -45,7 +45,7 @@ def pick_gsxy(context: Context) -> Indices:
     "The candidates that are farthest from the known points, by input distance times output distance."
     inputs = (context.pool, context.x)
     outputs = output_points(context.model, context.pool, context.scaled_y)
-    return greedy([inputs, outputs], context.k, context.device)
+    return greedy([inputs, outputs], context.k, context.device_name)
 
 
 gsxy = Method(

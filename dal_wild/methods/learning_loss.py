@@ -16,7 +16,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..checks import Array, Singles
 from ..jit import cached_jit, jit
-from ..learner.device import threads_for
 from ..learner.ensemble import Ensemble
 from dal_wild.learner.nn.compiled import (
     Architecture,
@@ -31,6 +30,7 @@ from dal_wild.learner.nn.compiled import (
 from ..learner.nn.layers import Activation, Dense
 from ..learner.nn.network import Network
 from ..learner.nn.recipe import HIDDEN_GAIN, Batches, Optimiser, linear_rates
+from ..learner.threads import threads_for
 from .core import Context, Indices, Method, top_k
 
 # %% ../../nbs/methods/learning_loss.ipynb #29722f8d

@@ -5,21 +5,24 @@
 # %% auto #0
 __all__ = ['ModelView', 'spread', 'member_variance', 'output_points']
 
-# %% ../../nbs/methods/model.ipynb #9fc3b160
+# %% ../../nbs/methods/model.ipynb #2cf0bfc8
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from torch import Tensor
 
 from ..checks import Array
 from ..learner.committee import Committee, committee_of
 from ..learner.covariance import committee_field, offers_covariance, own_fields
-from ..learner.ensemble import Ensemble
 from ..learner.interface import Field, as_prediction, networks_of, predictions
 from ..learner.nn.outputs import Outputs
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from dal_wild.learner.ensemble import Ensemble
 
 # %% ../../nbs/methods/model.ipynb #8d508807
 @dataclass
@@ -78,11 +81,11 @@ class ModelView:
         return [committee_field(self.predict_members(points) / self.scales, points, self.labelled[0])]
 
     @property
-    def networks(self) -> Ensemble | None:
+    def networks(self) -> "Ensemble | None":
         "The model's `Ensemble`, or None. It takes the caller's units, and predicts `y` over `scales`."
         return networks_of(self.estimator)
 
-    def require_networks(self) -> Ensemble:
+    def require_networks(self) -> "Ensemble":
         "As `networks`, but raises `ValueError` if there are none."
         if (networks := self.networks) is None:
             raise ValueError(
@@ -96,8 +99,8 @@ class ModelView:
         x, y = self.labelled
         return committee_of(self.estimator, self.unscale(x) if len(x) else x, y, np.random.default_rng(0))
 
-# %% ../../nbs/methods/model.ipynb #e014ab2f
-def spread(z: Tensor, outputs: Outputs) -> Tensor:
+# %% ../../nbs/methods/model.ipynb #af1f23cf
+def spread(z: "Tensor", outputs: Outputs) -> "Tensor":
     "From (members, rank, rows) in the coordinates of `outputs`, each row's variance, averaged over the outputs."
     variance = (z - z.mean(dim=0)).square().mean(dim=0)
     return variance.sum(dim=0).double() * (outputs.scale**2 / len(outputs.centre))
