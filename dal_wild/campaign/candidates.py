@@ -17,7 +17,7 @@ from ..checks import Array
 from ..methods.core import Indices, Pool
 from ..space.core import Space
 from ..space.domain import Domain
-from ..space.kinds import Levels, Real
+from ..space.sampling import settings_at
 
 # %% ../../nbs/campaign/candidates.ipynb #6d016e95
 def unvisited(candidates: Array, visited: Array) -> Indices:
@@ -45,13 +45,7 @@ class AllowedSpace(Space):
 
     def from_unit(self, u: Array) -> Array:
         "Map points of the unit cube to the ranges of new runs. They may still break a constraint."
-        kinds = dict(self.inputs)
-        for name, low, high in zip(self.names, self.domain.low, self.domain.high, strict=True):
-            if low == high:
-                kinds[name] = Levels([low])
-            elif not self.domain.is_category(name):
-                kinds[name] = Real(low, high, log=getattr(kinds[name], "log", False))
-        return Space(kinds).from_unit(u)
+        return settings_at(list(self.domain.dials.values()), u)
 
 # %% ../../nbs/campaign/candidates.ipynb #65d3ae8b
 @dataclass(frozen=True)
