@@ -162,21 +162,24 @@ website:
         - reference/contributing.ipynb
         - section: Spaces
           contents:
-            - space/names.ipynb
-            - space/kinds.ipynb
             - space/core.ipynb
-            - space/dials.ipynb
+            - space/inputs.ipynb
+            - space/digits.ipynb
+            - space/names.ipynb
             - space/spec.ipynb
             - space/parsing.ipynb
             - space/expressions.ipynb
             - space/constraints.ipynb
+            - space/branches.ipynb
+            - space/feasible.ipynb
             - space/region.ipynb
             - space/snapping.ipynb
             - space/walk.ipynb
             - space/sampling.ipynb
-            - space/cells.ipynb
-            - space/domain.ipynb
             - space/precision.ipynb
+            - space/cells.ipynb
+            - space/frames.ipynb
+            - space/narrowing.ipynb
             - space/together.ipynb
             - space/infer.ipynb
         - section: Tables

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dal_wild.space.domain import Domain
+from dal_wild.space.core import Space
 from dal_wild.space.together import find_followers, find_totals
 
 SIZES = (8192, 40_000)
@@ -43,13 +43,13 @@ def seconds(spec: dict, n: int) -> dict[str, float]:
     "The time to draw `n` points, and to snap them after a push of 5% of each range."
     rng = np.random.default_rng(0)
     start = time.process_time()
-    domain = Domain(spec)
-    x = domain.sample(n, rng)
+    space = Space.read(spec)
+    x = space.sample(n, rng)
     drawn = time.process_time()
-    snapped = domain.snap(x + 0.05 * (domain.high - domain.low) * rng.normal(size=x.shape))
+    snapped = space.feasible.snap(x + 0.05 * (space.high - space.low) * rng.normal(size=x.shape))
     done = time.process_time()
-    assert domain.runnable(x).all()
-    assert domain.runnable(snapped).all()
+    assert space.feasible.runnable(x).all()
+    assert space.feasible.runnable(snapped).all()
     return {"sample": round(drawn - start, 2), "snap": round(done - drawn, 2)}
 
 

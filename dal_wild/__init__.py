@@ -7,10 +7,10 @@ __version__ = "0.3.0"
 
 # Each public name loads its module on first use, so that `import dal_wild` pulls in neither torch nor Dask.
 _HOMES = {
-    "Categorical": "space.kinds",
-    "Integer": "space.kinds",
-    "Levels": "space.kinds",
-    "Real": "space.kinds",
+    "Categorical": "space.inputs",
+    "Integer": "space.inputs",
+    "Levels": "space.inputs",
+    "Real": "space.inputs",
     "Space": "space.core",
     "Problem": "problems.core",
     "PROBLEMS": "problems.registry",
@@ -56,10 +56,10 @@ if TYPE_CHECKING:
     from .problems.registry import PROBLEMS as PROBLEMS
     from .problems.registry import get_problem as get_problem
     from .selection import select as select
-    from .space.kinds import Categorical as Categorical
-    from .space.kinds import Integer as Integer
-    from .space.kinds import Levels as Levels
-    from .space.kinds import Real as Real
+    from .space.inputs import Categorical as Categorical
+    from .space.inputs import Integer as Integer
+    from .space.inputs import Levels as Levels
+    from .space.inputs import Real as Real
     from .space.core import Space as Space
     from .benchmark.store import load_results as load_results
     from .benchmark.sweep import run_sweep as run_sweep

@@ -15,7 +15,7 @@ from sklearn.model_selection import cross_val_score
 
 import dal_wild as dw
 from dal_wild.campaign.model import GrowingFit
-from dal_wild.space.domain import Domain
+from dal_wild.space.core import Space
 
 SQUARE = {"a": (0, 1), "b": (10, 20)}
 
@@ -244,7 +244,7 @@ def test_every_method_works_with_an_ensemble(method):
 def test_mixtures_are_uniform_and_exact():
     names = [f"part{i}" for i in range(10)]
     spec = {"inputs": {name: [0, 100] for name in names}, "constraints": [{"sum": names, "equals": 100}]}
-    x = Domain(spec).sample(2000, np.random.default_rng(0))
+    x = Space.read(spec).sample(2000, np.random.default_rng(0))
     assert len(x) == 2000
     np.testing.assert_allclose(x.sum(axis=1), 100)
     assert stats.kstest(x[:, 3] / 100, stats.beta(1, 9).cdf).pvalue > 0.001

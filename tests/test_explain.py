@@ -20,7 +20,7 @@ from dal_wild.campaign.explain.shares import Shares, interactions_of
 from dal_wild.campaign.explain.views import views_of
 from dal_wild.campaign.state import Runs
 from dal_wild.cli.main import main
-from dal_wild.space.domain import Domain
+from dal_wild.space.core import Space
 
 ISHIGAMI = {"first": [0.3139, 0.4424, 0], "total": [0.5576, 0.4424, 0.2437], "pair": 0.2437}
 QUADRATIC = make_pipeline(PolynomialFeatures(2), LinearRegression())
@@ -51,8 +51,8 @@ def shares_of(function, design, categories=None):
 
 
 def design_of(inputs, *constraints):
-    domain = Domain({"inputs": inputs, "constraints": list(constraints)})
-    return design_in_space(domain, 2048, np.random.default_rng(0))
+    space = Space.read({"inputs": inputs, "constraints": list(constraints)})
+    return design_in_space(space, 2048, np.random.default_rng(0))
 
 
 def uniform_table(names, n=40):

@@ -30,7 +30,7 @@ ANY_STORE = pytest.mark.parametrize("name", ["c.json", "c.csv", "c.xlsx"])
 
 
 def ask(runs, k):
-    runs.add_pending(runs.domain.sample(k, np.random.default_rng(len(runs))), ["random"] * k)
+    runs.add_pending(runs.space.sample(k, np.random.default_rng(len(runs))), ["random"] * k)
 
 
 def truth(run):
@@ -512,4 +512,4 @@ def test_the_runs_beside_a_workbook_keep_their_decimal_point_and_widen_the_infer
     workbook(path := tmp_path / "c.xlsx", ["a", "y"], ["0,5", "2,25"], ["0,75", "3,5"])
     (tmp_path / "c.Trials.runs.csv").write_text("a,y,dal_wild_run\n1.125,4.125,1\n")
     runs = Runs.start(["y"], data=path)
-    assert runs.y[:, 0].tolist() == [2.25, 3.5, 4.125] and runs.domain.high == [1.125]
+    assert runs.y[:, 0].tolist() == [2.25, 3.5, 4.125] and runs.space.high == [1.125]

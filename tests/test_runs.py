@@ -16,7 +16,7 @@ SOLVENTS = {"inputs": {"solvent": {"categories": ["water", "acetone", "ethanol"]
 
 def asked(k=6, space=SQUARE, targets=("y",)):
     runs = Runs.start(list(targets), space)
-    return runs, runs.add_pending(runs.domain.sample(k, np.random.default_rng(0)), ["start"] * k)
+    return runs, runs.add_pending(runs.space.sample(k, np.random.default_rng(0)), ["start"] * k)
 
 
 def counts(runs):
@@ -212,7 +212,7 @@ def test_a_changed_space_loses_no_run():
     runs.change_space({"inputs": narrow | {"rpm": [100, 300]}})
     pd.testing.assert_frame_equal(runs.frame(), before, check_dtype=False)
     assert runs.x.shape == (2, 3)
-    new = runs.add_pending(runs.domain.sample(20, np.random.default_rng(0)), ["random"] * 20)
+    new = runs.add_pending(runs.space.sample(20, np.random.default_rng(0)), ["random"] * 20)
     assert set(new["solvent"]) == {"ethanol", "water"}
     assert new["t"].between(30, 50).all()
     with pytest.raises(ValueError, match="'ph'"):

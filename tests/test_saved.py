@@ -222,7 +222,7 @@ def test_another_writers_new_space_is_taken_and_two_new_spaces_are_refused(tmp_p
     stores[0].save(first)
     tell(second, 10, 1.0)
     stores[1].save(second)
-    assert (second.domain.low, rows(second)) == ([40], [[10, 1]])
+    assert (second.space.low, rows(second)) == ([40], [[10, 1]])
     third.change_space({"a": (0, 5)})
     for _ in range(2):
         with pytest.raises(ValueError, match="both have changed the space"):

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 from dal_wild import Campaign
-from dal_wild.space.domain import Domain
+from dal_wild.space.core import Space
+from dal_wild.space.frames import to_frame, to_points
 from dal_wild.space.infer import infer_input, infer_spec
+from dal_wild.space.narrowing import describe_space, first_batch
 from dal_wild.space.spec import read_spec, write_spec
 from dal_wild.space.together import find_followers, find_totals
 
@@ -61,8 +63,8 @@ def test_an_input_keeps_the_precision_of_its_table(values, entry):
 def test_one_long_number_sets_no_precision_unless_a_pool_needs_it():
     table = pd.DataFrame({"a": [*np.arange(30) / 100, 0.35, 0.1234]})
     assert infer_spec(table)["inputs"]["a"]["step"] == 0.01
-    domain = Domain(infer_spec(table, together=False))
-    assert domain.runnable(domain.points(table)).all()
+    space = Space.read(infer_spec(table, together=False))
+    assert space.feasible.runnable(to_points(space, table)).all()
 
 
 @pytest.mark.parametrize(
@@ -117,7 +119,7 @@ def test_columns_of_0_and_1_stay_one_of_several():
 
 def test_a_simplex_centroid_design_leaves_room_for_new_recipes():
     rows = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0.5, 0.5, 0], [0.5, 0, 0.5], [0, 0.5, 0.5], [0.333, 0.333, 0.333]]
-    x = Domain(infer_spec(pd.DataFrame(rows * 2, columns=list("abc")))).start(20, rng())
+    x = first_batch(Space.read(infer_spec(pd.DataFrame(rows * 2, columns=list("abc")))), 20, rng())
     assert len(x) == 20
     np.testing.assert_allclose(x.sum(axis=1), 1)
 
@@ -150,11 +152,11 @@ def solvent_table(rows=15):
 
 def test_columns_that_a_category_determines_follow_it():
     table = solvent_table()
-    domain = Domain(infer_spec(table))
-    assert domain.names == ["other0", "other1", "solvent"]
-    assert "molar_mass: follows solvent" in domain.describe()
+    space = Space.read(infer_spec(table))
+    assert space.given_names == ["other0", "other1", "solvent"]
+    assert "molar_mass: follows solvent" in describe_space(space)
     columns = ["solvent", "molar_mass", "kind"]
-    new = domain.frame(domain.sample(50, rng()))
+    new = to_frame(space, space.sample(50, rng()))
     assert set(new[columns].itertuples(index=False)) == set(table[columns].itertuples(index=False))
 
 
@@ -172,8 +174,8 @@ def test_an_inferred_space_is_saved_and_read_back(tmp_path):
     assert json.loads(json.dumps(spec)) == spec
     write_spec(spec, tmp_path / "space.toml")
     assert read_spec(tmp_path / "space.toml") == spec
-    domain = Domain(spec)
-    assert domain.allow(domain.points(table)).all()
+    space = Space.read(spec)
+    assert space.feasible.allow(to_points(space, table)).all()
 
 
 def test_levels_that_one_column_determines_keep_their_combinations():
@@ -181,11 +183,13 @@ def test_levels_that_one_column_determines_keep_their_combinations():
     stock = pd.DataFrame({"diameter": [20, 25, 32, 40], "wall": [1.5, 2, 2, 3], "mass": [0.7, 1.1, 1.5, 2.7]})
     table = stock.sample(30, replace=True, random_state=0).reset_index(drop=True)
     table = table.assign(length=rng.uniform(1, 9, 30).round(1), passes=rng.integers(1, 4, 30))
-    domain = Domain(infer_spec(table))
-    drawn = domain.frame(domain.snap(np.vstack([domain.sample(200, rng), domain.space.sample(50, rng)])))
+    space = Space.read(infer_spec(table))
+    drawn = to_frame(
+        space, space.feasible.snap(np.vstack([space.sample(200, rng), Space(space.scales).sample(50, rng)]))
+    )
     assert set(map(tuple, drawn[list(stock)].to_numpy())) == set(map(tuple, stock.to_numpy()))
     assert len(drawn.drop_duplicates(["diameter", "passes"])) == 12
-    assert "keep to 4 combinations" in domain.describe()
+    assert "keep to 4 combinations" in describe_space(space)
 
 
 @pytest.mark.parametrize(
@@ -201,7 +205,7 @@ def test_a_finished_grid_opens_between_its_points(values, entry):
     grid = pd.MultiIndex.from_product([values, ["tin", "zinc"]], names=["a", "metal"]).to_frame(index=False)
     assert infer_spec(grid)["inputs"]["a"] == entry
     unfinished = grid[(grid["a"] != values[1]) | (grid["metal"] != "tin")]
-    assert len(Domain(infer_spec(unfinished)).every_point()) == len(grid.drop_duplicates())
+    assert len(Space.read(infer_spec(unfinished)).feasible.every_point()) == len(grid.drop_duplicates())
 
 
 def test_only_a_declared_grid_is_used_up():

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from dal_wild import Surrogate
 from dal_wild.cli.main import main
+from dal_wild.space.frames import to_points
 from dal_wild.tables.setup import settle
 
 LAB = Path(os.environ.get("DAL_WILD_DATA", "")) / "lab"
@@ -77,7 +78,7 @@ def try_every_command(runs, targets, folder):
 def test_a_published_table_is_read_whole_without_a_question(name):
     targets = INDEX.loc[name, "targets"].split(";")
     setup, expected = settle(targets, data=LAB / name), pd.read_csv(LAB / name)
-    assert set(setup.domain.columns) == set(expected) - set(targets)
+    assert set(setup.space.columns) == set(expected) - set(targets)
     np.testing.assert_allclose(setup.runs.y, expected[targets])
 
 
@@ -102,8 +103,8 @@ def test_any_mix_of_columns_gives_a_space_that_holds_its_runs(kinds, seed, as_po
     rng = np.random.default_rng(seed)
     inputs = pd.DataFrame({f"x{place}": KINDS[kind](rng) for place, kind in enumerate(kinds)})
     setup = settle(["y"], data=inputs.assign(y=rng.normal(size=ROWS)), pool=inputs if as_pool else None)
-    assert set(setup.domain.columns) == set(inputs)
-    assert setup.domain.points(setup.runs.settings).shape == (ROWS, len(setup.domain.names))
+    assert set(setup.space.columns) == set(inputs)
+    assert to_points(setup.space, setup.runs.settings).shape == (ROWS, len(setup.space.given_names))
 
 
 def test_an_error_of_ours_does_not_pass_for_bad_input(monkeypatch, capsys, tmp_path):

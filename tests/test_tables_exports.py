@@ -14,7 +14,7 @@ ROWS = list(zip(A, B, Y, strict=True))
 
 
 def check(setup, inputs):
-    assert setup.domain.names == inputs
+    assert setup.space.given_names == inputs
     np.testing.assert_array_equal(setup.runs.y[:, 0], Y)
 
 
@@ -44,7 +44,7 @@ def test_optuna(tmp_path, form):
     if form == "two levels":
         trials.columns = pd.MultiIndex.from_tuples([name.partition("_")[::2] for name in trials])
     setup = settle(["value"], data=tmp_path / "trials.csv" if form == "file" else trials)
-    assert [name.replace(" ", "_") for name in setup.domain.names] == ["params_seed", "params_loss"]
+    assert [name.replace(" ", "_") for name in setup.space.given_names] == ["params_seed", "params_loss"]
     assert setup.runs.failed.tolist() == [False] * N + [True, True, False]
 
 
@@ -78,7 +78,7 @@ def test_surf(tmp_path):
     reactions.to_csv(tmp_path / "surf.txt", sep="\t", index=False)
     setup = settle(["product_1_yield"], data=tmp_path / "surf.txt")
     check(setup, ["temperature_deg_c", "time_h", "solvent_1_cas"])
-    assert (list(setup.domain.followers), setup.constants) == (
+    assert (list(setup.space.followers), setup.constants) == (
         ["solvent_1_name", "solvent_1_smiles"],
         {"rxn_type": "Suzuki"},
     )

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dal_wild.space.frames import to_frame
 from dal_wild.tables import evidence, profile, vocabulary
 from dal_wild.tables.cells import word_set
 from dal_wild.tables.outliers import far_values
@@ -117,14 +118,14 @@ DOUBTFUL = {
 
 @pytest.mark.parametrize("name", INPUTS)
 def test_an_input_needs_no_flag(name):
-    assert settle(["drag"], data=lab_table({name: INPUTS[name]})).domain.names == ["speed", "angle", name]
+    assert settle(["drag"], data=lab_table({name: INPUTS[name]})).space.given_names == ["speed", "angle", name]
 
 
 @pytest.mark.parametrize("name", BOOKKEEPING)
 @pytest.mark.parametrize("side", ["before", "after"])
 def test_bookkeeping_is_left_out_and_said_to_be(name, side):
     setup = settle(["drag"], data=lab_table(**{side: {name: BOOKKEEPING[name]}}))
-    assert setup.domain.names == ["speed", "angle"]
+    assert setup.space.given_names == ["speed", "angle"]
     assert f"Left out: {name} (" in setup.describe()
 
 
@@ -133,7 +134,7 @@ def test_a_doubtful_column_is_asked_about_and_a_flag_settles_it(name):
     runs = lab_table({name: DOUBTFUL[name]})
     assert asked(runs) == [name]
     assert settle(["drag"], data=runs, ignore=[name]).left_out == {name: "ignored"}
-    assert name in settle(["drag"], data=runs, inputs=[name]).domain.names
+    assert name in settle(["drag"], data=runs, inputs=[name]).space.given_names
 
 
 def test_the_rules_name_only_evidence_that_can_be_found():
@@ -148,29 +149,33 @@ def test_one_question_whose_answers_work_as_printed():
     with pytest.raises(ValueError) as caught:
         settle(["drag"], data=runs)
     *_, flags, _, toml = str(caught.value).splitlines()
-    assert settle(["drag"], data=runs, ignore=shlex.split(flags)[1::2]).domain.names == ["speed", "angle"]
-    assert settle(["drag"], tomllib.loads(toml), runs).domain.names == ["speed", "angle"]
+    assert settle(["drag"], data=runs, ignore=shlex.split(flags)[1::2]).space.given_names == ["speed", "angle"]
+    assert settle(["drag"], tomllib.loads(toml), runs).space.given_names == ["speed", "angle"]
 
 
 def test_consecutive_settings_are_an_input_if_the_result_follows_them():
-    assert "x" in settle(["drag"], data=lab_table({"x": range(20, 44)}, drag=np.arange(N) + EVEN)).domain.names
+    assert "x" in settle(["drag"], data=lab_table({"x": range(20, 44)}, drag=np.arange(N) + EVEN)).space.given_names
 
 
 def test_targets_may_come_first_but_their_siblings_are_asked_about():
-    assert settle(["drag"], data=lab_table().iloc[:, ::-1]).domain.names == ["angle", "speed"]
+    assert settle(["drag"], data=lab_table().iloc[:, ::-1]).space.given_names == ["angle", "speed"]
     numbered = pd.DataFrame({"X1": SPEED, "X2": ANGLE, "Y1": EVEN, "Y2": DRAG})
     assert asked(numbered, ["Y2"]) == asked(numbered.iloc[:, ::-1], ["Y2"]) == ["Y1"]
-    assert settle(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).domain.names == ["P1", "P2"]
+    assert settle(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).space.given_names == ["P1", "P2"]
 
 
 def test_an_exact_name_wins_over_a_pattern():
     runs = pd.DataFrame({"x1": SPEED, "x2": ANGLE, "r0": EVEN[::-1], "r1": DRAG, "r2": EVEN})
     for space in (None, {"ignore": ["r*"]}):
         setup = settle(["r1"], space, runs, ignore=[] if space else ["r*"], inputs=["r0"])
-        assert (setup.domain.names, setup.targets, setup.left_out) == (["x1", "x2", "r0"], ["r1"], {"r2": "ignored"})
+        assert (setup.space.given_names, setup.targets, setup.left_out) == (
+            ["x1", "x2", "r0"],
+            ["r1"],
+            {"r2": "ignored"},
+        )
         assert settle(["r1"], setup.spec, runs).left_out == {"r2": "ignored"}
     assert settle(["r*"], data=runs, inputs=["r0"], ignore=["r2"]).targets == ["r1"]
-    assert settle(["r1"], data=runs, inputs=["*"], ignore=["r2"]).domain.names == ["x1", "x2", "r0"]
+    assert settle(["r1"], data=runs, inputs=["*"], ignore=["r2"]).space.given_names == ["x1", "x2", "r0"]
     for both in ({"ignore": ["r1"]}, {"inputs": ["r1"]}, {"ignore": ["x1"], "inputs": ["x1"]}):
         with pytest.raises(ValueError, match="also"):
             settle(["r1"], data=runs, **both)
@@ -196,7 +201,7 @@ def test_runs_still_to_do_show_which_columns_are_results():
 def test_ids_typed_in_advance_are_not_runs():
     runs = lab_table().astype(object).reindex(range(30)).assign(run=range(1, 31))
     setup = settle(["drag"], data=runs.where(runs.notna(), None))
-    assert (setup.domain.names, len(setup.runs.y)) == (["speed", "angle"], N)
+    assert (setup.space.given_names, len(setup.runs.y)) == (["speed", "angle"], N)
 
 
 def test_a_designs_export_and_a_simulators_outputs():
@@ -221,7 +226,7 @@ def test_standard_errors_are_found_or_declared():
 
 def test_a_category_is_the_same_however_it_is_typed():
     runs = lab_table({"alloy": ["steel", "Steel.", " STEEL", "brass", None, "None"] * 4})
-    assert sorted(settle(["drag"], data=runs).domain.categories("alloy")) == ["brass", "none", "steel"]
+    assert sorted(settle(["drag"], data=runs).space.categories("alloy")) == ["brass", "none", "steel"]
     with pytest.raises(ValueError, match="row 23, column 'alloy': the cell is empty"):
         settle(["drag"], data=runs.assign(alloy=[*cycle("steel", "brass")[1:], None]))
 
@@ -230,7 +235,7 @@ def test_a_pool_shows_what_its_columns_are():
     pool = lab_table({"item": range(N), "gas": cycle("Ar", "N2")}).drop(columns="drag")
     runs = pool[pool["gas"] == "Ar"].assign(drag=1.0)
     setup = settle(["drag"], data=runs, pool=pool)
-    assert (setup.domain.names, setup.left_out) == (["speed", "angle", "gas"], {"item": "row numbers"})
+    assert (setup.space.given_names, setup.left_out) == (["speed", "angle", "gas"], {"item": "row numbers"})
     assert settle(["drag"], data=runs.drop(columns="item")).constants == {"gas": "Ar"}
 
 
@@ -240,7 +245,7 @@ def test_a_far_setting_is_named_and_does_not_stretch_the_space():
     runs = lab_table({"temp": temperatures}).set_axis(range(2, N + 2))
     setup = settle(["drag"], data=runs)
     assert f"row {runs['temp'].idxmax()}, column 'temp': 393 lies far outside" in setup.describe()
-    assert setup.domain.frame(setup.domain.sample(200, np.random.default_rng(0)))["temp"].max() <= 160
+    assert to_frame(setup.space, setup.space.sample(200, np.random.default_rng(0)))["temp"].max() <= 160
     assert len(setup.runs.y) == N
     assert not settle(["drag"], {"speed": [0, 90], "angle": [0, 30], "temp": [80, 400]}, runs).notes
 
@@ -259,13 +264,13 @@ def test_other_tables_are_read_in_the_campaigns_units():
 
     def told(**cells):
         table = pd.DataFrame([{"speed": 20, "angle": 5, "humidity": 50, "force": "4 N"} | cells])
-        return read_records(table, setup.domain, ["drag"], style=setup.runs.style).settings.iloc[0].tolist()
+        return read_records(table, setup.space, ["drag"], style=setup.runs.style).settings.iloc[0].tolist()
 
     assert told(humidity="50 %", force="0.004 kN") == told() == [20, 5, 50, 4]
     for cells, cause in [({"force": "4 kg"}, "in N"), ({"humidity": 0.5}, "% sign"), ({"angle": "5 rad"}, "a unit")]:
         with pytest.raises(ValueError, match=cause):
             told(**cells)
-    fixed = read_settings_of({"HUMIDITY": "43%", "speed": "1,5"}, setup.domain, setup.runs.style)
+    fixed = read_settings_of({"HUMIDITY": "43%", "speed": "1,5"}, setup.space, setup.runs.style)
     assert fixed == {"humidity": 43, "speed": 1.5}
     with pytest.raises(ValueError, match="give its range in per cent"):
         settle(["drag"], {"speed": [0, 90], "humidity": [0.1, 0.9]}, runs)
@@ -274,10 +279,10 @@ def test_other_tables_are_read_in_the_campaigns_units():
 def test_real_tables(uci_data):
     folder = Path(os.environ["DAL_WILD_DATA"]) / "tables"
     building = settle(["Y?"], data=folder / "ENB2012_data.xlsx")
-    assert (len(building.runs.y), len(building.domain.columns), building.targets) == (768, 8, ["Y1", "Y2"])
+    assert (len(building.runs.y), len(building.space.columns), building.targets) == (768, 8, ["Y1", "Y2"])
     slump = settle(["slump*", "flow*", "compressive*"], data=folder / "slump_test.data")
     assert (slump.runs.settings.shape, slump.left_out) == ((103, 7), {"%No": "row numbers"})
     for target in slump.targets:
         assert asked(folder / "slump_test.data", [target]) == [name for name in slump.targets if name != target]
     for name, target, inputs in [("AgNP", "loss", 5), ("barrel", "toughness", 4), ("Perovskite", "Instab*", 3)]:
-        assert len(settle([target], data=folder / f"{name}.csv").domain.names) == inputs
+        assert len(settle([target], data=folder / f"{name}.csv").space.given_names) == inputs

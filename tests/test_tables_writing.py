@@ -40,7 +40,7 @@ def test_new_rows_are_written_as_the_old_ones_were(ending):
     )
     assert as_text(batch, style).splitlines()[1] == "57%;-1,5 N;1:30;'=steel;"
     write_table(batch, path := Path(f"next{ending}"), style)
-    back = read_records(path, setup.domain, ["y"], style=style)
+    back = read_records(path, setup.space, ["y"], style=style)
     assert back.settings.iloc[0].to_dict() == batch.drop(columns="y").iloc[0].to_dict()
     assert not back.failed[0]
 

@@ -102,15 +102,33 @@ def test_the_readout_is_the_models_prediction(show, campaign, report):
     assert page.locator("img").count() == 0
 
 
+def test_an_input_that_does_not_apply_is_put_away(show):
+    wax = {"low": 5, "high": 15, "when": "finish == 'matt'"}
+    space = {
+        "inputs": {"finish": ["gloss", "matt"], "resin": [30, 90], "wax": wax},
+        "constraints": ["resin + wax <= 90"],
+    }
+    campaign = dw.Campaign("y", space, model=LinearRegression())
+    runs = campaign.ask(20)
+    campaign.tell(runs.assign(y=runs["resin"] + 3 * (runs["wax"].astype(float).fillna(10) - 10)))
+    page = show(campaign.explain().html)
+    set_inputs(page, finish="matt", resin=50, wax=14)
+    assert readout(page)[0] == pytest.approx(62, abs=0.3)
+    set_inputs(page, finish="gloss", resin=88)
+    expect(panel(page, "wax").get_by_text("Applies only when finish == 'matt'.")).to_be_visible()
+    expect(panel(page, "wax").locator("input[type=number]")).to_be_hidden()
+    assert readout(page)[0] == pytest.approx(88, abs=0.3)
+
+
 def test_the_script_agrees_with_the_model_and_the_constraints_everywhere(show, campaign, report):
-    domain = campaign.runs.domain
-    x = domain.space.sample(500, 1)
-    allowed = domain.allow(x)
+    space = campaign.runs.space
+    x = dw.Space(space.scales).sample(500, 1)
+    allowed = space.feasible.allow(x)
     page = show(report.html)
     assert 0.1 < allowed.mean() < 0.9
     assert page.evaluate("points => points.map(isAllowed)", x.tolist()) == allowed.tolist()
     shown = pd.DataFrame(page.evaluate("points => points.map(point => VIEWS[0].at(point)(0))", x[allowed].tolist()))
-    predicted = campaign.predict(domain.frame(x[allowed]))
+    predicted = campaign.predict(to_frame(space, x[allowed]))
     assert np.std(shown["mean"] - predicted["rate"]) < 0.02 * predicted["rate"].std()
     widths = (shown["high"] - shown["low"]) / (predicted["rate_high"] - predicted["rate_low"])
     assert widths.between(0.85, 1.2).mean() > 0.95

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from .run import Run
-from ..space.domain import Domain
+from ..space.core import Space
+from ..space.frames import to_points
 from ..space.names import key
 from ..tables.records import Records
 
@@ -40,9 +41,9 @@ class Columns:
 class CandidatePool:
     "The only candidates for new runs."
 
-    def __init__(self, records: Records, domain: Domain) -> None:
+    def __init__(self, records: Records, space: Space) -> None:
         self.records = records
-        self.x = domain.points(records.settings)
+        self.x = to_points(space, records.settings)
 
     @cached_property
     def places(self) -> frozenset[tuple[str, ...]]:

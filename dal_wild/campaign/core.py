@@ -34,8 +34,10 @@ from ..checks import as_count, lookup
 from ..learner.adapters import as_learner
 from ..methods.core import Indices
 from ..methods.registry import DEFAULT_METHOD, METHODS, MethodLike, get_method
-from ..space.core import Bounds, Space
-from ..space.domain import Domain
+from ..space.core import Space
+from ..space.frames import to_points
+from ..space.inputs import Bounds
+from ..space.narrowing import fixed, restricted
 from ..space.spec import Spec, write_spec
 from ..tables.limits import MAX_BATCH
 from ..tables.reading import Source
@@ -118,7 +120,7 @@ class Campaign:
             for note in self.runs.source.notes if self.runs.source else []:
                 warnings.warn(note, stacklevel=2)
         if model is not None:
-            self.method.check_model(as_learner(model, self.runs.domain.space, self.seed, balanced=True))
+            self.method.check_model(as_learner(model, self.runs.space, self.seed, balanced=True))
 
     @property
     def data(self) -> pd.DataFrame:
@@ -297,7 +299,7 @@ class Campaign:
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
         records = read_designs(designs, self.runs)
-        x = self.runs.domain.points(records.settings)
+        x = to_points(self.runs.space, records.settings)
         return with_predictions(records.frame(), x, self.runs, self._model_of(self.runs), level)
 
     def best(
@@ -338,10 +340,10 @@ class Campaign:
         """
         model = self._model_of(self.runs)
         wishes = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
-        domain, goal = self._aim(self.runs, fix, wishes)
+        space, goal = self._aim(self.runs, fix, wishes)
         if goal is None:
             raise ValueError("Say what is best, with one of maximize, minimize and match.")
-        return best_settings(goal, self.runs, model, domain, as_count("k", k), self.seed)
+        return best_settings(goal, self.runs, model, space, as_count("k", k), self.seed)
 
     @property
     def surrogate(self) -> TableRegressor:
@@ -376,7 +378,7 @@ class Campaign:
         runs, model, seed = self.runs.copy(), self.model, self.seed
 
         def refit(rows: Indices) -> Model:
-            return Model(learner_for(runs.domain, runs.targets, model, seed), runs, rows)
+            return Model(learner_for(runs.space, runs.targets, model, seed), runs, rows)
 
         return status_of(runs, self._model_of(runs) if has_enough(runs.y) else None, refit, trend)
 
@@ -549,27 +551,27 @@ class Campaign:
     def _model_of(self, runs: Runs) -> Model:
         return self._fit(runs, self.model, self.seed)
 
-    def _aim(self, runs: Runs, fix: Fixed | None, wishes: dict[str, Any]) -> tuple[Domain, Goal | None]:
+    def _aim(self, runs: Runs, fix: Fixed | None, wishes: dict[str, Any]) -> tuple[Space, Goal | None]:
         "Where new runs may lie, and the goal if there is one. A goal waits until patterns have named their targets."
-        domain = runs.open_domain.fix(read_settings_of(fix or {}, runs.domain, runs.style))
+        space = fixed(runs.open_space, read_settings_of(fix or {}, runs.space, runs.style))
         goal = None if runs.patterns else read_goal(runs, **wishes)
         if goal is not None and goal.input_conditions:
-            domain = domain.where(goal.input_conditions)
-        return domain, goal
+            space = restricted(space, goal.input_conditions)
+        return space, goal
 
     def _ask(self, runs: Runs, k: int, fit: LatestFit, fix: Fixed | None, **wishes: Any) -> pd.DataFrame:
         "Add up to `k` pending runs to `runs`, and return them."
         if as_count("k", k) > MAX_BATCH:
             raise ValueError(f"k = {k} is above the limit of {MAX_BATCH:,} runs in a batch.")
-        domain, goal = self._aim(runs, fix, wishes)
+        space, goal = self._aim(runs, fix, wishes)
         method = get_method(self.method)
         if goal is not None and has_enough(runs.y):
-            method = Seeker(goal, fit(runs, self.model, self.seed), domain, runs.x[runs.pending], risk_of(runs)).method
+            method = Seeker(goal, fit(runs, self.model, self.seed), space, runs.x[runs.pending], risk_of(runs)).method
         model = picking_model(method, self.model)
         if model is not self.model:
             fit = self._fit_for_picking
         picker = Picker(runs, method, partial(fit, runs, model, self.seed), self.seed, with_random=goal is None)
-        choice = picker.choose(domain, k)
+        choice = picker.choose(space, k)
         return runs.add_pending(choice.x, choice.picked_by, choice.pool_rows)
 
     def _worst_error(self, runs: Runs, fit: LatestFit) -> float | None:

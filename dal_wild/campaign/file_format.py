@@ -142,8 +142,10 @@ def _read_run(runs: Runs, cells: dict[str, Value], number: int) -> Run:
     def damaged(column: str) -> ValueError:
         return ValueError(f"row {number} of the runs cannot have {cells.get(column)!r} under {column!r}")
 
-    for name in runs.inputs:
-        if not (isinstance(cells.get(name), str) if runs.domain.is_category(name) else _is_number(cells.get(name))):
+    for name, own in zip(runs.inputs, runs.space.names, strict=True):
+        if name not in cells and own in runs.space.branches:
+            continue
+        if not (isinstance(cells.get(name), str) if runs.space.is_category(name) else _is_number(cells.get(name))):
             raise damaged(name)
     for name in runs.targets:
         if name in cells and cells[name] != FAILED and not _is_number(cells[name]):
@@ -152,14 +154,14 @@ def _read_run(runs: Runs, cells: dict[str, Value], number: int) -> Run:
         raise damaged(JOB)
 
     other: dict[str, Any] = dict(cells)
-    settings = [other.pop(name) for name in runs.inputs]
+    settings = [other.pop(name, None) for name in runs.inputs]
     results = {name: other.pop(name, np.nan) for name in runs.targets}
     marker = runs.columns.find(MARKER) or MARKER
     picked_by = key(other.get(marker, "")).removeprefix(MARKER_PREFIX)
     if other.get(marker) == MARKER_PREFIX + picked_by:
         del other[marker]
     return Run(
-        settings=tuple(value if isinstance(value, str) else float(value) for value in settings),
+        settings=tuple(float(value) if isinstance(value, int) else value for value in settings),
         y=np.array([np.nan if cell == FAILED else cell for cell in results.values()], float),
         failed_targets=frozenset(name for name, cell in results.items() if cell == FAILED),
         picked_by=picked_by,
@@ -182,7 +184,7 @@ def _read_runs(content: dict[str, Any]) -> Runs:
     runs.memory = memory_from_plain(content["memory"])
     if (pool := content["pool"]) is not None:
         table = Table.from_cells("the pool", pool["columns"], pool["rows"], pool["marks"])
-        runs.set_pool(read_records(table, runs.domain, [], max_rows=len(pool["rows"]), new_categories=True))
+        runs.set_pool(read_records(table, runs.space, [], max_rows=len(pool["rows"]), new_categories=True))
     return runs
 
 # %% ../../nbs/campaign/file_format.ipynb #284fc14a

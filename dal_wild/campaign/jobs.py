@@ -91,7 +91,7 @@ def with_values(runs: Runs, run: Run, values: Values, need_all: bool) -> Run:
         raise WrongValues(f"The simulator must return a value for each of {runs.wanted[:10]}, not {shown!r}.")
     runs.become(draft)
     y = np.array([value if _is_number(value) else np.nan for value in results], float)
-    y[[value in runs.domain.failure_codes(name) for name, value in zip(runs.targets, y, strict=True)]] = np.nan
+    y[[value in runs.space.failure_codes(name) for name, value in zip(runs.targets, y, strict=True)]] = np.nan
     other = {name: cell for name, cell in run.other.items() if key(name) != REASON}
     return replace(run, y=np.where(np.isfinite(y), y, np.nan), other=other | _extras(runs, named))
 
@@ -336,7 +336,7 @@ def run_jobs(
 ) -> None:
     "Pick, simulate and save runs until the budget is spent. The options and errors are those of `Campaign.run`."
     _check_options(runs, as_count("budget", budget), as_count("k", k), until)
-    simulations = Simulations(simulator, [*runs.inputs, *runs.domain.followers], **options)
+    simulations = Simulations(simulator, [*runs.inputs, *runs.space.followers], **options)
 
     def is_accurate(runs: Runs) -> bool:
         shown.error = error(runs) if progress or until else None

@@ -25,7 +25,7 @@ from ..learner.committee import Committee, committee_of
 from ..learner.interface import spreads_of
 from ..learner.surrogate import Surrogate
 from ..methods.core import Indices, Method
-from ..space.domain import Domain
+from ..space.core import Space
 
 # %% ../../nbs/campaign/model.ipynb #3677edd4
 FEWEST = 10  # results of each target before there is a model
@@ -45,17 +45,17 @@ def require_enough(runs: Runs) -> None:
         raise ValueError(f"A model needs {FEWEST} results of each target; {target!r} has {runs.counts.min()}.")
 
 # %% ../../nbs/campaign/model.ipynb #89935161
-def learner_for(domain: Domain, targets: Sequence[str], model: Any, seed: int) -> Any:
+def learner_for(space: Space, targets: Sequence[str], model: Any, seed: int) -> Any:
     "The unfitted learner of these targets: `model`, or by default a `Surrogate` that knows their declarations."
-    learner = as_learner(Surrogate() if model is None else model, domain.space, seed, balanced=True)
+    learner = as_learner(Surrogate() if model is None else model, space, seed, balanced=True)
     takes_declarations = learner.get_params(deep=False).get("targets", False) is None
     if takes_declarations:
-        learner.set_params(targets=[_declaration(domain, target) for target in targets])
+        learner.set_params(targets=[_declaration(space, target) for target in targets])
     return learner
 
 
-def _declaration(domain: Domain, target: str) -> dict[str, Any]:
-    return {name: value for name, value in domain.target(target).items() if name in ("scale", "low", "high")}
+def _declaration(space: Space, target: str) -> dict[str, Any]:
+    return {name: value for name, value in space.target(target).items() if name in ("scale", "low", "high")}
 
 # %% ../../nbs/campaign/model.ipynb #66dd7b81
 def picking_model(method: Method, model: Any) -> Any:
@@ -77,8 +77,8 @@ class Model:
     "`learner`, fitted to the given `rows` of `runs`."
 
     def __init__(self, learner: Any, runs: Runs, rows: Indices) -> None:
-        self.space = runs.domain.space
-        self.rows = rows[np.lexsort([*runs.y[rows].T, *runs.domain.encode(runs.x[rows]).T])]
+        self.space = runs.space
+        self.rows = rows[np.lexsort([*runs.y[rows].T, *runs.space.encode_rounded(runs.x[rows]).T])]
         self.x = runs.x[self.rows]
         self.y = runs.y[self.rows]
         self.fair: NDArray[np.bool_] = np.isin(runs.picked_by[self.rows], FAIR_MARKS)
@@ -121,9 +121,9 @@ PROBES = 512
 def probes_of(runs: Runs) -> Array:
     "Points from all over the pool or the space, but not where runs fail. They are the same at every call."
     rng = np.random.default_rng(0)
-    listed = allowed_points(runs, runs.domain, rng)
-    points = runs.domain.sample(PROBES, rng) if listed is None else listed[0][:PROBES]
-    return points[risk_of(runs).safe_rows(runs.domain.encode(points), k=1)]
+    listed = allowed_points(runs, runs.space, rng)
+    points = runs.space.sample(PROBES, rng) if listed is None else listed[0][:PROBES]
+    return points[risk_of(runs).safe_rows(runs.space.encode_rounded(points), k=1)]
 
 # %% ../../nbs/campaign/model.ipynb #60bb5be5
 class LatestFit:
@@ -142,14 +142,18 @@ class LatestFit:
     def of_rows(self, runs: Runs, rows: Indices, model: Any, seed: int) -> Model:
         "The fit of `model` to these rows."
         arrays = [rows, runs.x[rows], runs.y[rows], *([] if runs.y_std is None else [runs.y_std[rows]])]
-        key = (*(array.tobytes() for array in arrays), repr((runs.domain.space, runs.domain.targets, model)), seed)
+        key = (
+            *(array.tobytes() for array in arrays),
+            repr((runs.space.scales, runs.space.branches, runs.space.targets, model)),
+            seed,
+        )
         if self._model is None or key != self._key or model is not self._given:
             self._model = Model(self._learner(runs, rows, model, seed), runs, rows)
             self._key, self._given = key, model
         return self._model
 
     def _learner(self, runs: Runs, rows: Indices, model: Any, seed: int) -> Any:
-        return learner_for(runs.domain, runs.targets, model, seed)
+        return learner_for(runs.space, runs.targets, model, seed)
 
 # %% ../../nbs/campaign/model.ipynb #1ee2359c
 ALWAYS_TUNED = 100  # results

@@ -18,7 +18,8 @@ from ..checks import Array
 from ..methods.core import Indices, Method
 from ..methods.greedy_sampling import gsx
 from ..selection import Known, take_step
-from ..space.domain import Domain
+from ..space.core import Space
+from ..space.narrowing import first_batch, for_batch
 
 # %% ../../nbs/campaign/picking.ipynb #96ff872d
 RANDOM_EVERY = 10  # random runs keep the error estimate unbiased
@@ -59,20 +60,20 @@ class Picker:
     seed: int
     with_random: bool = True  # whether a tenth of the runs are random
 
-    def choose(self, domain: Domain, k: int) -> Choice:
-        "The next `k` runs in `domain`, or all that are left. Raises `UsedUp` if none is."
+    def choose(self, space: Space, k: int) -> Choice:
+        "The next `k` runs in `space`, or all that are left. Raises `UsedUp` if none is."
         rng = np.random.default_rng([self.seed, len(self.runs)])
-        if domain.per_batch:  # the best single run settles what the whole batch shares
-            domain = domain.for_batch(self._choose(domain, 1, rng).x[0])
-        return self._choose(domain, k, rng)
+        if space.per_batch:  # the best single run settles what the whole batch shares
+            space = for_batch(space, self._choose(space, 1, rng).x[0])
+        return self._choose(space, k, rng)
 
-    def _choose(self, domain: Domain, k: int, rng: np.random.Generator) -> Choice:
+    def _choose(self, space: Space, k: int, rng: np.random.Generator) -> Choice:
         runs = self.runs
         if len(runs) == 0 and runs.pool_x is None:
-            start = domain.start(k, rng)
+            start = first_batch(space, k, rng)
             return Choice(start, ["start"] * len(start))
 
-        source = source_for(runs, domain, k, rng)
+        source = source_for(runs, space, k, rng)
         k = min(k, len(source.points))
         n_random = random_quota(len(runs), k) if self.with_random else 0
         random = source.points[:n_random]

@@ -29,13 +29,13 @@ WARNING = "warning"
 
 def warnings_at(runs: Runs, model: Model, x: Array) -> list[str]:
     "For each point, the reasons not to trust its prediction; an empty text if there are none."
-    domain = runs.domain
-    inside = domain.within_ranges(x)
+    space = runs.space
+    inside = space.feasible.within_ranges(x)
     reasons = {
         "outside the space": ~inside,
-        "breaks a constraint": inside & ~domain.allow(x),
+        "breaks a constraint": inside & ~space.feasible.allow(x),
         "far from the data": model.judge.far_from_data(x),
-        "likely to fail": risk_of(runs)(domain.encode(x)) > LIKELY,
+        "likely to fail": risk_of(runs)(space.encode_rounded(x)) > LIKELY,
     }
     marks = np.column_stack(list(reasons.values())).tolist()
     return ["; ".join(reason for reason, applies in zip(reasons, row, strict=True) if applies) for row in marks]
@@ -44,8 +44,8 @@ def warnings_at(runs: Runs, model: Model, x: Array) -> list[str]:
 def read_designs(designs: Source | Records, runs: Runs, decimal: str | None = None) -> Records:
     "A DataFrame or file of settings to predict at. Raises `ValueError` if it lacks an input, or has no rows."
     if not isinstance(designs, Records):
-        table = runs.table(designs, runs.domain.names, name="designs", max_rows=MAX_POOL, decimal=decimal)
-        designs = read_records(table, runs.domain, runs.targets, style=runs.style)
+        table = runs.table(designs, runs.space.given_names, name="designs", max_rows=MAX_POOL, decimal=decimal)
+        designs = read_records(table, runs.space, runs.targets, style=runs.style)
     if not designs.rows:
         raise ValueError(f"{designs.name} has no rows to predict.")
     return designs

@@ -19,25 +19,26 @@ from .state import Runs
 from ..checks import Array
 from ..learner.assessment import doubt_of
 from ..learner.interface import predict_takes, predictions
-from ..space.domain import Domain
+from ..space.core import Space
+from ..space.frames import covering, to_points
 from ..tables.limits import MAX_POOL
 from ..tables.records import read_records
 from ..tables.typed import Style
 
 # %% ../../nbs/campaign/regressor.ipynb #17b0f73d
 class TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    "A learner of a domain's points, as a regressor of tables."
+    "A learner of a space's points, as a regressor of tables."
 
     def __init__(
         self,
-        domain: Domain,
+        space: Space,
         inputs: Sequence[str],  # the columns of an array that has no names
         targets: Sequence[str],
         style: Style,  # how the user writes numbers
         model: Any = None,  # the user's own, or None for a `Surrogate`
         seed: int = 0,
     ) -> None:
-        self.domain = domain
+        self.space = space
         self.inputs = inputs
         self.targets = targets
         self.style = style
@@ -48,8 +49,8 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def of(cls, runs: Runs, fitted: Model, model: Any, seed: int) -> Self:
         "The regressor that predicts as a campaign's `fitted` model does."
         inputs = [name for name in runs.columns.names if name in runs.inputs]
-        regressor = cls(runs.domain, inputs, runs.given_targets, runs.style, model, seed)
-        regressor.domain_ = runs.domain
+        regressor = cls(runs.space, inputs, runs.given_targets, runs.style, model, seed)
+        regressor.space_ = runs.space
         regressor.learner_ = fitted.learner
         regressor.data_ = fitted.x, fitted.y
         regressor.order_ = [runs.targets.index(target) for target in runs.given_targets]
@@ -61,9 +62,9 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         results = pd.DataFrame(y)
         is_unnamed = isinstance(results.columns, pd.RangeIndex) and results.shape[1] == len(self.targets)
         names = self.targets if is_unnamed else list(map(str, results))
-        self.domain_ = self.domain.including(settings)
-        self.data_ = self.domain_.points(settings), results.to_numpy(float)
-        self.learner_ = learner_for(self.domain_, names, self.model, self.seed)
+        self.space_ = covering(self.space, settings)
+        self.data_ = to_points(self.space_, settings), results.to_numpy(float)
+        self.learner_ = learner_for(self.space_, names, self.model, self.seed)
         self.learner_.fit(*self.data_)
         self.order_ = list(range(len(names)))
         return self
@@ -71,7 +72,7 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def predict(self, X: Any, return_std: bool = False) -> Any:
         "(n,) for one target, or else (n, targets). With `return_std`, also the standard deviations."
         check_is_fitted(self)
-        x = self.domain_.points(self._settings(X))
+        x = to_points(self.space_, self._settings(X))
         if not return_std:
             return self._arranged(predictions(self.learner_, x), len(x))
         if predict_takes(self.learner_, "return_std"):
@@ -82,7 +83,7 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _settings(self, X: Any) -> pd.DataFrame:
         table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=list(self.inputs))
-        return read_records(table, self.domain, [], name="X", max_rows=MAX_POOL, style=self.style).settings
+        return read_records(table, self.space, [], name="X", max_rows=MAX_POOL, style=self.style).settings
 
     def _arranged(self, values: Array, n: int) -> Array:
         columns = np.reshape(values, (n, -1))[:, self.order_]

@@ -18,13 +18,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .columns import CandidatePool, Columns
-from .run import Run, Value, is_filled
+from .run import Run, Settings, Value, is_filled
 from .telling import close_pairs, points_of, with_told
 from .workbook import with_runs_beside, without_twins
 from ..checks import Array
-from ..space.domain import Domain
+from ..space.core import Space
+from ..space.frames import covering, to_frame
 from ..space.infer import between_points
 from ..space.names import key, matching
+from ..space.narrowing import with_inputs
 from ..space.spec import Spec, keeping_codes
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON
 from ..tables.limits import MAX_BATCH, MAX_RUNS, MAX_TARGETS
@@ -72,9 +74,9 @@ class Runs:
         style: Style | None = None,  # how the user writes numbers
     ) -> None:
         self.spec = spec
-        self.domain = Domain(spec)
+        self.space = Space.read(spec)
         self.columns = Columns(name for name in columns if key(name) != JOB)
-        self.inputs = [self.columns.add(name) for name in self.domain.space.names]
+        self.inputs = [self.columns.add(name) for name in self.space.names]
         self.wanted = [name if is_pattern(name) else self.columns.add(name) for name in targets]
         self.targets = sorted(self.given_targets, key=key)
         self.left_out = {name: why for name, why in (left_out or {}).items() if key(name) != JOB}
@@ -154,7 +156,7 @@ class Runs:
     def x(self) -> Array:
         "The settings, with a column for each of `inputs`. A category is its code."
         if self._x is None or self._x[0] is not self.entries:
-            self._x = self.entries, points_of(self.entries, self.domain)
+            self._x = self.entries, points_of(self.entries, self.space)
         return self._x[1]
 
     @property
@@ -213,14 +215,14 @@ class Runs:
         return None if self.candidates is None else self.candidates.x
 
     @property
-    def open_domain(self) -> Domain:
-        "Where new runs may lie: the domain, or between its points if it is an inferred grid that has been finished."
-        domain = self.domain
+    def open_space(self) -> Space:
+        "Where new runs may lie: the space, or between its points if it is an inferred grid that has been finished."
+        space = self.space
         if self.source is not None and self.source.is_inferred:
-            settings = pd.DataFrame([run.settings for run in self.entries], columns=list(domain.space.names))
-            while finer := between_points(domain, settings):
-                domain = domain.with_inputs(finer)
-        return domain
+            settings = pd.DataFrame([run.settings for run in self.entries], columns=list(space.names))
+            while finer := between_points(space, settings):
+                space = with_inputs(space, finer)
+        return space
 
     # ---- For people
 
@@ -244,33 +246,34 @@ class Runs:
         complete = table.notna().all()
         columns = {name: table[name].infer_objects() if complete[name] else table[name] for name in names}
         for name in self._whole_inputs:
-            if (columns[name] % 1 == 0).all():
+            if complete[name] and (columns[name] % 1 == 0).all():
                 columns[name] = columns[name].astype(int)
         return pd.DataFrame(columns, table.index)
 
     def describe(self) -> str:
         "The inputs with their ranges, the targets, and the columns that are left out."
         notes = () if self.source is None else self.source.notes
-        return describe(self.domain, self.wanted, self.left_out, notes, self.style)
+        return describe(self.space, self.wanted, self.left_out, notes, self.style)
 
     def inputs_of(self, position: int) -> dict[str, Value]:
         "What a simulator is given: a run's inputs and the columns that follow them, in the table's order."
         run = self.entries[position]
         values: dict[str, Value] = {}
         for name, value in zip(self.inputs, run.settings, strict=True):
-            is_whole = name in self._whole_inputs and float(value).is_integer()
-            values[name] = int(value) if is_whole else value
-        if self.domain.followers:
-            typed = self.domain.frame(points_of([run], self.domain))
-            values |= {self.columns.find(name) or name: typed[name].tolist()[0] for name in self.domain.followers}
+            values[name] = value
+            if name in self._whole_inputs and isinstance(value, float) and value.is_integer():
+                values[name] = int(value)
+        if self.space.followers:
+            typed = to_frame(self.space, points_of([run], self.space))
+            values |= {self.columns.find(name) or name: typed[name].tolist()[0] for name in self.space.followers}
         return {name: values[name] for name in self.columns.names if name in values} | values
 
     # ---- Changes
 
     def add_pending(self, x: Array, picked_by: Sequence[str], pool_rows: Any = None) -> pd.DataFrame:
         "Add pending runs at the points `x`, which may be the rows `pool_rows` of the pool. Returns their rows."
-        typed = self.domain.frame(x)
-        carried = typed[list(self.domain.followers)]
+        typed = to_frame(self.space, x)
+        carried = typed[list(self.space.followers)]
         if self.candidates is not None and pool_rows is not None:
             typed = self.candidates.records.settings.iloc[pool_rows]
             carried = self.candidates.records.others.iloc[pool_rows]
@@ -296,7 +299,7 @@ class Runs:
         told = draft.read(table, need_targets=True)
         draft.cover(told)
         places = () if self.candidates is None else self.candidates.places
-        draft.set_entries(with_told(draft.entries, told, draft.domain, places, isinstance(results, pd.DataFrame)))
+        draft.set_entries(with_told(draft.entries, told, draft.space, places, isinstance(results, pd.DataFrame)))
         _warn_of_nan(results, draft.targets)
         is_known = [run.content for run in draft.entries] == [run.content for run in self.entries]
         if is_known and not all(run.pending for run in told):
@@ -372,14 +375,14 @@ class Runs:
     def set_pool(self, records: Records | None) -> None:
         "Take new runs from these candidates only."
         if records is not None:
-            self.domain = self.domain.including(records.settings)
-        self.candidates = None if records is None else CandidatePool(records, self.domain)
+            self.space = covering(self.space, records.settings)
+        self.candidates = None if records is None else CandidatePool(records, self.space)
 
     def cover(self, runs: Sequence[Run]) -> None:
         "Widen the model's space so that it holds these runs."
         if runs:
-            settings = pd.DataFrame([run.settings for run in runs], columns=list(self.domain.space.names))
-            self.domain = self.domain.including(settings)
+            settings = pd.DataFrame([run.settings for run in runs], columns=list(self.space.names))
+            self.space = covering(self.space, settings)
 
     def table(self, source: Source, wanted: Sequence[str], **options: Any) -> Table:
         "Another table, with this campaign's decimal mark if its cells leave that open. The options are `read_table`'s."
@@ -392,7 +395,7 @@ class Runs:
 
     def read(self, table: Table, **options: Any) -> list[Run]:
         "Another table's rows as runs. Its columns join this table's. The options are those of `read_records`."
-        records = read_records(table, self.domain, self.targets, style=self.style, **options)
+        records = read_records(table, self.space, self.targets, style=self.style, **options)
         return self.entries_of(records, self.targets)
 
     def entries_of(self, records: Records, targets: Sequence[str]) -> list[Run]:
@@ -423,11 +426,11 @@ class Runs:
             for i, (row, settings) in enumerate(zip(records.rows, self._settings(records.settings), strict=True))
         ]
 
-    def _settings(self, typed: pd.DataFrame) -> list[tuple[float | str, ...]]:
-        columns = [
-            typed[name].astype(str if self.domain.is_category(name) else float) for name in self.domain.space.names
-        ]
-        return list(zip(*(column.tolist() for column in columns), strict=True))
+    def _settings(self, typed: pd.DataFrame) -> list[Settings]:
+        columns = [typed[name].astype(object if self.space.is_category(name) else float) for name in self.space.names]
+        return list(
+            zip(*(column.astype(object).where(column.notna(), None).tolist() for column in columns), strict=True)
+        )
 
     def _other_cells(self, others: pd.DataFrame) -> list[dict[str, Value]]:
         names = [JOB if key(name) == JOB else self.columns.add(name) for name in others]
@@ -436,16 +439,15 @@ class Runs:
 
     def _error_columns(self) -> dict[str, str]:
         "The column of standard errors, for each target that has one."
-        if not self.domain.targets:
+        if not self.space.targets:
             return {}
-        declared = {target: self.domain.target(target).get("standard_error") for target in self.targets}
+        declared = {target: self.space.target(target).get("standard_error") for target in self.targets}
         return {target: self.columns.find(column) or column for target, column in declared.items() if column}
 
     def _find_whole_inputs(self) -> list[str]:
         "The inputs that take only whole numbers."
-        typed = self.domain.frame(self.domain.low[None])
-        pairs = zip(self.inputs, self.domain.space.names, strict=True)
-        return [column for column, name in pairs if pd.api.types.is_integer_dtype(typed[name])]
+        pairs = zip(self.inputs, self.space.declared.values(), strict=True)
+        return [column for column, kind in pairs if kind.whole and max(-kind.low, kind.high) < 2**53]
 
     def _widened(self, run: Run, targets_before: list[str]) -> Run:
         results = dict(zip(targets_before, run.y.tolist(), strict=True))
@@ -471,7 +473,7 @@ class Runs:
         named = draft.read(table)
         draft.cover(named)
         candidates = [replace(self.entries[position], failed_targets=frozenset()) for position in positions]
-        pairs = {row: positions[i] for row, i, _ in close_pairs(named, candidates, draft.domain)}
+        pairs = {row: positions[i] for row, i, _ in close_pairs(named, candidates, draft.space)}
         for row, run in enumerate(named):
             if row not in pairs:
                 raise ValueError(f"{table.name}, row {run.row}: no {state} run has these settings.")

@@ -18,7 +18,8 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from .run import Run, Value, combined, results_agree
 from ..checks import Array
-from ..space.domain import Domain
+from ..space.core import Space
+from ..space.frames import to_points
 from ..space.names import key
 from ..tables.cells import REASON
 
@@ -40,33 +41,33 @@ def rounding_unit(values: Array, span: float) -> float:
     return 0.0
 
 # %% ../../nbs/campaign/telling.ipynb #8e04906e
-def points_of(runs: Sequence[Run], domain: Domain) -> Array:
+def points_of(runs: Sequence[Run], space: Space) -> Array:
     "The runs' settings as numbers, with a row for each run."
     if not runs:
-        return np.empty((0, domain.space.dim))
-    return domain.points(pd.DataFrame([run.settings for run in runs], columns=list(domain.space.names)))
+        return np.empty((0, space.dim))
+    return to_points(space, pd.DataFrame([run.settings for run in runs], columns=list(space.names)))
 
 
-def _tolerances(x: Array, domain: Domain) -> Array:
+def _tolerances(x: Array, space: Space) -> Array:
     "How far each setting of each point may be off, in the input's own units."
-    span = np.broadcast_to(domain.high - domain.low, x.shape).copy()
-    for i, (name, kind) in enumerate(domain.space.inputs.items()):
-        if domain.is_category(name):
+    span = np.broadcast_to(space.high - space.low, x.shape).copy()
+    for i, (name, kind) in enumerate(space.scales.items()):
+        if space.is_category(name):
             span[:, i] = 0
-        elif domain.low[i] == domain.high[i]:
+        elif space.low[i] == space.high[i]:
             span[:, i] = np.abs(x[:, i])  # a fixed input has no range to measure by
         elif getattr(kind, "log", False):
-            span[:, i] = x[:, i] * np.log(domain.high[i] / domain.low[i])  # the range, at the scale of this value
-    step = domain.precision(x)
-    has_few_levels = (step * FEW_LEVELS > span) & (domain.low < domain.high)
+            span[:, i] = x[:, i] * np.log(space.high[i] / space.low[i])  # the range, at the scale of this value
+    step = space.feasible.spacing(x)
+    has_few_levels = (step * FEW_LEVELS > span) & (space.low < space.high)
     return np.where(has_few_levels, np.minimum(CLOSE * span, step / 2), CLOSE * span)
 
 
-def _rounding_errors(x: Array, domain: Domain) -> Array:
+def _rounding_errors(x: Array, space: Space) -> Array:
     "For each input, the most that rounding has moved the points `x`."
-    spans = domain.high - domain.low
-    names = domain.space.names
-    units = [0.0 if domain.is_category(name) else rounding_unit(x[:, i], spans[i]) for i, name in enumerate(names)]
+    spans = space.high - space.low
+    names = space.names
+    units = [0.0 if space.is_category(name) else rounding_unit(x[:, i], spans[i]) for i, name in enumerate(names)]
     return np.array(units) / 2
 
 # %% ../../nbs/campaign/telling.ipynb #5fda8569
@@ -86,7 +87,7 @@ def _best_pairs(costs: dict[tuple[int, int], float], rows: int, runs: int) -> li
 
 
 def close_pairs(
-    told: Sequence[Run], runs: Sequence[Run], domain: Domain, may_pair: Callable[[Run, Run], bool] = lambda *_: True
+    told: Sequence[Run], runs: Sequence[Run], space: Space, may_pair: Callable[[Run, Run], bool] = lambda *_: True
 ) -> list[tuple[int, int, bool]]:
     """Pair told rows with close runs, one to one. A run that is not pending is close only by rounding.
 
@@ -94,11 +95,11 @@ def close_pairs(
     """
     if not told or not runs:
         return []
-    told_x, x = points_of(told, domain), points_of(runs, domain)
+    told_x, x = points_of(told, space), points_of(runs, space)
     noise = 1e-9 * np.abs(x) + np.finfo(float).tiny
-    rounding = _rounding_errors(told_x, domain) + noise
+    rounding = _rounding_errors(told_x, space) + noise
     pending = np.array([[run.pending] for run in runs])
-    allowed = np.where(pending, np.maximum(_tolerances(x, domain) + noise, rounding), rounding)
+    allowed = np.where(pending, np.maximum(_tolerances(x, space) + noise, rounding), rounding)
     costs = {}
     for row, point in enumerate(told_x):
         gaps = np.abs(x - point)
@@ -166,7 +167,7 @@ class _Telling:
         self.merge(position, row)
         return True
 
-    def match_closely(self, rows: list[Run], domain: Domain, pool: Collection[tuple[str, ...]]) -> list[Run]:
+    def match_closely(self, rows: list[Run], space: Space, pool: Collection[tuple[str, ...]]) -> list[Run]:
         "Merge rows into close runs, and return the rows that are left."
         free = [i for i, run in enumerate(self.runs) if i not in self.told and (run.pending or run.picked_by)]
 
@@ -175,7 +176,7 @@ class _Telling:
             return not is_another_candidate and (self.repeats(run, row) or _fills(run, row))
 
         paired = set()
-        for row, i, rounded in close_pairs(rows, [self.runs[i] for i in free], domain, may_pair):
+        for row, i, rounded in close_pairs(rows, [self.runs[i] for i in free], space, may_pair):
             run = self.runs[free[i]]
             names_a_candidate = rounded and run.place in pool  # whose own numbers are the exact ones
             if run.pending and not names_a_candidate:
@@ -199,7 +200,7 @@ class _Telling:
 def with_told(
     runs: Sequence[Run],
     told: Sequence[Run],
-    domain: Domain,
+    space: Space,
     pool: Collection[tuple[str, ...]] = (),  # the places of the pool's candidates, if there is a pool
     is_frame: bool = False,  # whether the rows come from a DataFrame, and not from a file
 ) -> list[Run]:
@@ -209,7 +210,7 @@ def with_told(
     left = [row for row in left if not telling.match_exactly(row, telling.repeats)]
     left = [row for row in left if row.pending or not telling.match_exactly(row, _fills)]
     left = [row for row in left if not (row.pending and telling.match_exactly(row, _fills))]  # results choose first
-    for row in telling.match_closely(left, domain, pool):
+    for row in telling.match_closely(left, space, pool):
         if not telling.match_exactly(row, _fills):  # a new run's targets may come in separate rows
             telling.add(row)
     return telling.runs

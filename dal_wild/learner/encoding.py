@@ -18,7 +18,7 @@ from pandas.api.types import infer_dtype, is_scalar
 from ..checks import Array
 from .gp.results import rounded
 from ..space.core import Space
-from ..space.kinds import Categorical
+from ..space.inputs import Categorical
 
 # %% ../../nbs/learner/encoding.ipynb #dfe508fb
 NUMERIC = {"floating", "integer", "mixed-integer-float", "boolean", "decimal"}  # as pandas names them
@@ -114,14 +114,22 @@ class Encoder:
         if space is None:
             self.inputs = [Seen.of(name, column) for name, column in table.items()]
         else:
-            self.inputs = [Declared(name, kind) for name, kind in space.inputs.items()]
+            self.inputs = [Declared(name, kind) for name, kind in space.scales.items()]
+        self.space = space
         parts = self._parts(table)
         self.order = column_order(rounded(np.hstack(parts)), witness)
         owner = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
         self.owner = pd.factorize(owner[self.order])[0]
 
     def _parts(self, table: pd.DataFrame) -> list[Array]:
-        return [encode(column) for encode, (_, column) in zip(self.inputs, table.items(), strict=True)]
+        "The columns of each input. The two of a periodic one count as two numbers."
+        if self.space is not None and self.space.branches:
+            table = pd.DataFrame(self.space.at_rest(table.to_numpy(float)))
+        parts = []
+        for encode, (_, column) in zip(self.inputs, table.items(), strict=True):
+            is_periodic = isinstance(encode, Declared) and encode.kind.periodic
+            parts += np.hsplit(encode(column), 2 if is_periodic else 1)
+        return parts
 
     def __call__(self, table: pd.DataFrame) -> Array:
         return np.ascontiguousarray(rounded(np.hstack(self._parts(table)))[:, self.order])

@@ -10,7 +10,7 @@ from scipy.special import jv
 
 from ..checks import Array
 from .core import Problem
-from ..space.core import Integer
+from ..space.inputs import Integer
 
 # %% ../../nbs/problems/bess.ipynb #f93af9b9
 def bessel(x: Array) -> Array:

@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import Array, as_matrix
-from ..space.core import Bounds, Space
+from ..space.core import Space
+from ..space.inputs import Bounds
 
 # %% ../../nbs/problems/core.ipynb #b24388db
 DATA = Path(str(files("dal_wild") / "data"))  # the files that ship with the package

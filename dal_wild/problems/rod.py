@@ -10,7 +10,7 @@ import numpy as np
 
 from ..checks import Array
 from .core import Problem
-from ..space.core import Real
+from ..space.inputs import Real
 
 # %% ../../nbs/problems/rod.ipynb #3b14812f
 SEGMENTS = 64

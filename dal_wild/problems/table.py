@@ -13,6 +13,7 @@ import numpy as np
 
 from ..checks import Array
 from ..space.core import Space
+from ..space.frames import to_points
 from ..space.names import key
 from ..tables.setup import Setup, settle
 
@@ -28,12 +29,12 @@ class Measurements(NamedTuple):
 # %% ../../nbs/problems/table.ipynb #323c3b93
 def _inputs_in_table_order(setup: Setup) -> tuple[Space, Array]:
     "The table's space and its points, with the inputs in the order of the user's columns."
-    space = setup.domain.space
+    space = setup.space
     places = {key(column): place for place, column in enumerate(setup.runs.columns)}
     names = sorted(space.names, key=lambda name: places.get(key(name), len(places)))
     columns = [space.names.index(name) for name in names]
-    points = setup.domain.points(setup.runs.settings)[:, columns]
-    return Space({name: space.inputs[name] for name in names}), points
+    points = to_points(setup.space, setup.runs.settings)[:, columns]
+    return Space({name: space.scales[name] for name in names}), points
 
 # %% ../../nbs/problems/table.ipynb #119334d6
 def read_measurements(table: Any, targets: str | Sequence[str], **columns: Any) -> Measurements:

@@ -21,7 +21,7 @@ import pandas as pd
 from ..problems.core import Problem
 from .results import as_values
 from .simulator import Inputs, Interrupted, Outcome, Supervisor, failure
-from ..space.kinds import Categorical
+from ..space.inputs import Categorical
 from ..space.names import key
 from ..workers.signals import INTERRUPTS, Terminated, ending_signal
 

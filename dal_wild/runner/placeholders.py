@@ -36,6 +36,8 @@ def fill(text: str, values: Mapping[str, Any]) -> str:
 
 
 def _written(value: Any, form: str) -> str:
+    if value is None:  # an input that does not apply
+        return ""
     if form.endswith("d") and isinstance(value, float) and value.is_integer():
         value = int(value)
     return format(value, form)

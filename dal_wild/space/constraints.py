@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from .dials import Dial, labels_of, number_text
+from .digits import number_text
 from .expressions import Condition, nodes
+from .inputs import Input
 from .names import find
 from .parsing import Node
 from .spec import Follower, Spec, as_label, as_list, read_keys, read_number
@@ -117,10 +118,10 @@ def follower_labels(follower: Follower) -> list[str]:
     return list(dict.fromkeys(map(as_label, follower.values.values())))
 
 
-def _read_expression(text: Any, dials: Mapping[str, Dial], followers: Mapping[str, Follower]) -> list[Constraint]:
-    categories: dict[str, Sequence[str]] = {name: labels_of(dial) for name, dial in dials.items() if labels_of(dial)}
+def _read_expression(text: Any, inputs: Mapping[str, Input], followers: Mapping[str, Follower]) -> list[Constraint]:
+    categories: dict[str, Sequence[str]] = {name: kind.labels for name, kind in inputs.items() if kind.labels}
     categories |= {name: follower_labels(follower) for name, follower in followers.items() if not follower.numeric}
-    condition = Condition(text, [*dials, *followers], categories)
+    condition = Condition(text, [*inputs, *followers], categories)
     constraints: list[Constraint] = []
     for part, row in condition.parts():
         if row is not None:
@@ -128,7 +129,7 @@ def _read_expression(text: Any, dials: Mapping[str, Dial], followers: Mapping[st
         if row is None or part.operation == "<":
             constraints.append(Formula(condition.text, condition, part))
         used = [node.arguments[0] for node in nodes(part) if node.operation == "column"]
-        if row is None and part.operation == "==" and any(dials[name].continuous for name in used if name in dials):
+        if row is None and part.operation == "==" and any(inputs[name].continuous for name in used if name in inputs):
             raise ValueError(
                 f"round settings cannot meet the nonlinear equality {condition.text!r} exactly. "
                 "Allow a narrow band, as in '5.9 <= a * b <= 6.1', or write it without products and ratios of inputs."
@@ -136,8 +137,8 @@ def _read_expression(text: Any, dials: Mapping[str, Dial], followers: Mapping[st
     return constraints
 
 # %% ../../nbs/space/constraints.ipynb #52b2fce6
-def _read_combinations(rule: Mapping[str, Any], dials: Mapping[str, Dial]) -> Formula:
-    stepped = [name for name, dial in dials.items() if not labels_of(dial) and not dial.continuous]
+def _read_combinations(rule: Mapping[str, Any], inputs: Mapping[str, Input]) -> Formula:
+    stepped = [name for name, kind in inputs.items() if not kind.labels and not kind.continuous]
     names = [find("input with levels or steps:", name, stepped) for name in as_list(rule["together"])]
     rows = [[read_number("a combination's value", value) for value in as_list(row)] for row in as_list(rule["values"])]
     if not rows or any(len(row) != len(names) for row in rows):
@@ -150,9 +151,9 @@ def _read_combinations(rule: Mapping[str, Any], dials: Mapping[str, Dial]) -> Fo
 MAX_CONSTRAINTS = 200  # the work of moving a point onto the constraints grows with the cube of their number
 
 
-def read_constraints(spec: Spec, dials: Mapping[str, Dial], followers: Mapping[str, Follower]) -> list[Constraint]:
+def read_constraints(spec: Spec, inputs: Mapping[str, Input], followers: Mapping[str, Follower]) -> list[Constraint]:
     "The constraints of a spec. Raises ValueError, with the constraint's number, if one is wrong."
-    numeric = [name for name, dial in dials.items() if not labels_of(dial)]
+    numeric = [name for name, kind in inputs.items() if not kind.labels]
     summable = numeric + [name for name, follower in followers.items() if follower.numeric]
     constraints: list[Constraint] = []
     for number, given in enumerate(as_list(spec.get("constraints", [])), start=1):
@@ -161,13 +162,13 @@ def read_constraints(spec: Spec, dials: Mapping[str, Dial], followers: Mapping[s
         rule = read_keys(f"Constraint {number}", table, known)
         try:
             if rule.keys() == {"expression"}:
-                constraints += _read_expression(rule["expression"], dials, followers)
+                constraints += _read_expression(rule["expression"], inputs, followers)
             elif rule.keys() - {*_LIMITS, "tolerance"} == {"sum"}:
                 constraints.append(_read_sum(rule, summable))
             elif rule.keys() - set(_LIMITS) == {"nonzero"}:
                 constraints.append(_read_count(rule, numeric))
             elif rule.keys() == {"together", "values"}:
-                constraints.append(_read_combinations(rule, dials))
+                constraints.append(_read_combinations(rule, inputs))
             else:
                 raise ValueError(
                     "it needs an expression alone, together with values, "

@@ -119,10 +119,6 @@ class Condition:
     def __repr__(self) -> str:
         return f"Condition({self.text!r})"
 
-    def holds(self, columns: Columns) -> NDArray[np.bool_]:
-        "Where the condition holds. `columns` maps each of `names` to an array; the arrays must broadcast together."
-        return self.excess(columns) <= 0
-
     def excess(self, columns: Columns, part: Node | None = None) -> Array:
         "At most 0 where the condition (or this one of its `parts`) holds, and otherwise how far off it is."
         node = part or self.tree
@@ -142,11 +138,6 @@ class Condition:
         while any(part.operation == "and" for part in parts):
             parts = [inner for part in parts for inner in (part.arguments if part.operation == "and" else [part])]
         return [(part, linear_row(part)) for part in parts]
-
-    def linear(self) -> list[LinearRow] | None:
-        "The condition as rows `(weights, low, high)`, with `<` taken as `<=`, or None if any part is not linear."
-        rows = [row for _, row in self.parts() if row is not None]
-        return rows if len(rows) == len(self.parts()) else None
 
     def _is(self, columns: Columns, name: str, label: str) -> NDArray[np.bool_]:
         values = np.asarray(columns[name])

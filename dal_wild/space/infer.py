@@ -8,6 +8,7 @@ __all__ = ['LOG_SPAN', 'REPEATS', 'CLOSE', 'MOST_LOG_STEPS', 'GRID_EVIDENCE', 'F
 
 # %% ../../nbs/space/infer.ipynb #b420c313
 import math
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,16 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from ..checks import Array
 from .cells import codes_in, labels_in, numbers_in
 from .constraints import Formula
-from .dials import LOG_DIGITS, MOST_LISTED, labels_of, magnitude, round_to, tidy
-from .domain import Domain
+from .core import Space
+from .digits import magnitude, round_to, tidy
 from .expressions import nodes
+from .frames import covering, to_points
+from .inputs import LOG_DIGITS, MOST_LISTED
 from .names import key
 from .parsing import MAX_LENGTH
 from .precision import MOST_STEPS, USUAL_SHARE, grid_step, usual_decimals
 from .spec import Spec, as_list, read_spec
-from .together import find_followers, find_totals
+from .together import absent_cells, find_branches, find_followers, find_totals
 
 # %% ../../nbs/space/infer.ipynb #99da7fc9
 LOG_SPAN = 49.9  # a factor of 50, whatever a change of unit does to the last digit
@@ -98,49 +101,51 @@ def _infer_parts(parts: pd.DataFrame, total: float, share: float) -> dict[str, d
     return entries
 
 # %% ../../nbs/space/infer.ipynb #3102dece
-def _is_finished(domain: Domain, runs: pd.DataFrame) -> bool:
-    "Whether the runs cover every point of the domain."
-    grids = [dial.options(len(runs)) for dial in domain.dials.values()]
-    if not domain.constrained and math.prod(math.inf if grid is None else len(grid) for grid in grids) > len(runs):
+def _is_finished(space: Space, runs: pd.DataFrame) -> bool:
+    "Whether the runs cover every point of the space."
+    grids = [kind.options(len(runs)) for kind in space.inputs.values()]
+    if not space.constraints and math.prod(math.inf if grid is None else len(grid) for grid in grids) > len(runs):
         return False
     try:
-        points = domain.every_point()
+        points = space.feasible.every_point()
     except ValueError:  # the constraints leave no point, which is reported when runs are asked for
         return False
     if points is None or len(points) > len(runs):
         return False
-    return set(map(tuple, domain.encode(points))) <= set(map(tuple, domain.encode(domain.points(runs))))
+    return set(map(tuple, space.encode_rounded(points))) <= set(
+        map(tuple, space.encode_rounded(to_points(space, runs)))
+    )
 
 # %% ../../nbs/space/infer.ipynb #7bd46ebe
-def between_points(domain: Domain, runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    "Finer entries of `[inputs]` if the runs cover the whole domain, and otherwise none."
-    if not _is_finished(domain, runs):
+def between_points(space: Space, runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    "Finer entries of `[inputs]` if the runs cover the whole space, and otherwise none."
+    if not _is_finished(space, runs):
         return {}
-    formulas = [rule for rule in domain.constraints if isinstance(rule, Formula)]
+    formulas = [rule for rule in space.constraints if isinstance(rule, Formula)]
     pinned = {name for rule in formulas for node in nodes(rule.part) if node.operation == "==" for name in rule.names}
     entries = {}
-    for name, dial in domain.dials.items():
-        grid = dial.options(MOST_STEPS + 1)
-        if grid is None or len(grid) < 2 or labels_of(dial) or name in pinned:
+    for name, kind in space.inputs.items():
+        grid = kind.options(MOST_STEPS + 1)
+        if grid is None or len(grid) < 2 or kind.labels or name in pinned:
             continue
         decimals = max(-float(magnitude(np.diff(grid).min() * 0.99)), usual_decimals(grid, share=1))
-        if not (dial.whole and np.ptp(grid) == len(grid) - 1):
-            entries[name] = _range(grid, 1 if dial.whole else float(tidy(10.0**-decimals)))
-            entries[name] |= {"log": True} if dial.log else {}
+        if not (kind.whole and np.ptp(grid) == len(grid) - 1):
+            entries[name] = _range(grid, 1 if kind.whole else float(tidy(10.0**-decimals)))
+            entries[name] |= {"log": True} if kind.log else {}
     return entries
 
 # %% ../../nbs/space/infer.ipynb #40f3f21d
 MAX_CATEGORIES = 100  # each is a column of the model's inputs
 
 
-def _typed(inputs: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+def _typed(inputs: pd.DataFrame, with_gaps: Container[str]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     "The table with floats and with one spelling of each category, and the categories of each column that has them."
     columns: dict[str, Any] = {}
     categories = {}
     for name, column in inputs.items():
         name = str(name)
         if is_numeric_dtype(column) and not is_bool_dtype(column):
-            columns[name] = numbers_in(inputs, name)
+            columns[name] = column.to_numpy(float) if name in with_gaps else numbers_in(inputs, name)
             continue
         labels = tuple(sorted(labels_in(inputs, name), key=key))
         if len(labels) > MAX_CATEGORIES:
@@ -181,27 +186,35 @@ def infer_spec(inputs: pd.DataFrame, given: Spec | None = None, together: bool =
     if inputs.empty:
         raise ValueError("A space cannot be inferred from a table without runs. Give a space.")
     spec = read_spec(given) if given else {}
-    table, categories = _typed(inputs)
+    table, categories = _typed(inputs, with_gaps=find_branches(inputs))
+    branches = find_branches(table)
     share = USUAL_SHARE if together else 1.0
+    applying = {name: table[name][~absent_cells(table[name])[0]] if name in branches else table[name] for name in table}
     entries = {
-        name: {"categories": categories[name]} if name in categories else infer_input(table[name].to_numpy(), share)
-        for name in table
+        name: {"categories": sorted(values.unique(), key=key)}
+        if name in categories
+        else infer_input(values.to_numpy(), share)
+        for name, values in applying.items()
     }
+    always = table.drop(columns=list(branches))
     follows = dict(spec.get("follows", {}))
     constraints = as_list(spec.get("constraints", []))
     if together:
-        for name, leader in find_followers(table, list(categories)).items():
+        for name, leader in find_followers(always, list(categories)).items():
             if key(name) not in map(key, follows):
                 follows[name] = _follows_entry(table, name, leader)
-        levelled = [name for name in table if "levels" in entries[name] and name not in follows]
-        constraints += _combinations(table[levelled], table.drop(columns=levelled))
-        for names, total, tolerance in find_totals(table.drop(columns=list(categories))):
+        levelled = [name for name in always if "levels" in entries[name] and name not in follows]
+        constraints += _combinations(always[levelled], always.drop(columns=levelled))
+        for names, total, tolerance in find_totals(table.drop(columns=list(categories)).fillna(0)):
             if not set(map(key, names)) <= set(map(key, follows)):
-                entries |= _infer_parts(table[names], total, share)
+                entries |= _infer_parts(table[names].fillna(0), total, share)
                 constraints.append({"sum": names, "equals": total} | ({"tolerance": tolerance} if tolerance else {}))
-    entries = {name: entry for name, entry in entries.items() if key(name) not in map(key, follows)}
+    entries = {
+        name: entry | branches.get(name, {}) for name, entry in entries.items() if key(name) not in map(key, follows)
+    }
     found = {"inputs": entries, "follows": follows, "constraints": constraints}
     spec |= {section: content for section, content in found.items() if content}
     if together:
-        spec["inputs"] |= between_points(Domain(spec).including(table), table)
+        finer = between_points(covering(Space.read(spec), table), table)
+        spec["inputs"] |= {name: entry | branches.get(name, {}) for name, entry in finer.items()}
     return spec

@@ -13,7 +13,8 @@ import numpy as np
 
 from ..checks import Array
 from .constraints import Constraint, Sum
-from .dials import DIGITS, NOTCH_SLACK, SETTINGS, Choice, Dial, Range, magnitude, round_to, tidy
+from .digits import DIGITS, magnitude, round_to, tidy
+from .inputs import NOTCH_SLACK, SETTINGS, Input, Real
 
 # %% ../../nbs/space/precision.ipynb #a0444773
 USUAL_SHARE = 0.9
@@ -52,29 +53,29 @@ def grid_step(values: Array) -> float | None:
 MOST_SETTINGS = 10**10  # leaves the balance of a total within 12 digits
 
 
-def fine_enough(dials: Mapping[str, Dial], constraints: Sequence[Constraint]) -> dict[str, Dial]:
-    "The dials, with more settings for the continuous ones that need them."
-    finer = dict(dials)
-    ranges = {name: dial for name, dial in dials.items() if isinstance(dial, Range) and dial.continuous}
-    if sum(dial.low < dial.high for dial in dials.values()) == 1:
-        finer |= {name: replace(dial, settings=10 * SETTINGS) for name, dial in ranges.items()}
+def fine_enough(inputs: Mapping[str, Input], constraints: Sequence[Constraint]) -> dict[str, Input]:
+    "The inputs, with more settings for the continuous ones that need them."
+    finer = dict(inputs)
+    ranges = {name: kind for name, kind in inputs.items() if isinstance(kind, Real) and kind.continuous}
+    if sum(kind.low < kind.high for kind in inputs.values()) == 1:
+        finer |= {name: replace(kind, settings=10 * SETTINGS) for name, kind in ranges.items()}
     for total in constraints:
         if not isinstance(total, Sum) or total.low != total.high:
             continue
-        weights = {name: abs(weight) for name, weight in total.weights.items() if name in dials}
-        widths = {name: weights[name] * (dial.high - dial.low) for name, dial in ranges.items() if name in weights}
+        weights = {name: abs(weight) for name, weight in total.weights.items() if name in inputs}
+        widths = {name: weights[name] * (kind.high - kind.low) for name, kind in ranges.items() if name in weights}
         if widths:
             balance = max(widths, key=widths.__getitem__)
-            finest = min(weight * _last_digit(dials[name]) for name, weight in weights.items())
+            finest = min(weight * _last_digit(inputs[name]) for name, weight in weights.items())
             if finest < weights[balance] * _last_digit(finer[balance]):
                 settings = min(widths[balance] / finest, MOST_SETTINGS)
                 finer[balance] = replace(ranges[balance], settings=settings)
     return finer
 
 
-def _last_digit(dial: Dial) -> float:
-    "The power of ten of the last digit that a dial's settings need."
-    if dial.continuous:
-        return float(dial.spacing(np.array([dial.low]))[0])
-    values = dial.values if isinstance(dial, Choice) else (dial.low, dial.step)
+def _last_digit(kind: Input) -> float:
+    "The power of ten of the last digit that an input's settings need."
+    if kind.continuous:
+        return float(kind.spacing(np.array([kind.low]))[0])
+    values = (kind.low, kind.step) if isinstance(kind, Real) else kind.values
     return 10.0 ** -usual_decimals(np.array(values), share=1)

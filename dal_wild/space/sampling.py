@@ -16,23 +16,23 @@ from scipy.spatial.distance import cdist
 from scipy.stats import qmc
 
 from ..checks import Array
-from .dials import Dial, Range
 from .expressions import linear_row
+from .inputs import Input, Real
 from .parsing import Node
 from .region import Region
 from .snapping import Boxes, boxes_for, snap
 from .walk import walk
 
 # %% ../../nbs/space/sampling.ipynb #a2d33a73
-def settings_at(dials: Sequence[Dial], u: Array) -> Array:
+def settings_at(inputs: Sequence[Input], u: Array) -> Array:
     "The settings that points `u` of the unit cube stand for."
-    return np.column_stack([dial.nearest(dial.draw(u[:, i], dial.low, dial.high)) for i, dial in enumerate(dials)])
+    return np.column_stack([kind.from_unit(u[:, i]) for i, kind in enumerate(inputs)])
 
 
-def sobol_settings(dials: Sequence[Dial], n: int, rng: np.random.Generator) -> Array:
+def sobol_settings(inputs: Sequence[Input], n: int, rng: np.random.Generator) -> Array:
     "The first `n` settings of a scrambled Sobol sequence."
-    u = qmc.Sobol(len(dials), seed=rng).random_base2(max(n - 1, 0).bit_length())
-    return settings_at(dials, u[:n])
+    u = qmc.Sobol(len(inputs), seed=rng).random_base2(max(n - 1, 0).bit_length())
+    return settings_at(inputs, u[:n])
 
 # %% ../../nbs/space/sampling.ipynb #eaac616e
 def _point_of_sums(region: Region, rows: Sequence[int]) -> Array | None:
@@ -63,7 +63,7 @@ def no_point(region: Region, certain: bool) -> ValueError:
     texts = "; ".join(dict.fromkeys(rule.text for rule in culprits))
     named = {name for rule in culprits for name in rule.names}
     ranges = "; ".join(
-        f"{name}: {dial}" for name, dial in zip(region.names, region.dials, strict=True) if name in named
+        f"{name}: {kind.describe()}" for name, kind in zip(region.names, region.inputs, strict=True) if name in named
     )
     verdict = "No point of the space meets" if certain else "No point was found, in a long search, that meets"
     return ValueError(f"{verdict} these constraints: {texts}. Loosen them, or the inputs' ranges and steps ({ranges}).")
@@ -94,7 +94,7 @@ def _first_walkers(region: Region, rng: np.random.Generator) -> Array:
     solution = _point_of_sums(region, list(range(len(region.sums)))) if region.sums else region.low
     if solution is None:
         raise no_point(region, certain=True)
-    anywhere = settings_at(region.dials, rng.random((WALKERS, len(region.dials))))
+    anywhere = settings_at(region.inputs, rng.random((WALKERS, len(region.inputs))))
     x, met = snap(linear, anywhere, boxes_for(linear, rng.random(anywhere.shape), _random_sizes(region, rng)))
     if not met.any():  # try again from ever closer to the one point that is known to meet the sums
         closeness = 10 ** rng.uniform(-6, 0, (WALKERS, 1))
@@ -147,8 +147,8 @@ def _lone_values(region: Region, alternatives: Sequence[Node]) -> list[tuple[int
     found = []
     for weights, low, high in filter(None, map(linear_row, alternatives)):
         (name, weight), *others = weights.items()
-        if not others and name in region.names and isinstance(dial := region.dials[region.names.index(name)], Range):
-            first, last = max(low / weight, dial.low), min(high / weight, dial.high)
+        if not others and name in region.names and isinstance(kind := region.inputs[region.names.index(name)], Real):
+            first, last = max(low / weight, kind.low), min(high / weight, kind.high)
             found += [(region.names.index(name), first)] * (first == last)
     return found
 
@@ -201,7 +201,7 @@ def _by_rejection(region: Region, n: int, rng: np.random.Generator) -> Array | N
     "`n` random settings that meet the constraints, or None if too few do."
     found: list[Array] = []
     while not found or sum(map(len, found)) < n:
-        x = settings_at(region.dials, rng.random((WALKERS, len(region.dials))))
+        x = settings_at(region.inputs, rng.random((WALKERS, len(region.inputs))))
         met = region.meets(x)
         if not found and met.mean() < FAIR_SHARE:
             return None

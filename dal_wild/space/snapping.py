@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..checks import Array
-from .dials import tidy
+from .digits import tidy
 from .region import Mask, Region
 
 # %% ../../nbs/space/snapping.ipynb #da6d1487
@@ -37,8 +37,8 @@ def boxes_for(region: Region, wanted: Array, sizes: list[Array] | None = None) -
     low = np.tile(region.low, (len(wanted), 1))
     high = np.tile(region.high, (len(wanted), 1))
     zero = np.zeros(1)
-    may_be_zero = np.array([dial.nearest(zero)[0] == 0 for dial in region.dials])
-    above_zero = np.array([dial.move(zero, zero + 1e-300)[0] for dial in region.dials])
+    may_be_zero = np.array([kind.nearest(zero)[0] == 0 for kind in region.inputs])
+    above_zero = np.array([kind.move(zero, zero + 1e-300)[0] for kind in region.inputs])
     for number, (counted, rule) in enumerate(region.counts):
         priority = np.where(may_be_zero & (low <= 0), wanted, np.inf)
         priority = np.where(counted & ((low != 0) | (high != 0)), priority, -np.inf)
@@ -116,7 +116,7 @@ GREEDY_ROUNDS = 4
 
 
 def mend(region: Region, x: Array, target: Array, boxes: Boxes) -> Array:
-    "Rounded points `x`, with dials turned until the sums and formulas hold or the rounds are spent."
+    "Rounded points `x`, with inputs turned until the sums and formulas hold or the rounds are spent."
     x = x.copy()
     rng = np.random.default_rng(0)  # the same for every point, so that no point's result depends on the others
     last_turned = np.full(len(x), -1)
@@ -144,13 +144,13 @@ def mend(region: Region, x: Array, target: Array, boxes: Boxes) -> Array:
 
 # %% ../../nbs/space/snapping.ipynb #749324ac
 def _turns(region: Region, x: Array, values: Array, scales: Array, boxes: Boxes) -> tuple[Array, Array]:
-    "Each dial's best setting if it alone is turned, and the squared distance from the constraints that would be left."
+    "Each input's best setting if it alone is turned, and the squared distance from the constraints that would be left."
     slopes, lengths = _unit_slopes(region.slopes(x, scales))
     gaps = _gaps(region, values) / lengths
     pull = np.einsum("pr,prd->pd", gaps, slopes)
     stiffness = np.einsum("pr,prd->pd", (gaps != 0).astype(float), slopes**2)
     changes = scales * pull / np.where(stiffness > 0, stiffness, np.inf)
-    turned = np.column_stack([dial.move(x[:, i], changes[:, i]) for i, dial in enumerate(region.dials)])
+    turned = np.column_stack([kind.move(x[:, i], changes[:, i]) for i, kind in enumerate(region.inputs)])
     turned = np.clip(turned, boxes.low, boxes.high)
 
     moved = (turned - x) / np.where(scales > 0, scales, np.inf)
@@ -166,7 +166,7 @@ def _turns(region: Region, x: Array, values: Array, scales: Array, boxes: Boxes)
 def _coarsest_first(region: Region) -> list[np.ndarray]:
     "The columns in groups of equal coarseness: those with declared settings, and then the continuous ones."
     weights = np.abs(region.weights[region.equalities]).max(axis=0, initial=0)
-    notches = np.array([dial.spacing(np.array([dial.high]))[0] for dial in region.dials])
+    notches = np.array([kind.spacing(np.array([kind.high]))[0] for kind in region.inputs])
     effects = tidy(notches * weights)
     ranks = list(zip(region.continuous.tolist(), (-effects).tolist(), strict=True))
     return [np.flatnonzero([rank == group for rank in ranks]) for group in sorted(set(ranks))]
@@ -176,7 +176,7 @@ def _round_columns(region: Region, x: Array, columns: np.ndarray, boxes: Boxes) 
     "Round some columns and hold them, and let the others make up for it."
     x = x.copy()
     for column in columns:
-        x[:, column] = region.dials[column].nearest(x[:, column])
+        x[:, column] = region.inputs[column].nearest(x[:, column])
     boxes = boxes.holding(x, columns)
     return project(region, x, boxes), boxes
 
@@ -214,7 +214,7 @@ def snap(region: Region, x: Array, boxes: Boxes | None = None) -> tuple[Array, M
     "Settings near each point of `x`, and where that worked. It can fail far from a curved region."
     x = np.clip(x, region.low, region.high)
     for column in np.flatnonzero(~region.numeric):
-        x[:, column] = region.dials[column].nearest(x[:, column])
+        x[:, column] = region.inputs[column].nearest(x[:, column])
     if boxes is None:
         sizes = np.maximum(np.abs(region.low), np.abs(region.high))
         boxes = boxes_for(region, np.abs(x) / np.where(sizes > 0, sizes, 1))

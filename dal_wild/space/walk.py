@@ -9,7 +9,7 @@ __all__ = ['NEGLIGIBLE', 'NARROWEST_WINDOW', 'MOST_MOVES', 'walk']
 import numpy as np
 
 from ..checks import Array
-from .dials import NOTCH_SLACK, Range
+from .inputs import NOTCH_SLACK, Real
 from .region import Mask, Region
 
 # %% ../../nbs/space/walk.ipynb #6bb50573
@@ -77,7 +77,7 @@ def _window(region: Region, driver: int, values: Array, rng: np.random.Generator
 def _driver(region: Region, direction: Array) -> int:
     "The input whose settings are furthest apart along `direction`. The others then tend to land on settings too."
     columns = np.flatnonzero(direction)
-    gaps = [0 if region.continuous[i] else region.dials[i].spacing(region.high[[i]])[0] for i in columns]
+    gaps = [0 if region.continuous[i] else region.inputs[i].spacing(region.high[[i]])[0] for i in columns]
     return int(columns[np.argmax(gaps / np.abs(direction[columns]))])
 
 
@@ -91,7 +91,7 @@ def _move(region: Region, x: Array, direction: Array, counted: Mask, ceiling: Ar
     if checks_formulas:
         window_low, window_high = _window(region, driver, x[:, driver], rng)
         low, high = np.maximum(low, window_low), np.minimum(high, window_high)
-    drawn = region.dials[driver].draw(rng.random(len(x)), low, high)
+    drawn = region.inputs[driver].draw(rng.random(len(x)), low, high)
 
     columns = np.flatnonzero(direction)
     before = x[:, columns]
@@ -99,13 +99,13 @@ def _move(region: Region, x: Array, direction: Array, counted: Mask, ceiling: Ar
     accepted = np.ones(len(x), dtype=bool)
     odds = np.ones(len(x))
     for column in columns:
-        dial = region.dials[column]
+        kind = region.inputs[column]
         wished = drawn if column == driver else x[:, column] + change * direction[column]
-        values = wished.clip(dial.low, dial.high)
-        if column != driver and not dial.continuous:
-            values = dial.nearest(wished)
-            accepted &= np.abs(values - wished) <= NOTCH_SLACK * dial.spacing(values)
-        if column != driver and isinstance(dial, Range) and dial.log:
+        values = wished.clip(kind.low, kind.high)
+        if column != driver and not kind.continuous:
+            values = kind.nearest(wished)
+            accepted &= np.abs(values - wished) <= NOTCH_SLACK * kind.spacing(values)
+        if column != driver and isinstance(kind, Real) and kind.log:
             odds *= x[:, column] / values  # the density on a log scale falls as 1 / value
         if counted[column]:
             accepted &= values != 0

@@ -20,6 +20,7 @@ from scipy import special
 
 from ..checks import Array
 from ..space.names import key
+from ..space.together import find_branches
 from . import vocabulary
 from .cells import JOB
 from .profile import LARGE, Column, is_sparse, kind_of, repeats_of
@@ -223,9 +224,11 @@ def in_planned_runs(columns: list[Column], targets: Sequence[str], second: Table
     pending = ~measured & ~failed
     picked = np.array(read_markers(columns[0].table), dtype=object) != ""  # dal_wild fills in every input
     is_plan = second is not None and not second.filled(second.matching(targets)).any()
+    has_gaps = not all(column.filled.all() for column in columns)
+    branches = find_branches(pd.DataFrame({column.name: column.typed for column in columns})) if has_gaps else {}
 
     def shown(column: Column) -> str:
-        filled = column.filled
+        filled = column.filled | (column.name in branches)  # a cell is not missed where its input does not apply
         if picked.any() and not filled[picked].any() and (column.is_numeric or filled[~picked].all()):
             return "not suggested"
         only_with_results = not filled[~measured].any() and (column.is_numeric or filled[measured].all())

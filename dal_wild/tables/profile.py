@@ -15,6 +15,7 @@ import numpy as np
 
 from ..checks import Array
 from ..space.names import key
+from .cells import NONE
 from .typed import SAMPLE, Table
 from .units import BARE, CLOCK, read_quantity
 
@@ -44,6 +45,15 @@ class Column:
             cells = self.table.cells[self.name].tolist()
             read = {cell: read_quantity(cell, self.table.marks) or (np.nan,) for cell in set(cells)}
             return np.array([read[cell][0] for cell in cells], dtype=float)
+
+    @property
+    def typed(self) -> Array | list[str]:
+        "Its `numbers`, or a category for each row."
+        if self.is_numeric:
+            return self.numbers
+        return [
+            key(cell) if filled else NONE for cell, filled in zip(self.table.cells[self.name], self.filled, strict=True)
+        ]
 
     def mostly(self, pattern: re.Pattern[str]) -> bool:
         "Whether most of the different values match."

@@ -16,8 +16,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..checks import Array
-from ..space.domain import BadValue, Domain
+from ..space.cells import BadValue
+from ..space.core import Space
+from ..space.frames import covering, to_points
 from ..space.names import find, key
+from ..space.spec import as_label
 from dal_wild.tables.cells import (
     FAILED,
     FAILED_WORDS,
@@ -50,7 +53,7 @@ def _statuses(table: Table) -> list[str]:
 
 
 def read_results(
-    table: Table, targets: Sequence[str], style: Style | None = None, domain: Domain | None = None
+    table: Table, targets: Sequence[str], style: Style | None = None, space: Space | None = None
 ) -> tuple[Array, NDArray[np.bool_]]:
     "The targets' values, with NaN where there is no result or no such column, and which rows have failed."
     forms = style.forms if style else {}
@@ -60,7 +63,7 @@ def read_results(
     for number, target in enumerate(targets):
         if column := table.spelling(target):
             y[:, number] = table.numbers(column, forms.get(key(column)), results=True)
-            is_code[:, number] = domain is not None and np.isin(y[:, number], domain.failure_codes(target))
+            is_code[:, number] = space is not None and np.isin(y[:, number], space.failure_codes(target))
             present.append(column)
     y[is_code] = np.nan
     unmeasured = np.isnan(y).all(axis=1)
@@ -75,10 +78,10 @@ def read_markers(table: Table) -> list[str]:
     return ["" if cell in (None, NAN) else key(cell).removeprefix(MARKER_PREFIX) for cell in cells]
 
 # %% ../../nbs/tables/records.ipynb #ad9c4940
-def _standard_errors(table: Table, targets: Sequence[str], domain: Domain, style: Style) -> Array:
+def _standard_errors(table: Table, targets: Sequence[str], space: Space, style: Style) -> Array:
     y_std = np.full((len(table), len(targets)), np.nan)
-    for number, target in enumerate(targets if domain.targets else ()):
-        declared = domain.target(target).get("standard_error")
+    for number, target in enumerate(targets if space.targets else ()):
+        declared = space.target(target).get("standard_error")
         if declared and (column := table.spelling(declared)):
             form = style.form(target)
             y_std[:, number] = table.numbers(column, None if form == BARE else form, results=True)
@@ -146,34 +149,41 @@ def _check_percentages(table: Table, column: str, values: Array, style: Style, e
         raise table.bad_cell(int(doubtful.argmax()), column, "stands for a percentage", "Write it with a % sign.")
 
 
-def _read_input(table: Table, name: str, domain: Domain, style: Style, new_categories: bool) -> Any:
+def _read_input(table: Table, name: str, space: Space, style: Style, new_categories: bool) -> Any:
     column = column_of(table, name)
-    if domain.is_category(name):
-        return np.array(read_labels(table, column, domain.categories(name), new_categories), dtype=object)
-    values = table.numbers(column, style.forms.get(key(name)))
-    if len(values):
-        _check_percentages(table, column, values, style, range_of(domain, name))
+    may_be_empty = name in space.branches  # `to_points` refuses a gap where the input applies
+    if space.is_category(name) and may_be_empty:
+        known = {key(label): label for label in space.categories(name)}
+        cells = table.cells[column].tolist()
+        return np.array(
+            [None if cell in (None, NAN) else known.get(key(as_label(cell)), as_label(cell)) for cell in cells], object
+        )
+    if space.is_category(name):
+        return np.array(read_labels(table, column, space.categories(name), new_categories), dtype=object)
+    values = table.numbers(column, style.forms.get(key(name)), results=may_be_empty)
+    if len(values) and not np.isnan(values).any():
+        _check_percentages(table, column, values, style, range_of(space, name))
     return values
 
 
-def range_of(domain: Domain, name: str) -> tuple[float, float]:
+def range_of(space: Space, name: str) -> tuple[float, float]:
     "The ends of a numeric input for new runs."
-    place = domain.space.names.index(name)
-    return float(domain.low[place]), float(domain.high[place])
+    place = space.names.index(name)
+    return float(space.low[place]), float(space.high[place])
 
 # %% ../../nbs/tables/records.ipynb #dc489f30
 def read_settings_of(
-    values: Mapping[str, Any], domain: Domain, style: Style, decimal: str | None = None
+    values: Mapping[str, Any], space: Space, style: Style, decimal: str | None = None
 ) -> dict[str, Any]:
     "Values of some inputs, such as '43%', as numbers and categories. Raises ValueError for a bad one."
     settings = {}
     for given, value in values.items():
-        name = find("input", given, domain.names)
+        name = find("input", given, space.given_names)
         cell = to_cell(value)
         marks = decimal or decimal_marks([digits_of(str(cell))]) or style.marks
         table = Table("settings", pd.DataFrame({name: [cell]}, dtype=object), marks)
         try:
-            (settings[name],) = _read_input(table, name, domain, style, new_categories=False).tolist()
+            (settings[name],) = _read_input(table, name, space, style, new_categories=False).tolist()
         except ValueError as error:
             raise ValueError(str(error).replace(table.where(0, name), f"Input {name!r}")) from None
     return settings
@@ -185,7 +195,7 @@ class Records:
 
     table: Table  # the cells, which are kept only to be written back
     targets: list[str]
-    settings: pd.DataFrame  # a column for each input of the domain: floats, or categories as text
+    settings: pd.DataFrame  # a column for each input of the space: floats, or categories as text
     y: Array  # a column for each target, with NaN where there is no number
     y_std: Array  # the standard errors of `y`, with NaN where none is given
     failed: NDArray[np.bool_]
@@ -228,35 +238,35 @@ def without_blank_rows(table: Table, names: Sequence[str]) -> Table:
 
 def read_records(
     source: Source,
-    domain: Domain,
+    space: Space,
     targets: Sequence[str],
     *,
     name: str = "results",  # what messages call a DataFrame
     max_rows: int = MAX_RUNS,
     need_targets: bool = False,  # whether the table must have some target
-    new_categories: bool = False,  # whether it may have categories that the domain lacks
+    new_categories: bool = False,  # whether it may have categories that the space lacks
     style: Style | None = None,  # the campaign's, whose units the numbers are converted to
 ) -> Records:
-    "A table's rows as runs of this domain. Raises ValueError, naming the row and the column, for a bad cell."
-    table = read_table(source, domain.names, name=name, max_rows=max_rows)
-    inputs = [column_of(table, name) for name in domain.names]
+    "A table's rows as runs of this space. Raises ValueError, naming the row and the column, for a bad cell."
+    table = read_table(source, space.given_names, name=name, max_rows=max_rows)
+    inputs = [column_of(table, name) for name in space.given_names]
     results = [column for target in targets if (column := table.spelling(target))]
     if need_targets and not results:
         raise ValueError(f"{table.name} has none of the targets {list(targets[:10])}.")
     table = without_blank_rows(table, inputs + results)
 
-    numeric = [column for column, name in zip(inputs, domain.names, strict=True) if not domain.is_category(name)]
-    followers = filter(table.is_numeric, table.matching(domain.followers))
+    numeric = [column for column, name in zip(inputs, space.given_names, strict=True) if not space.is_category(name)]
+    followers = filter(table.is_numeric, table.matching(space.followers))
     own = table.style_of([*numeric, *followers, *results])
     style = replace(own, forms={**own.forms, **(style.forms if style else {})})
-    typed = {name: _read_input(table, name, domain, style, new_categories) for name in domain.names}
+    typed = {name: _read_input(table, name, space, style, new_categories) for name in space.given_names}
     settings = pd.DataFrame({name: pd.Series(values, dtype=values.dtype) for name, values in typed.items()})
     try:
-        (domain.including(settings) if new_categories else domain).points(settings)
+        to_points(covering(space, settings) if new_categories else space, settings)
     except BadValue as error:
         raise table.bad_cell(error.position, column_of(table, error.column), error.why) from None
 
-    y, failed = read_results(table, targets, style, domain)
+    y, failed = read_results(table, targets, style, space)
     others = table.cells.drop(columns=[*inputs, *results, *table.matching([MARKER])]).reset_index(drop=True)
     pending = np.isnan(y).all(axis=1) & ~failed
     return Records(
@@ -264,7 +274,7 @@ def read_records(
         targets=list(targets),
         settings=settings,
         y=y,
-        y_std=_standard_errors(table, targets, domain, style),
+        y_std=_standard_errors(table, targets, space, style),
         failed=failed,
         picked_by=read_markers(table),
         others=others.where(others != NAN, None),

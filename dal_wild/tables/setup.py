@@ -13,14 +13,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..checks import Array
-from ..space.domain import Domain
+from ..space.core import Space
+from ..space.frames import applies_in, covering
 from ..space.infer import infer_spec
 from ..space.names import key, matching
+from ..space.narrowing import describe_space
 from ..space.spec import Spec, as_list, read_ignore, read_spec, read_targets
+from ..space.together import find_branches
 from . import vocabulary
-from .cells import JOB, MARKER, REASON, Cell
+from .cells import JOB, MARKER, NAN, REASON, Cell
 from .limits import MAX_INPUTS, MAX_POOL, MAX_TARGETS, MAX_UNSETTLED, check_count
 from .outliers import far_values, likely_codes
 from .reading import Source, read_table, with_index_columns
@@ -46,7 +50,7 @@ class Setup:
 
     targets: list[str]  # in the table's spelling, and in the order given
     spec: Spec  # the space as it was given or inferred
-    domain: Domain  # which also covers the runs and the pool
+    space: Space  # which also covers the runs and the pool
     runs: Records
     pool: Records | None
     left_out: dict[str, str]  # the reason for each column that is not used
@@ -55,11 +59,11 @@ class Setup:
     is_inferred: bool = False  # whether the inputs' ranges and steps come from the runs alone
 
     def describe(self) -> str:
-        return describe(self.domain, self.targets, self.left_out, self.notes, self.runs.style)
+        return describe(self.space, self.targets, self.left_out, self.notes, self.runs.style)
 
 
 def describe(
-    domain: Domain,
+    space: Space,
     targets: Sequence[str],
     left_out: Mapping[str, str],
     notes: Sequence[str] = (),
@@ -67,8 +71,8 @@ def describe(
 ) -> str:
     "The inputs with their ranges, the targets, their units, the columns that are left out, and the notes."
     more = f", … ({len(targets):,} in all)" if len(targets) > SHOWN else ""
-    lines = [domain.describe(), f"Targets: {', '.join(targets[:SHOWN])}{more}"]
-    forms = {name: (style or Style()).form(name) for name in [*domain.names, *targets[:SHOWN]]}
+    lines = [describe_space(space), f"Targets: {', '.join(targets[:SHOWN])}{more}"]
+    forms = {name: (style or Style()).form(name) for name in [*space.given_names, *targets[:SHOWN]]}
     if units := [f"{name} in {form.counts}" for name, form in forms.items() if form.label]:
         lines.append(f"Units: {', '.join(units)}")
     if left_out:
@@ -135,9 +139,9 @@ def _ask_about_codes(table: Table, targets: list[str], y: Array, codes: dict[flo
 # %% ../../nbs/tables/setup.ipynb #69165caf
 def _with_codes(spec: Spec, table: Table, patterns: Sequence[str], targets: list[str], failed: Any) -> Spec:
     "The spec with the `failed` codes under its targets. Raises ValueError for a likely code that is not settled."
-    domain, (y, _) = Domain(spec), read_results(table, targets)
+    space, (y, _) = Space.read(spec), read_results(table, targets)
     likely = ((code, target) for target, codes in enumerate(likely_codes(y)) for code in codes)
-    unsettled = {code: target for code, target in likely if "failed" not in domain.target(targets[target])}
+    unsettled = {code: target for code, target in likely if "failed" not in space.target(targets[target])}
     if failed is None and unsettled:
         raise _ask_about_codes(table, targets, y, unsettled)
     if failed is None or not (as_list(failed) or unsettled):
@@ -145,11 +149,15 @@ def _with_codes(spec: Spec, table: Table, patterns: Sequence[str], targets: list
     declared = read_targets(spec)
     for pattern in [*patterns, *(name for name in declared if "failed" in declared[name])]:
         name = next((name for name in declared if key(name) == key(pattern)), pattern)
-        codes = dict.fromkeys([*domain.failure_codes(name), *as_list(failed)])
+        codes = dict.fromkeys([*space.failure_codes(name), *as_list(failed)])
         declared[name] = declared.get(name, {}) | {"failed": list(codes)}
     return {**spec, "targets": read_targets({"targets": declared})}
 
-# %% ../../nbs/tables/setup.ipynb #d3b7156c
+# %% ../../nbs/tables/setup.ipynb #699eec9c
+def _has_gaps(table: Table, column: str) -> bool:
+    return any(cell in (None, NAN) for cell in table.cells[column])
+
+
 def _typed_inputs(tables: Sequence[Table], roles: Roles, targets: Sequence[str]) -> pd.DataFrame:
     "The inputs of the runs and then of the pool, in the units and spellings of the first."
     tables = [without_blank_rows(table, [*roles.inputs, *targets]) for table in tables]
@@ -158,19 +166,33 @@ def _typed_inputs(tables: Sequence[Table], roles: Roles, targets: Sequence[str])
         spelt = [(table, column_of(table, name)) for table in tables]
         if is_numeric:
             form = tables[0].form(spelt[0][1])
-            columns[name] = np.concatenate([table.numbers(column, form) for table, column in spelt])
+            columns[name] = np.concatenate(
+                [table.numbers(column, form, results=_has_gaps(table, column)) for table, column in spelt]
+            )
             continue
         labels: list[str] = []
         for table, column in spelt:
             labels += read_labels(table, column, list(dict.fromkeys(labels)))
         columns[name] = pd.Series(labels, dtype=object)
-    return pd.DataFrame(columns)
+    inputs = pd.DataFrame(columns)
+    with_gaps = inputs.columns[inputs.isna().any()]
+    for name in with_gaps.difference(find_branches(inputs) if len(with_gaps) else [], sort=False):
+        for table in tables:
+            table.numbers(column_of(table, name))  # refuses the gap, and names its row
+    return inputs
+
+
+def _far_among_filled(values: Array) -> NDArray[np.bool_]:
+    far = np.zeros(len(values), dtype=bool)
+    if (filled := ~np.isnan(values)).any():
+        far[filled] = far_values(values[filled])
+    return far
 
 
 def _without_far_values(inputs: pd.DataFrame) -> pd.DataFrame:
     "The rows that the space should cover. A row that alone has some category stays, with its far value moved in."
     numbers = inputs.select_dtypes("number")
-    far = pd.DataFrame({name: far_values(values.to_numpy()) for name, values in numbers.items()}, inputs.index)
+    far = pd.DataFrame({name: _far_among_filled(values.to_numpy()) for name, values in numbers.items()}, inputs.index)
     keep = ~far.any(axis=1)
     for name in inputs.columns.difference(numbers.columns):
         keep |= ~inputs[name].isin(inputs[name][keep])
@@ -196,14 +218,19 @@ def _infer(given: Spec, tables: Sequence[Table], roles: Roles, targets: Sequence
             declared[pattern] = {"standard_error": column} | declared.get(pattern, {})
     return {**spec, "targets": declared} if declared else spec
 
-# %% ../../nbs/tables/setup.ipynb #678b6471
-def _far_notes(runs: Records, domain: Domain) -> list[str]:
+# %% ../../nbs/tables/setup.ipynb #ca54c799
+def _applying(runs: Records, space: Space) -> pd.DataFrame:
+    "The runs' settings, without those of inputs that do not apply."
+    return runs.settings.mask(~applies_in(space, runs.settings))
+
+
+def _far_notes(runs: Records, space: Space) -> list[str]:
     notes = []
-    for name, column in runs.settings.select_dtypes("number").items():
+    for name, column in _applying(runs, space).select_dtypes("number").items():
         values = column.to_numpy()
-        low, high = range_of(domain, str(name))
-        far = far_values(values)
-        rest = values[~far]
+        low, high = range_of(space, str(name))
+        far = _far_among_filled(values)
+        rest = values[~far & ~np.isnan(values)]
         for position in np.flatnonzero(far & ((values < low) | (values > high))).tolist():
             notes.append(
                 f"{runs.table.where(position, str(name))}: {values[position]:g} lies far outside the other values, "
@@ -213,23 +240,23 @@ def _far_notes(runs: Records, domain: Domain) -> list[str]:
     return notes
 
 
-def _retired_notes(runs: Records, declared: Domain) -> list[str]:
+def _retired_notes(runs: Records, declared: Space) -> list[str]:
     "Categories that the space lacks, which may be retired or misspelt."
     notes = []
-    for name in filter(declared.is_category, declared.names):
-        labels = runs.settings[name].to_numpy()
-        for label in sorted(set(labels) - set(declared.categories(name))):
-            rows = name_rows(runs.table.cells.index[labels == label])
+    for name in filter(declared.is_category, declared.given_names):
+        labels = _applying(runs, declared)[name]
+        for label in sorted(set(labels.dropna()) - set(declared.categories(name))):
+            rows = name_rows(runs.table.cells.index[labels.to_numpy() == label])
             notes.append(
                 f"{runs.name}, {rows}: {name} {label!r} is not in the space. Old runs count, but no new run uses it."
             )
     return notes
 
 
-def _left_out(runs: Records, domain: Domain, reasons: Mapping[str, str]) -> dict[str, str]:
+def _left_out(runs: Records, space: Space, reasons: Mapping[str, str]) -> dict[str, str]:
     "Why each column that is neither an input nor a target is left out, in the table's order."
     errors = {}
-    for pattern, target in domain.targets.items():
+    for pattern, target in space.targets.items():
         if column := target.get("standard_error"):
             errors[key(column)] = f"the standard error of {pattern}"
             if len(runs.table) and runs.table.spelling(column) is None:
@@ -237,7 +264,7 @@ def _left_out(runs: Records, domain: Domain, reasons: Mapping[str, str]) -> dict
                     f"{runs.name} has no column {column!r}, which the space gives as {errors[key(column)]}."
                 )
     known = {key(name): reason for name, reason in reasons.items()} | errors
-    used = runs.table.matching([*domain.followers, JOB])
+    used = runs.table.matching([*space.followers, JOB])
     return {name: known.get(key(name), "not in the space") for name in runs.others if name not in used}
 
 # %% ../../nbs/tables/setup.ipynb #c9179524
@@ -259,7 +286,7 @@ def settle(
     given: Spec = {"inputs": {}} if space is None else read_spec(space)
     if not targets or (not given["inputs"] and data is None and pool is None):
         raise ValueError("A campaign needs targets, and a space with inputs, a pool or a table of runs.")
-    declared = Domain(given).columns if given["inputs"] else []
+    declared = Space.read(given).columns if given["inputs"] else []
     all_ignored = [*ignore, *read_ignore(given)]
     read = partial(read_table, decimal=decimal, encoding=encoding)
     reading = partial(read, check=lambda names: _check_width(names, targets, all_ignored, given))
@@ -295,18 +322,18 @@ def settle(
 
 
 def _read_runs(spec: Spec, table: Table, candidates: Table | None, targets: list[str], roles: Roles) -> Setup:
-    declared = Domain(spec)
-    check_count("inputs", len(declared.names), MAX_INPUTS)
+    declared = Space.read(spec)
+    check_count("inputs", len(declared.given_names), MAX_INPUTS)
     if both := set(map(key, declared.columns)) & set(map(key, targets)):
         raise ValueError(f"{sorted(both)} cannot be both inputs and targets.")
     runs = read_records(table, declared, targets, new_categories=True)
-    domain = declared.including(runs.settings)
+    space = covering(declared, runs.settings)
     notes = [*runs.notes, *_far_notes(runs, declared), *_retired_notes(runs, declared)]
     pool = None
     if candidates is not None:
-        pool = read_records(candidates, domain, [], new_categories=True, style=runs.style)
-        domain = domain.including(pool.settings)
+        pool = read_records(candidates, space, [], new_categories=True, style=runs.style)
+        space = covering(space, pool.settings)
         notes += pool.notes
         style = runs.style if len(table) else pool.style
         runs = replace(runs, style=replace(style, forms=pool.style.forms))
-    return Setup(targets, spec, domain, runs, pool, _left_out(runs, domain, roles.left_out), roles.constants, notes)
+    return Setup(targets, spec, space, runs, pool, _left_out(runs, space, roles.left_out), roles.constants, notes)

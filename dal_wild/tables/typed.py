@@ -106,7 +106,8 @@ def looks_like_fraction(values: Array, low: float, high: float) -> NDArray[np.bo
 # %% ../../nbs/tables/typed.ipynb #448ba3e1
 FOR_RESULTS = "Leave a pending result empty, and write 'failed' for a failed run."
 FOR_GAPS = (
-    "Fill it in, with 0 for an ingredient that was left out. If the column is not an input, name it with --ignore."
+    "Fill it in, with 0 for an ingredient that was left out. If the input applies only sometimes, give it a `when` in "
+    "space.toml. If the column is not an input, name it with --ignore."
 )
 FOR_TEXT = "If the column holds categories, list them in space.toml."
 FOR_FORMULAS = (

@@ -24,10 +24,11 @@ HOMES = dw._HOMES | RECEIVED
 NEVER_CALLED = {*RECEIVED, "Context", "PoolRequest", "Proposer", "SimulatorError"}  # so no constructor is shown
 
 # Members that only the package itself uses. Any other without a leading underscore must be documented.
-_SCALING = {"from_unit", "encode", "decode"}
+_SCALING = {"from_unit", "encode", "decode", "wrap", "spacing", "nearest", "move", "draw", "options", "describe"}
+_SCALING |= {"width", "continuous", "whole", "low", "high"}
 INTERNAL = {
     "Campaign": {"on"},
-    "Categorical": {*_SCALING, "width", "codes"},
+    "Categorical": {*_SCALING, "codes"},
     "Command": {"check", "check_program", "simulate"},
     "Ensemble": {
         "networks",
@@ -45,6 +46,10 @@ INTERNAL = {
     "ModelView": {"require_networks"},
     "Proposer": {"pool", "__call__"},
     "Real": _SCALING,
+    "Space": {
+        *("read", "replace", "feasible", "low", "high", "given_names", "categories", "is_category"),
+        *("target", "failure_codes", "at_rest", "encode_rounded"),
+    },
     "Status": {"worst_targets", "outlook"},
 }
 

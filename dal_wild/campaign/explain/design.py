@@ -19,7 +19,7 @@ from ..candidates import allowed_points
 from ..state import Runs
 from ...checks import Array
 from ...space.constraints import Count, Sum
-from ...space.domain import Domain
+from ...space.core import Space
 from ...space.region import Mask
 from ...space.sampling import sobol_settings
 
@@ -37,20 +37,20 @@ class Design:
     is_whole_pool: bool = False  # then the points are no sample, but all there are
 
 # %% ../../../nbs/campaign/explain/design.ipynb #e5e5e7dd
-def totals_of(domain: Domain) -> list[Sum]:
+def totals_of(space: Space) -> list[Sum]:
     "The constraints that fix a total."
-    return [rule for rule in domain.constraints if isinstance(rule, Sum) and rule.low == rule.high]
+    return [rule for rule in space.constraints if isinstance(rule, Sum) and rule.low == rule.high]
 
 
-def moved(domain: Domain, x: Array, column: int, values: Array) -> Array:
+def moved(space: Space, x: Array, column: int, values: Array) -> Array:
     "The points `x` with new `values` of one input. The other parts of its totals make up the difference."
     result = x.copy()
     result[:, column] = values
-    for total in totals_of(domain):
-        weights = np.array([total.weights.get(name, 0.0) for name in domain.space.names])
+    for total in totals_of(space):
+        weights = np.array([total.weights.get(name, 0.0) for name in space.names])
         excess = (result - x) @ weights
         others = (weights != 0) & (np.arange(len(weights)) != column)
-        least = np.minimum(weights * domain.low, weights * domain.high)
+        least = np.minimum(weights * space.low, weights * space.high)
         parts = (result * weights - least)[:, others] + np.finfo(float).eps  # parts that are all 0 share alike
         result[:, others] -= excess[:, None] * parts / parts.sum(axis=1, keepdims=True) / weights[others]
     return result
@@ -60,38 +60,38 @@ TRIES = 32
 FEWEST_MOVED = 0.1  # with a smaller share of allowed draws, an input cannot change on its own
 
 
-def constrained_partners(domain: Domain, x: Array, column: int, rng: np.random.Generator) -> Array:
+def constrained_partners(space: Space, x: Array, column: int, rng: np.random.Generator) -> Array:
     "For each of the allowed points `x`, an allowed point with one input drawn again."
-    name = domain.space.names[column]
-    counts = [rule for rule in domain.constraints if isinstance(rule, Count)]
-    tied = [rule.names for rule in totals_of(domain)] + [rule.names for rule in counts]
+    name = space.names[column]
+    counts = [rule for rule in space.constraints if isinstance(rule, Count)]
+    tied = [rule.names for rule in totals_of(space)] + [rule.names for rule in counts]
     if not any(name in names for names in tied):
-        dial = domain.dials[name]
+        kind = space.inputs[name]
         partners = x.copy()
         waiting = np.arange(len(x))
         for _ in range(TRIES):
             tried = x[waiting]
-            tried[:, column] = dial.nearest(dial.draw(rng.random(len(waiting)), dial.low, dial.high))
-            allowed = domain.allow(tried)
+            tried[:, column] = kind.nearest(kind.draw(rng.random(len(waiting)), kind.low, kind.high))
+            allowed = space.feasible.allow(tried)
             partners[waiting[allowed]] = tried[allowed]
             waiting = waiting[~allowed]
             if len(waiting) == 0:
                 break
-        if dial.low == dial.high or (partners != x).any(axis=1).mean() >= FEWEST_MOVED:
+        if kind.low == kind.high or (partners != x).any(axis=1).mean() >= FEWEST_MOVED:
             return partners
-    return domain.snap(moved(domain, x, column, rng.permutation(x[:, column])))
+    return space.feasible.snap(moved(space, x, column, rng.permutation(x[:, column])))
 
 
-def design_in_space(domain: Domain, paired: int, rng: np.random.Generator) -> Design:
+def design_in_space(space: Space, paired: int, rng: np.random.Generator) -> Design:
     "Uniform allowed points, of which the first `paired` have partners."
-    columns = range(domain.space.dim)
-    if domain.constrained:
-        points = domain.sample(POINTS, rng)
-        partners = [constrained_partners(domain, points[:paired], column, rng) for column in columns]
+    columns = range(space.dim)
+    if space.constraints:
+        points = space.sample(POINTS, rng)
+        partners = [constrained_partners(space, points[:paired], column, rng) for column in columns]
     else:
-        points, redrawn = np.hsplit(sobol_settings(2 * list(domain.dials.values()), POINTS, rng), 2)
-        partners = [moved(domain, points[:paired], column, redrawn[:paired, column]) for column in columns]
-    return Design(points, partners, domain.allow)
+        points, redrawn = np.hsplit(sobol_settings(2 * list(space.inputs.values()), POINTS, rng), 2)
+        partners = [moved(space, points[:paired], column, redrawn[:paired, column]) for column in columns]
+    return Design(points, partners, space.feasible.allow)
 
 # %% ../../../nbs/campaign/explain/design.ipynb #943dcd32
 FEWEST_WITH_PARTNER = 0.5  # as a share of the candidates
@@ -138,7 +138,7 @@ COSTLY_TARGETS = 8  # beyond a few, targets share most of the work
 
 def design_for(runs: Runs, rng: np.random.Generator) -> Design:
     "The design in a campaign's pool, or else in its space."
-    affordable = PAIRS / (runs.domain.space.dim * min(len(runs.targets), COSTLY_TARGETS))
+    affordable = PAIRS / (runs.space.dim * min(len(runs.targets), COSTLY_TARGETS))
     paired = int(np.clip(2 ** np.floor(np.log2(affordable)), FEWEST_PAIRED, MOST_PAIRED))
-    pool = None if runs.pool_x is None else allowed_points(runs, runs.domain, rng)
-    return design_in_space(runs.domain, paired, rng) if pool is None else design_in_pool(pool[0], paired, rng)
+    pool = None if runs.pool_x is None else allowed_points(runs, runs.space, rng)
+    return design_in_space(runs.space, paired, rng) if pool is None else design_in_pool(pool[0], paired, rng)

@@ -65,7 +65,7 @@ class Findings:
         self.all_views = views_of(runs)
         self.views = self.all_views[:MOST_VIEWS]
         self.design = design_for(runs, np.random.default_rng(seed))
-        categories = [runs.domain.is_category(name) for name in runs.domain.space.names]
+        categories = [runs.space.is_category(name) for name in runs.space.names]
         self.shares = Shares(partial(predictions, model.learner), model.committee, self.design, categories)
         self.pairs, self.together = interactions_of(self.shares)
         self.held_out = np.reshape(model.judge.held_out_, model.y.shape)
@@ -88,7 +88,7 @@ class Findings:
 
     def confounded(self) -> list[str]:
         "The numeric inputs that rose and fell with another in the runs, though nothing makes them."
-        free = np.flatnonzero(self.runs.domain.free)
+        free = np.flatnonzero(self.runs.space.feasible.free)
         in_runs, allowed = (pd.DataFrame(x[:, free]).corr().abs() for x in (self.model.x, self.design.points))
         together = (in_runs > IN_STEP) & (allowed < IN_STEP / 2)
         return [self.runs.inputs[column] for column in free[together.any().to_numpy(bool)]]

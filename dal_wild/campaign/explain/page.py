@@ -20,6 +20,7 @@ from .findings import Findings, InputShare
 from .payload import payload_of
 from .views import View
 from .words import listing, meaning_of_shares, number, percent
+from ...space.narrowing import describe_space
 
 # %% ../../../nbs/campaign/explain/page.ipynb #a49c33dc
 class Markup(str):
@@ -152,7 +153,7 @@ def page_of(found: Findings, summary: dict[str, list[str]]) -> str:
         overview=overview(found),
         accuracy=for_each_view(found, (accuracy_section(found, view) for view in found.views)),
         suspects=suspects_section(found),
-        space=escape(found.runs.domain.describe()),
+        space=escape(describe_space(found.runs.space)),
         version=__version__,
         style=asset("style.css"),
         data=json.dumps(payload_of(found), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from .emulator import Emulator
 from .findings import Findings
 from .profiler import Profile, Profiler
-from .rules import control_of, rule_of
+from .rules import branch_of, control_of, rule_of
 from .views import View, labelled
 from ...space.region import Mask
 
@@ -114,13 +114,13 @@ MOST_ALONG = 6  # inputs whose share is drawn along a curve
 
 def payload_of(found: Findings) -> Data:
     "The data of a report's page. This fits the profiler."
-    runs, domain = found.runs, found.runs.domain
+    runs, space = found.runs, found.runs.space
     points = max(CURVE_POINTS // max(1, sum(view.is_curve for view in found.views)), FEWEST_CURVE_POINTS)
     thinned = {view: view.thinned(points) for view in found.views}
     whole = found.shares.main.whole
     shares = {thinned[view]: whole.shares(view.columns)[0] for view in found.views}
-    profiler = Profiler(found.model, domain, found.design, shares, runs.pool_x is not None, found.seed)
-    shown = some_of(~runs.measured, min(MOST_MARKS, MOST_CELLS // domain.space.dim))
+    profiler = Profiler(found.model, space, found.design, shares, runs.pool_x is not None, found.seed)
+    shown = some_of(~runs.measured, min(MOST_MARKS, MOST_CELLS // space.dim))
     results, by_target = runs.y[shown], whole.shares(None)[0]
     row_names = runs.rows[found.model.rows]
 
@@ -137,10 +137,12 @@ def payload_of(found: Findings) -> Data:
             **profile_data(profiler.profiles[thin]),
         }
 
-    dials = zip(runs.inputs, domain.dials.values(), strict=True)
+    controls = [control_of(kind) | branch_of(space, name) for name, kind in space.inputs.items()]
     return {
-        "inputs": [{"name": labelled(name, runs.style), **control_of(dial)} for name, dial in dials],
-        "rules": [rule_of(domain, rule) for rule in domain.constraints],
+        "inputs": [
+            {"name": labelled(name, runs.style), **own} for name, own in zip(runs.inputs, controls, strict=True)
+        ],
+        "rules": [rule_of(space, rule) for rule in space.constraints],
         "start": profiler.start.tolist(),
         "centres": packed(profiler.centres),
         "runs": runs_data(found, shown),

@@ -23,38 +23,38 @@ from .views import View
 from ..model import Model
 from ...checks import Array
 from ...learner.interface import predictions
-from ...space.dials import Dial, labels_of
-from ...space.domain import Domain
+from ...space.core import Space
+from ...space.inputs import Input
 
 # %% ../../../nbs/campaign/explain/profiler.ipynb #8f150862
-def scaled(domain: Domain, x: Array) -> Array:
+def scaled(space: Space, x: Array) -> Array:
     "Points as an emulator takes them, in the single precision of the page."
-    u = np.zeros(x.shape)
-    for column, dial in enumerate(domain.dials.values()):
-        if labels_of(dial):
+    x, u = space.at_rest(x), np.zeros(x.shape)
+    for column, kind in enumerate(space.inputs.values()):
+        if kind.labels:
             u[:, column] = x[:, column]
-        elif dial.low < dial.high:
-            values, low, high = ((np.log(v) if dial.log else v) for v in (x[:, column], dial.low, dial.high))
+        elif kind.low < kind.high:
+            values, low, high = ((np.log(v) if kind.log else v) for v in (x[:, column], kind.low, kind.high))
             u[:, column] = (values - low) / (high - low)
     return u.astype(np.float32).astype(float)
 
 
-def nearest_of(points: Array, wanted: Array, domain: Domain) -> Array:
-    return points[np.square(domain.encode(points) - domain.encode(wanted[None])).sum(axis=1).argmin()]
+def nearest_of(points: Array, wanted: Array, space: Space) -> Array:
+    return points[np.square(space.encode_rounded(points) - space.encode_rounded(wanted[None])).sum(axis=1).argmin()]
 
 
-def opening_point(domain: Domain, design: Design, model: Model, in_pool: bool) -> Array:
+def opening_point(space: Space, design: Design, model: Model, in_pool: bool) -> Array:
     "The allowed setting that the profiler starts from."
     middle = np.median(design.points, axis=0)
-    for column, dial in enumerate(domain.dials.values()):
-        if labels_of(dial):
+    for column, kind in enumerate(space.inputs.values()):
+        if kind.labels:
             codes = np.unique(design.points[:, column])
             middle[column] = codes[(model.x[:, [column]] == codes).sum(axis=0).argmax()]
     if in_pool:
-        return nearest_of(design.points, middle, domain)
-    middle = domain.snap(middle[None])[0]
+        return nearest_of(design.points, middle, space)
+    middle = space.feasible.snap(middle[None])[0]
     if model.judge.far_from_data(middle[None])[0]:
-        return domain.snap(nearest_of(model.x, middle, domain)[None])[0]
+        return space.feasible.snap(nearest_of(model.x, middle, space)[None])[0]
     return middle
 
 # %% ../../../nbs/campaign/explain/profiler.ipynb #10dbd75d
@@ -64,38 +64,38 @@ MOST_LINES = 12
 AT_AN_END = 0.3  # the chance that an input of a pushed centre is at an end of its range
 
 
-def stops_of(dial: Dial) -> Array:
-    "Some settings from one end of a dial to the other."
-    options = dial.options(LINE_POINTS)
-    evenly = np.geomspace if dial.log else np.linspace
-    return dial.nearest(evenly(dial.low, dial.high, LINE_POINTS)) if options is None else options
+def stops_of(kind: Input) -> Array:
+    "Some settings from one end of an input to the other."
+    options = kind.options(LINE_POINTS)
+    evenly = np.geomspace if kind.log else np.linspace
+    return kind.nearest(evenly(kind.low, kind.high, LINE_POINTS)) if options is None else options
 
 
-def lines_through(domain: Domain, point: Array, columns: NDArray[np.intp]) -> Array:
+def lines_through(space: Space, point: Array, columns: NDArray[np.intp]) -> Array:
     "The allowed points that differ from `point` in one of the inputs in `columns`."
-    dials = list(domain.dials.values())
+    inputs = list(space.inputs.values())
     lines = [point[None]]
     for column in columns:
-        stops = stops_of(dials[column])
-        lines.append(moved(domain, np.tile(point, (len(stops), 1)), column, stops))
+        stops = stops_of(inputs[column])
+        lines.append(moved(space, np.tile(point, (len(stops), 1)), column, stops))
     points = np.vstack(lines)
-    return domain.snap(points) if totals_of(domain) else points[domain.allow(points)]
+    return space.feasible.snap(points) if totals_of(space) else points[space.feasible.allow(points)]
 
 
-def pushed_out(domain: Domain, x: Array, rng: np.random.Generator) -> Array:
+def pushed_out(space: Space, x: Array, rng: np.random.Generator) -> Array:
     "The points `x`, with some of their numbers at an end of their range."
-    ends = np.where(rng.random(x.shape) < 0.5, domain.low, domain.high)
-    return domain.snap(np.where(domain.free & (rng.random(x.shape) < AT_AN_END), ends, x))
+    ends = np.where(rng.random(x.shape) < 0.5, space.low, space.high)
+    return space.feasible.snap(np.where(space.feasible.free & (rng.random(x.shape) < AT_AN_END), ends, x))
 
 
-def centres_for(domain: Domain, count: int, known: Array, lines: Array, rng: np.random.Generator) -> Array:
+def centres_for(space: Space, count: int, known: Array, lines: Array, rng: np.random.Generator) -> Array:
     "About `count` distinct allowed points. Some are among the `known` ones, and the `lines` come last."
-    every = domain.every_point()
+    every = space.feasible.every_point()
     if every is not None and len(every) <= count:
         return rng.permutation(every)
-    known = rng.permutation(known[domain.allow(known)])[:MOST_RUNS]
-    uniform = domain.sample(max(count - len(known) - len(lines), count // 2), rng)
-    uniform[len(uniform) // 2 :] = pushed_out(domain, uniform[len(uniform) // 2 :], rng)
+    known = rng.permutation(known[space.feasible.allow(known)])[:MOST_RUNS]
+    uniform = space.sample(max(count - len(known) - len(lines), count // 2), rng)
+    uniform[len(uniform) // 2 :] = pushed_out(space, uniform[len(uniform) // 2 :], rng)
     points = np.vstack([rng.permutation(np.vstack([uniform, known])), lines])
     return points[~pd.Index(row_hashes(points)).duplicated()]
 
@@ -112,10 +112,10 @@ class Answers:
     values: Array  # (3, n, targets): the prediction, the low end and the high end
 
     @classmethod
-    def of(cls, model: Model, domain: Domain, x: Array) -> "Answers":
+    def of(cls, model: Model, space: Space, x: Array) -> "Answers":
         mean = predictions(model.learner, x)
         low, high = (np.reshape(end, mean.shape) for end in model.judge.predict_interval(x, LEVEL))
-        return cls(scaled(domain, x), np.stack([mean, low, high]))
+        return cls(scaled(space, x), np.stack([mean, low, high]))
 
 
 def spans_decades(values: Array) -> bool:
@@ -161,19 +161,19 @@ class Profiler:
     "The `profiles` of some views, given each view's `shares`. They have the same `centres`, and open at `start`."
 
     def __init__(
-        self, model: Model, domain: Domain, design: Design, shares: dict[View, Array], in_pool: bool, seed: int
+        self, model: Model, space: Space, design: Design, shares: dict[View, Array], in_pool: bool, seed: int
     ) -> None:
         rng = np.random.default_rng(seed)
-        self.start = opening_point(domain, design, model, in_pool)
+        self.start = opening_point(space, design, model, in_pool)
         strongest = np.argsort(-np.max(list(shares.values()), axis=0), kind="stable")[:MOST_LINES]
         known = np.vstack([model.x, design.points[:MOST_RUNS]]) if in_pool else model.x
         count = max(int(CENTRES / np.cbrt(len(shares))), FEWEST_CENTRES)
-        points = centres_for(domain, count, known, lines_through(domain, self.start, strongest), rng)
-        centres = Answers.of(model, domain, points)
-        checks = Answers.of(model, domain, domain.sample(CHECKS, rng))
+        points = centres_for(space, count, known, lines_through(space, self.start, strongest), rng)
+        centres = Answers.of(model, space, points)
+        checks = Answers.of(model, space, space.sample(CHECKS, rng))
         self.centres = centres.u
 
-        levels = [len(labels_of(dial)) for dial in domain.dials.values()]
+        levels = [len(kind.labels) for kind in space.inputs.values()]
         components = max(COMPONENTS // max(1, sum(view.is_curve for view in shares)), FEWEST_COMPONENTS)
         rounds = 2 if len(shares) == 1 else int(len(shares) <= MOST_TUNED_VIEWS)
         self.profiles = {

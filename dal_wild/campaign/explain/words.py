@@ -89,7 +89,7 @@ def importance_sentence(found: Findings, view: View) -> str:
 
 def meaning_of_shares(found: Findings) -> str:
     "What the shares are shares of, in this campaign."
-    domain = found.runs.domain
+    space = found.runs.space
     if found.shares.total is None:
         return (
             "A share is the part of the variation among the pool's candidates that knowing this one input explains. "
@@ -102,18 +102,18 @@ def meaning_of_shares(found: Findings) -> str:
     ]
     if found.runs.pool_x is not None:
         sentences.append("Only the pool's candidates count, all alike, and an input changes only from one to another.")
-    elif domain.constrained:
+    elif space.constraints:
         sentences.append(
             "Only allowed settings count, all alike, and an input changes only as far as the constraints let it."
         )
     else:
         sentences.append("Every setting within the inputs' ranges counts alike, so a wider range gives a larger share.")
-    if totals_of(domain) and found.runs.pool_x is None:
+    if totals_of(space) and found.runs.pool_x is None:
         sentences.append(
             "When one part of a fixed total changes, the others make up the difference in proportion, "
             "and its share includes what that does."
         )
-    if found.runs.pool_x is not None or domain.constrained:
+    if found.runs.pool_x is not None or space.constraints:
         sentences.append(
             "The share alone is what knowing the input explains, also through the inputs that are tied to it."
         )

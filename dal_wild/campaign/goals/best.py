@@ -27,7 +27,8 @@ from ..state import Runs
 from ...checks import Array
 from ...learner.interface import predictions
 from ...methods.core import Indices
-from ...space.domain import Domain
+from ...space.core import Space
+from ...space.frames import to_frame
 from ...space.names import matching
 
 # %% ../../../nbs/campaign/goals/best.ipynb #da9b2275
@@ -75,17 +76,17 @@ class Ranking:
     def _score(self, x: Array) -> Array:
         draws = outcomes(self.model, x, SEARCH_DRAWS)
         mean, std = moments(self.goal.score(draws, self.model.scales))
-        chance = log_chance(self.goal.excesses(draws, x, self.runs.domain), len(x))
+        chance = log_chance(self.goal.excesses(draws, x, self.runs.space), len(x))
         shortfall = np.log1p((np.log(WANTED_CHANCE) - chance).clip(min=0))
-        danger = (self.risk(self.runs.domain.encode(x)) - TOLERATED_RISK).clip(min=0)
+        danger = (self.risk(self.runs.space.encode_rounded(x)) - TOLERATED_RISK).clip(min=0)
         return (mean - CAUTION * std) / self.spread - PENALTY * (shortfall + danger)
 
 # %% ../../../nbs/campaign/goals/best.ipynb #b8010d18
-def best_measured(goal: Goal, runs: Runs, model: Model, domain: Domain) -> tuple[float, object]:
+def best_measured(goal: Goal, runs: Runs, model: Model, space: Space) -> tuple[float, object]:
     "The best value among the allowed runs that met the conditions, and its row; NaN and None if there is none."
     y = np.where(model.suspects, np.nan, model.y)
     scores = goal.score(y, model.scales)
-    counts = goal.is_met(y, model.x, domain) & domain.allow(model.x) & np.isfinite(scores)
+    counts = goal.is_met(y, model.x, space) & space.feasible.allow(model.x) & np.isfinite(scores)
     if not counts.any():
         return np.nan, None
     best = np.flatnonzero(counts)[scores[counts].argmax()]
@@ -113,27 +114,27 @@ def _settings(runs: Runs, x: Array, pool_rows: Indices | None) -> pd.DataFrame:
     "Points in the user's columns. Rows of a pool come back whole."
     if runs.pool is not None and pool_rows is not None:
         return runs.pool.iloc[pool_rows].reset_index(drop=True)
-    settings = runs.domain.frame(x).rename(columns=lambda name: runs.columns.find(name) or name)
+    settings = to_frame(runs.space, x).rename(columns=lambda name: runs.columns.find(name) or name)
     in_order = [name for name in runs.columns.names if name in settings]
     return settings[list(dict.fromkeys([*in_order, *settings]))]
 
 # %% ../../../nbs/campaign/goals/best.ipynb #0c9a8074
-def best_settings(goal: Goal, runs: Runs, model: Model, domain: Domain, k: int, seed: int) -> pd.DataFrame:
-    "Up to `k` distinct settings of `domain`, best first, with the columns above."
+def best_settings(goal: Goal, runs: Runs, model: Model, space: Space, k: int, seed: int) -> pd.DataFrame:
+    "Up to `k` distinct settings of `space`, best first, with the columns above."
     rng = np.random.default_rng(seed)
     ranking = Ranking(goal, runs, model)
-    points, pool_rows = allowed_points(runs, domain, rng) or (None, None)
+    points, pool_rows = allowed_points(runs, space, rng) or (None, None)
     if points is None:
-        starts = np.vstack([domain.snap(model.x), domain.sample(STARTS, rng)])
-        points, scores = search(ranking, starts, domain, rng)
+        starts = np.vstack([space.feasible.snap(model.x), space.sample(STARTS, rng)])
+        points, scores = search(ranking, starts, space, rng)
     else:
         scores = ranking(points)
     if pool_rows is None:
         idle = idle_inputs(model, rng)
         what_matters = np.where(idle, points[0], points)  # with one value for all, an idle input adds no distance
-        rows = distinct_best(domain.encode(what_matters), scores, k, DISTINCT)
+        rows = distinct_best(space.encode_rounded(what_matters), scores, k, DISTINCT)
     else:
-        rows = distinct_best(domain.encode(points), scores, k, POOL_DISTINCT)
+        rows = distinct_best(space.encode_rounded(points), scores, k, POOL_DISTINCT)
     x = points[rows]
 
     settings = _settings(runs, x, None if pool_rows is None else pool_rows[rows])
@@ -141,8 +142,8 @@ def best_settings(goal: Goal, runs: Runs, model: Model, domain: Domain, k: int, 
     extra: dict[str, object] = {}
     if goal.wanted is not None:
         extra["mismatch"] = goal.value(predictions(model.learner, x), model.scales)
-    extra["chance"] = goal.is_met(outcomes(model, x, REPORT_DRAWS), x, domain).mean(axis=0)
-    extra["best_measured"], extra["best_measured_row"] = best_measured(goal, runs, model, domain)
+    extra["chance"] = goal.is_met(outcomes(model, x, REPORT_DRAWS), x, space).mean(axis=0)
+    extra["best_measured"], extra["best_measured_row"] = best_measured(goal, runs, model, space)
     return table.assign(**{f"goal_{name}" if name in table else name: values for name, values in extra.items()})
 
 # %% ../../../nbs/campaign/goals/best.ipynb #eea38a98

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from ..state import Runs
 from ...checks import Array
-from ...space.domain import Domain
+from ...space.core import Space
 from ...space.expressions import Condition
+from ...space.frames import to_frame
 from ...space.names import find, matching
 from ...tables.reading import Source
 from ...tables.records import read_results
@@ -57,11 +58,15 @@ class Goal:
         "Higher is better."
         return self.sign * self.value(y, scales)
 
-    def excesses(self, y: Array, x: Array, domain: Domain) -> list[Array]:
+    def excesses(self, y: Array, x: Array, space: Space) -> list[Array]:
         "For each condition, how far it is missed at the points `x` with results `y`: at most 0 where it is met."
         if not self.conditions:
             return []
-        columns: dict[str, Any] = {name: values.to_numpy() for name, values in domain.frame(x).items()}
+        settings = to_frame(space, x)
+        for name, applies in zip(space.names, space.feasible.applies(x).T, strict=True):
+            if not applies.all():
+                settings[name] = settings[name].where(applies, "" if space.is_category(name) else 0)
+        columns: dict[str, Any] = {name: values.to_numpy() for name, values in settings.items()}
         columns |= {name: y[..., column] for column, name in enumerate(self.targets)}
         return [np.broadcast_to(condition.excess(columns), y.shape[:-1]) for condition in self.conditions]
 
@@ -69,10 +74,10 @@ class Goal:
         "The points `x` in parts whose draws fit in memory, however many targets there are."
         return np.array_split(x, -(-len(x) * len(self.targets) // BLOCK))
 
-    def is_met(self, y: Array, x: Array, domain: Domain) -> NDArray[np.bool_]:
+    def is_met(self, y: Array, x: Array, space: Space) -> NDArray[np.bool_]:
         "Where all the conditions hold."
         met = np.ones(y.shape[:-1], bool)
-        for excess in self.excesses(y, x, domain):
+        for excess in self.excesses(y, x, space):
             met &= excess <= 0
         return met
 
@@ -117,9 +122,9 @@ def read_goal(
         if len(names) != 1:
             names = [find("target:", given, runs.targets)]
 
-    domain = runs.domain
-    categories = {name: domain.categories(name) for name in domain.names if domain.is_category(name)}
-    conditions = [Condition(text, [*runs.targets, *domain.columns], categories) for text in texts]
+    space = runs.space
+    categories = {name: space.categories(name) for name in space.given_names if space.is_category(name)}
+    conditions = [Condition(text, [*runs.targets, *space.columns], categories) for text in texts]
     on_targets = [condition for condition in conditions if set(condition.names) & set(runs.targets)]
     on_inputs = [condition.text for condition in conditions if condition not in on_targets]
     positions = {target: column for column, target in enumerate(runs.targets)}

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...checks import Array
 from ...methods.core import Indices, top_k
-from ...space.domain import Domain
+from ...space.core import Space
 
 # %% ../../../nbs/campaign/goals/search.ipynb #1aab2bd4
 Score = Callable[[Array], Array]  # from points to their scores; higher is better
@@ -38,27 +38,26 @@ MOVED_INPUTS = 4  # on average; moving all of many inputs at once rarely gains
 CATEGORY_CHANGE = 0.1  # the chance that a move also changes a category
 
 
-def moves_from(x: Array, sizes: Array, donors: Array, domain: Domain, rng: np.random.Generator) -> Array:
+def moves_from(x: Array, sizes: Array, donors: Array, space: Space, rng: np.random.Generator) -> Array:
     "An allowed point about `sizes` away from each row of `x`. New categories are borrowed from the `donors`."
-    space = domain.space
     encoded = space.encode(x)
     moved = rng.random(encoded.shape) < MOVED_INPUTS / encoded.shape[1]
     trials = space.decode(encoded + moved * sizes[:, None] * rng.normal(size=encoded.shape))
     borrowed = donors[rng.integers(len(donors), size=len(x))]
-    for column in np.flatnonzero(~domain.free):
+    for column in np.flatnonzero(~space.feasible.free):
         trials[:, column] = np.where(rng.random(len(x)) < CATEGORY_CHANGE, borrowed[:, column], x[:, column])
-    return domain.snap(trials)
+    return space.feasible.snap(trials)
 
 
-def search(score: Score, starts: Array, domain: Domain, rng: np.random.Generator) -> tuple[Array, Array]:
+def search(score: Score, starts: Array, space: Space, rng: np.random.Generator) -> tuple[Array, Array]:
     "Every point that was tried, beginning with the allowed points `starts`, and their scores."
     tried, scores = [starts], [score(starts)]
-    rows = distinct_best(domain.encode(starts), scores[0], CLIMBERS, START_GAP)
+    rows = distinct_best(space.encode_rounded(starts), scores[0], CLIMBERS, START_GAP)
     places, heights = starts[rows], scores[0][rows]
     strides = np.full(len(rows), FIRST_STRIDE)
     for _ in range(ROUNDS):
         sizes = strides[:, None] * 10 ** rng.uniform(-1.3, 0.7, (len(rows), TRIALS))
-        tried.append(moves_from(places.repeat(TRIALS, axis=0), sizes.ravel(), starts, domain, rng))
+        tried.append(moves_from(places.repeat(TRIALS, axis=0), sizes.ravel(), starts, space, rng))
         scores.append(score(tried[-1]))
 
         winners = np.arange(len(rows)) * TRIALS + scores[-1].reshape(-1, TRIALS).argmax(axis=1)

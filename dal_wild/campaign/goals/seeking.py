@@ -9,12 +9,10 @@ __all__ = ['TINY', 'MOST_DRAWS', 'MOST_VALUES', 'STARTS', 'SHORTLIST', 'GAPS', '
 # %% ../../../nbs/campaign/goals/seeking.ipynb #3cc6dd54
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 from scipy.special import erfcx, log_ndtr
 
-from ..candidates import AllowedSpace
 from .goal import Goal
 from .search import distinct_best, search
 from ..model import Model
@@ -22,7 +20,7 @@ from ..risk import Risk
 from ...checks import Array
 from ...learner.interface import predictions
 from ...methods.core import Context, Indices, Method, PoolRequest, top_k
-from ...space.domain import Domain
+from ...space.core import Space
 
 # %% ../../../nbs/campaign/goals/seeking.ipynb #372848aa
 TINY = 1e-12  # of a quantity's size: the least spread that it is given
@@ -100,7 +98,7 @@ class Seeker:
 
     goal: Goal
     model: Model
-    domain: Domain
+    space: Space
     pending: Array  # runs that await their results
     risk: Risk
 
@@ -114,7 +112,7 @@ class Seeker:
         x = self.model.x
         y = predictions(self.model.learner, x)
         scores = self.goal.score(y, self.model.scales)
-        counts = self.goal.is_met(y, x, self.domain) & self.domain.allow(x)
+        counts = self.goal.is_met(y, x, self.space) & self.space.feasible.allow(x)
         to_beat = scores[counts].max() if counts.any() else scores.min()
         order = np.lexsort([-scores, ~counts])
         return x[order[:RIVALS]], float(to_beat)
@@ -125,35 +123,35 @@ class Seeker:
         for block in self.goal.blocks(x):
             members = self.model.committee(block)
             improvement = log_improvement(*moments(self.goal.score(members, self.model.scales)), self.rivals[1])
-            scores.append(improvement + log_chance(self.goal.excesses(members, block, self.domain), len(block)))
+            scores.append(improvement + log_chance(self.goal.excesses(members, block, self.space), len(block)))
         return np.concatenate(scores) + np.log(self._worth(x) + TINY)
 
     def propose(self, request: PoolRequest) -> Array:
         "The most promising points that a search finds."
-        domain = cast(AllowedSpace, request.space).domain  # narrower than ours, if a batch shares some settings
-        starts = np.vstack([domain.snap(self.rivals[0]), domain.sample(STARTS, request.rng)])
-        points, scores = search(self.quick_score, starts, domain, request.rng)
+        space = request.space  # narrower than ours, if a batch shares some settings
+        starts = np.vstack([space.feasible.snap(self.rivals[0]), space.sample(STARTS, request.rng)])
+        points, scores = search(self.quick_score, starts, space, request.rng)
         return points[self._shortlist(points, scores, 2 * request.k)]
 
     def pick(self, context: Context) -> Indices:
         pool = context.model.unscale(context.pool)
         rows = self._shortlist(pool, self.quick_score(pool), context.k)
         x = np.vstack([pool[rows], self.rivals[0], self.pending])
-        draws = joint_draws(context, self.domain.space.encode(x))
+        draws = joint_draws(context, self.space.encode(x))
 
         scores = self.goal.score(draws, self.model.scales)
-        counts = self.goal.is_met(draws, x, self.domain) & self.domain.allow(x)
+        counts = self.goal.is_met(draws, x, self.space) & self.space.feasible.allow(x)
         nothing = np.quantile(scores, 0.01)  # the score to beat in a draw where no run meets the conditions
         scores = np.where(counts, scores, -np.inf)
         best = np.maximum(scores[:, len(rows) :].max(axis=1), nothing)
         return rows[greedy_improvement(scores[:, : len(rows)], best, self._worth(pool[rows]), context.k)]
 
     def _worth(self, x: Array) -> Array:
-        return (1 - self.risk(self.domain.encode(x))) ** 4  # a run that fails half the time is rarely worth it
+        return (1 - self.risk(self.space.encode_rounded(x))) ** 4  # a run that fails half the time is rarely worth it
 
     def _shortlist(self, x: Array, scores: Array, least: int) -> Indices:
         "Rows with high scores, the far-apart ones first; at least `least` if there are so many."
-        encoded = self.domain.encode(x)
+        encoded = self.space.encode_rounded(x)
         each = max(SHORTLIST // len(GAPS), least)
         spaced = [distinct_best(encoded, scores, each, gap) for gap in GAPS]
         rows = np.concatenate([*spaced, top_k(scores, each // 4 + least)])

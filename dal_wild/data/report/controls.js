@@ -45,10 +45,17 @@ function numberControl(column) {
   return { field, below: [slider], show };
 }
 
-/** For each input: its `node`, the `plot` in it, and how to `show` a value. */
+/** For each input: its `node`, the `plot` in it, and how to `show` a point. */
 const PANELS = INPUTS.map((input, column) => {
   const { field, below, show } = input.labels ? categoryControl(column) : numberControl(column);
   const plot = html("div");
-  const node = html("div", { class: "panel" }, html("label", {}, html("span", {}, input.name), field), plot, ...below);
-  return { node, plot, show };
+  const note = html("p", { class: "note", hidden: "" }, `Applies only when ${input.when?.text}.`);
+  const node = html("div", { class: "panel" }, html("label", {}, html("span", {}, input.name), field), note, plot, ...below);
+  function showAt(point) {
+    const applies = appliesAt(point, input);
+    for (const part of [field, plot, ...below]) part.style.display = applies ? "" : "none";
+    note.hidden = applies;
+    show(point[column]);
+  }
+  return { node, plot, show: showAt };
 });

@@ -22,7 +22,8 @@ class Emulator {
   }
 
   /** Neighbouring points of a chart differ in an input or two, so only those distances are worked out again. */
-  moveTo(point) {
+  moveTo(settings) {
+    const point = atRest(settings);
     INPUTS.forEach((input, i) => {
       const place = toUnit(input, point[i]);
       if (place === this.place[i]) return;

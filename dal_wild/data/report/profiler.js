@@ -83,7 +83,7 @@ function drawPanels() {
     drawProfile(chart, input, profiles[i]);
     chart.cursor(point[column]);
     chart.onClick((value) => setRoughly([column, value]));
-    PANELS[column].show(point[column]);
+    PANELS[column].show(point);
   });
 }
 

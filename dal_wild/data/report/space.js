@@ -85,9 +85,16 @@ function evaluate([operation, ...parts], point) {
   return (OPERATIONS[operation] ?? Math[operation])(...parts.map((part) => evaluate(part, point)));
 }
 
+const appliesAt = (point, input) => !input.when || evaluate(input.when.tree, point);
+/** A point as the model sees it: an input that does not apply is at rest. */
+const atRest = (point) => INPUTS.map((input, i) => (appliesAt(point, input) ? point[i] : input.when.rest));
+/** A point as constraints see it: such an input is 0, or none of its categories. */
+const asCounted = (point) => INPUTS.map((input, i) => (appliesAt(point, input) ? point[i] : input.labels ? -1 : 0));
+
 const termsOf = (rule, point) => rule.terms.map(([weight, leaf]) => weight * evaluate(leaf, point));
 
-function meets(rule, point) {
+function meets(rule, settings) {
+  const point = asCounted(settings);
   if (rule.tree) return evaluate(rule.tree, point);
   if (rule.counted) {
     const used = rule.counted.filter((column) => point[column] !== 0).length;
@@ -109,11 +116,11 @@ const BALANCING_PASSES = 20; // a part that reaches the end of its range, or is 
 
 /** Move the parts of a total that are not `held` towards it, in proportion to their sizes. */
 function balance(total, point, held) {
-  const terms = termsOf(total, point);
+  const terms = termsOf(total, asCounted(point));
   const missing = total.low - sum(terms);
   if (Math.abs(missing) <= (SLACK / 10) * sum(terms.map(Math.abs))) return;
   const parts = total.terms.flatMap(([weight, [kind, column]], i) => {
-    if (kind !== "input" || held.includes(column)) return [];
+    if (kind !== "input" || held.includes(column) || !appliesAt(point, INPUTS[column])) return [];
     const ends = [weight * INPUTS[column].low, weight * INPUTS[column].high];
     const size = terms[i] - Math.min(...ends);
     const room = missing > 0 ? Math.max(...ends) - terms[i] : size;

@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dal_wild.space.domain import BadValue, Domain
+from dal_wild.space.cells import BadValue
+from dal_wild.space.core import Space
 from dal_wild.space.expressions import Condition
-from dal_wild.space.kinds import Real
+from dal_wild.space.frames import covering, to_frame, to_points
+from dal_wild.space.inputs import Real
+from dal_wild.space.narrowing import describe_space, first_batch, fixed, for_batch, restricted
 from dal_wild.space.spec import read_spec, spec_text, write_spec
 
 INPUTS = {"temp": [20, 90], "humidity": [50, 50], "solvent": {"categories": ["water", "ethanol"]}}
@@ -18,8 +21,8 @@ def rng():
 
 
 def settings_of(entry):
-    domain = Domain({"inputs": {"a": entry, "b": [0, 1]}})
-    return np.unique(domain.sample(8192, rng())[:, 0]).tolist()
+    space = Space.read({"inputs": {"a": entry, "b": [0, 1]}})
+    return np.unique(space.sample(8192, rng())[:, 0]).tolist()
 
 
 @pytest.mark.parametrize(
@@ -47,47 +50,47 @@ def test_a_log_scale_keeps_three_or_four_digits_in_every_decade():
 
 
 def test_old_runs_widen_the_model_and_not_the_new_runs():
-    declared = Domain({"inputs": INPUTS})
-    domain = declared.including(PAST)
-    assert domain.space.inputs["humidity"] == Real(30, 80)
-    assert domain.space.inputs["temp"] == Real(10, 90)
-    x = domain.points(PAST)
-    assert domain.allow(x).tolist() == [False, False, True]
-    assert np.array_equal(x[[0, 2]], declared.points(PAST.iloc[[0, 2]]))
-    for points in (domain.sample(200, rng()), domain.snap(x)):
-        new = domain.frame(points)
+    declared = Space.read({"inputs": INPUTS})
+    space = covering(declared, PAST)
+    assert space.scales["humidity"] == Real(30, 80)
+    assert space.scales["temp"] == Real(10, 90)
+    x = to_points(space, PAST)
+    assert space.feasible.allow(x).tolist() == [False, False, True]
+    assert np.array_equal(x[[0, 2]], to_points(declared, PAST.iloc[[0, 2]]))
+    for points in (space.sample(200, rng()), space.feasible.snap(x)):
+        new = to_frame(space, points)
         assert set(new["solvent"]) == {"water", "ethanol"}
         assert set(new["humidity"]) == {50}
         assert new["temp"].min() >= 20
-    assert domain.including(PAST) is domain
-    assert "one of water, ethanol (earlier runs with acetone still count)" in domain.describe()
+    assert covering(space, PAST) is space
+    assert "one of water, ethanol (earlier runs with acetone still count)" in describe_space(space)
 
 
 def test_one_category_is_enough_and_a_control_at_zero_is_kept():
-    domain = Domain({"inputs": {"solvent": ["water"], "dose": {"low": 0.01, "high": 10, "log": True}}})
+    space = Space.read({"inputs": {"solvent": ["water"], "dose": {"low": 0.01, "high": 10, "log": True}}})
     past = pd.DataFrame({"solvent": ["water", "oil"], "dose": [0, 3]})
     with pytest.raises(BadValue, match="run 1: 0 is not positive"):
-        domain.points(past)
-    domain = domain.including(past)
-    assert domain.frame(domain.points(past)).to_dict("list") == past.to_dict("list")
-    new = domain.frame(domain.sample(512, rng()))
+        to_points(space, past)
+    space = covering(space, past)
+    assert to_frame(space, to_points(space, past)).to_dict("list") == past.to_dict("list")
+    new = to_frame(space, space.sample(512, rng()))
     assert set(new["solvent"]) == {"water"}
     assert new["dose"].median() == pytest.approx(np.sqrt(0.1), rel=0.05)
 
 
 def test_fixing_inputs_keeps_the_space_and_the_constraints():
     parts = {"a": {"low": 0, "high": 100, "integer": True}, "b": [0, 100], "c": [0, 100]}
-    domain = Domain({"inputs": INPUTS | parts, "constraints": ["a + b + c == 100"]})
-    domain.sample(1, rng())
+    space = Space.read({"inputs": INPUTS | parts, "constraints": ["a + b + c == 100"]})
+    space.sample(1, rng())
     with pytest.warns(UserWarning, match=r"temp = 95.5 is outside its range \(20 to 90\)"):
-        fixed = domain.fix({"A": "40", "solvent": "Ethanol", "temp": 95.5})
-    assert fixed.space is domain.space
-    new = fixed.frame(fixed.sample(50, rng()))
+        held = fixed(space, {"A": "40", "solvent": "Ethanol", "temp": 95.5})
+    assert held.scales is space.scales
+    new = to_frame(held, held.sample(50, rng()))
     assert new[["a", "solvent", "temp"]].drop_duplicates().to_numpy().tolist() == [[40, "ethanol", 95.5]]
     np.testing.assert_allclose(new["b"] + new["c"], 60)
-    assert domain.frame(domain.sample(50, rng()))["a"].nunique() > 10
+    assert to_frame(space, space.sample(50, rng()))["a"].nunique() > 10
     with pytest.raises(ValueError, match=r"No point.*a: always 70; b: always 50"):
-        domain.fix({"a": 70, "b": 50}).sample(1, rng())
+        fixed(space, {"a": 70, "b": 50}).sample(1, rng())
 
 
 @pytest.mark.parametrize(
@@ -96,29 +99,31 @@ def test_fixing_inputs_keeps_the_space_and_the_constraints():
 )
 def test_a_bad_fixed_value_is_named(values, cause):
     with pytest.raises(ValueError, match=cause):
-        Domain({"inputs": INPUTS}).fix(values)
+        fixed(Space.read({"inputs": INPUTS}), values)
 
 
-def test_further_conditions_limit_only_the_new_domain():
-    domain = Domain({"inputs": INPUTS | {"time": [0, 9]}, "constraints": ["time <= 5"]}).including(PAST.assign(time=1))
-    domain.sample(1, rng())
-    narrow = domain.fix({"humidity": 40}).where(["temp <= humidity", "solvent != 'water'"])
-    assert narrow.space is domain.space
-    new = narrow.frame(narrow.sample(200, rng()))
+def test_further_conditions_limit_only_the_new_space():
+    space = covering(
+        Space.read({"inputs": INPUTS | {"time": [0, 9]}, "constraints": ["time <= 5"]}), PAST.assign(time=1)
+    )
+    space.sample(1, rng())
+    narrow = restricted(fixed(space, {"humidity": 40}), ["temp <= humidity", "solvent != 'water'"])
+    assert narrow.scales is space.scales
+    new = to_frame(narrow, narrow.sample(200, rng()))
     assert set(new["solvent"]) == {"ethanol"}
     assert 39 < new["temp"].max() <= 40
     assert new["time"].max() <= 5
-    assert domain.frame(domain.sample(200, rng()))["temp"].max() > 80
-    assert domain.where([]) is domain
+    assert to_frame(space, space.sample(200, rng()))["temp"].max() > 80
+    assert restricted(space, []) is space
 
 
 def test_a_batch_shares_one_value():
     inputs = {"oven": {"low": 100, "high": 200, "step": 10, "per_batch": True}, "time": [1, 60]}
-    domain = Domain({"inputs": inputs, "constraints": ["oven * time <= 3000"]})
-    start = domain.frame(domain.start(8, rng()))
+    space = Space.read({"inputs": inputs, "constraints": ["oven * time <= 3000"]})
+    start = to_frame(space, first_batch(space, 8, rng()))
     assert start.nunique().tolist() == [1, 8]
     assert (start.prod(axis=1) <= 3000).all()
-    assert set(domain.for_batch(np.array([150, 5])).sample(20, rng())[:, 0]) == {150}
+    assert set(for_batch(space, np.array([150, 5])).sample(20, rng())[:, 0]) == {150}
 
 
 def test_the_spec_of_a_saved_campaign_of_format_1_keeps_its_meaning():
@@ -128,8 +133,8 @@ def test_the_spec_of_a_saved_campaign_of_format_1_keeps_its_meaning():
         "lot": {"low": 3.0, "high": 3.0, "log": False},
         "alloy": {"categories": ["steel", 7]},
     }
-    domain = Domain({"inputs": inputs, "constraints": [{"sum": {"N": 20, "plate": 1}, "at_most": 50}]})
-    every = domain.frame(domain.every_point())
+    space = Space.read({"inputs": inputs, "constraints": [{"sum": {"N": 20, "plate": 1}, "at_most": 50}]})
+    every = to_frame(space, space.feasible.every_point())
     assert set(every["alloy"]) == {"steel", "7"}
     assert set(zip(every["n"], every["plate"], every["lot"], strict=True)) == {
         (0, 0.5, 3),
@@ -137,16 +142,16 @@ def test_the_spec_of_a_saved_campaign_of_format_1_keeps_its_meaning():
         (2, 0.5, 3),
         (0, 50, 3),
     }
-    assert domain.encode(np.array([[0, 3, 1, 5.0]]))[0, 2:].tolist() == [0, 0, 0]
+    assert space.encode_rounded(np.array([[0, 3, 1, 5.0]]))[0, 2:].tolist() == [0, 0, 0]
 
 
 def toml(tmp_path, text):
     path = tmp_path / "space.toml"
     path.write_text(text, encoding="utf-8")
-    return Domain(read_spec(path))
+    return Space.read(read_spec(path))
 
 
-def test_targets_and_ignored_columns_are_declared(tmp_path):
+def test_targets_are_declared(tmp_path):
     text = """\ufeff[Inputs]
     "Flow (mL/min)" = { Low = 1, High = 9 }
     ignore = ["operator"]
@@ -159,12 +164,11 @@ def test_targets_and_ignored_columns_are_declared(tmp_path):
     scale = "Log"
     standard_error = "sd"
     """
-    domain = toml(tmp_path, text)
-    assert domain.ignore == ["operator"]
-    assert domain.sample(100, rng()).max() <= 5
-    assert domain.target("r_400") == {"low": 0, "high": 0.5, "scale": "log", "standard_error": "sd"}
-    assert domain.target("R_500") == {"low": 0, "high": 1}
-    assert domain.target("y") == {}
+    space = toml(tmp_path, text)
+    assert space.sample(100, rng()).max() <= 5
+    assert space.target("r_400") == {"low": 0, "high": 0.5, "scale": "log", "standard_error": "sd"}
+    assert space.target("R_500") == {"low": 0, "high": 1}
+    assert space.target("y") == {}
 
 
 @pytest.mark.parametrize(
@@ -199,8 +203,8 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):
 def test_a_saved_space_can_take_another_constraint(tmp_path):
     rules = ["a <= b", {"sum": {"a": 1, "b": 2}, "at_most": 2}]
     text = spec_text({"inputs": {"a": [0, 1], "b": [0, 1]}, "constraints": rules, "targets": {"y": {}}})
-    domain = toml(tmp_path, text + '[[constraints]]\nexpression = "a * b >= 0.1"')
-    assert [rule.text for rule in domain.constraints] == ["a <= b", "a + 2 * b <= 2", "a * b >= 0.1"]
+    space = toml(tmp_path, text + '[[constraints]]\nexpression = "a * b >= 0.1"')
+    assert [rule.text for rule in space.constraints] == ["a <= b", "a + 2 * b <= 2", "a * b >= 0.1"]
 
 
 def test_saving_a_space_never_replaces_edits(tmp_path):
@@ -235,7 +239,7 @@ COLUMNS = {"a": A, "b": B, "a (m²/s)": B, "400": A, "log": B, "in": A, "Coarse 
     ],
 )
 def test_a_condition_means_what_numpy_means(text, expected):
-    assert np.array_equal(Condition(text, COLUMNS).holds(COLUMNS), expected)
+    assert np.array_equal(Condition(text, COLUMNS).excess(COLUMNS) <= 0, expected)
 
 
 def test_a_name_matches_however_its_accents_are_encoded():
@@ -244,12 +248,12 @@ def test_a_name_matches_however_its_accents_are_encoded():
 
 
 def test_linear_conditions_are_recognised():
-    assert Condition("50 >= a", COLUMNS).linear() == [({"a": 1}, -np.inf, 50)]
-    assert Condition("2 * (a - 1) >= b / 4", COLUMNS).linear() in (
-        [({"a": 2, "b": -0.25}, 2, np.inf)],
-        [({"b": 0.25, "a": -2}, -np.inf, -2)],
+    assert Condition("50 >= a", COLUMNS).parts()[0][1] == ({"a": 1}, -np.inf, 50)
+    assert Condition("2 * (a - 1) >= b / 4", COLUMNS).parts()[0][1] in (
+        ({"a": 2, "b": -0.25}, 2, np.inf),
+        ({"b": 0.25, "a": -2}, -np.inf, -2),
     )
-    assert Condition("a <= 1 and a * b <= 1", COLUMNS).linear() is None
+    assert [row is None for _, row in Condition("a <= 1 and a * b <= 1", COLUMNS).parts()] == [False, True]
 
 
 @pytest.mark.parametrize(
