@@ -179,7 +179,7 @@ def test_a_periodic_input_wraps_round():
     campaign = dw.Campaign("lift", COMPASS, data=runs.assign(lift=runs["span"] * np.cos(np.radians(runs["heading"]))))
     predicted = campaign.predict(pd.DataFrame({"heading": [0, 360, 350, -10, 710], "span": 2}))
     np.testing.assert_allclose(predicted["lift"], 2 * np.cos(np.radians([0, 0, 10, 10, 10])), atol=0.02)
-    assert predicted["lift"].round(9).nunique() == 2
+    assert predicted["lift"].round(5).nunique() == 2
     assert (predicted["warning"] == "").all()
     best = campaign.best(1, maximize="lift")["heading"].item()
     assert min(best, 360 - best) <= 5

@@ -244,3 +244,16 @@ def test_an_alternative_that_is_one_value_gets_its_share(wax, rule, total):
     x = space.sample(400, np.random.default_rng(0))
     assert space.feasible.runnable(x).all()
     assert 0.4 < (to_frame(space, x)["wax"] == 0).mean() < 0.65
+
+
+def test_two_hundred_sums_are_drawn_as_rejection_draws_them():
+    weights = rng().uniform(0.1, 1, (200, 4)).round(2)
+    rules = [{"sum": dict(zip("abcd", row, strict=True)), "at_most": 0.6} for row in weights]
+    space = space_of(dict.fromkeys("abcd", (0, 1)), *rules)
+    anywhere = rng().uniform(size=(100_000, 4))
+    expected = anywhere[space.feasible.allow(anywhere)]
+    assert len(expected) < 0.05 * len(anywhere)  # so that our own draws are not by rejection
+    x = space.sample(1000, rng())
+    assert (x @ weights.T <= 0.6 + 1e-9).all()
+    assert all(stats.ks_2samp(ours, theirs).pvalue > 1e-3 for ours, theirs in zip(x.T, expected.T, strict=True))
+    assert space.feasible.runnable(space.feasible.snap(anywhere[:100])).all()

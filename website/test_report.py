@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from sklearn.linear_model import LinearRegression
 
 import dal_wild as dw
+from dal_wild.space.frames import to_frame
 
 PHONE = 390
 MARKUP = '<img src=x onerror="document.title=1"></script>'

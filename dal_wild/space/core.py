@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,11 +18,14 @@ from numpy.typing import ArrayLike
 from ..checks import Array, as_count, as_matrix
 from .branches import Branch, read_branches
 from .constraints import Constraint, read_constraints
-from .feasible import Feasible, rounded
+from .digits import rounded
 from .inputs import Bounds, Input, Real, scale_of
 from .names import find, key, matching
 from .precision import fine_enough
 from .spec import Follower, Spec, read_followers, read_ignore, read_input, read_spec, read_targets
+
+if TYPE_CHECKING:
+    from dal_wild.space.feasible import Feasible
 
 # %% ../../nbs/space/core.ipynb #a654e71c
 def _as_input(name: str, given: Input | Sequence[float]) -> Input:
@@ -185,8 +188,10 @@ class Space:
         return np.column_stack([kind.decode(part) for kind, part in zip(kinds, parts, strict=True)])
 
     @cached_property
-    def feasible(self) -> Feasible:
+    def feasible(self) -> "Feasible":
         "The points that new runs may take."
+        from dal_wild.space.feasible import Feasible  # SciPy is slow to load, and `--help` makes a space
+
         return Feasible(self.inputs, self.constraints, self.followers, self.branches)
 
     @property
