@@ -34,7 +34,7 @@ study: .venv/installed  ## The whole grid of settings.ini, and its report
 	$(BIN)/dal-wild report
 
 bench: .venv/installed-dev  ## Speed beside peers; run it on a quiet machine
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python -m benchmarks.run
 
 docs: .venv/installed-dev  ## The site, in _docs/
 	@command -v quarto >/dev/null || { \

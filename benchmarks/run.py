@@ -1,7 +1,7 @@
 """Run the benchmarks on a quiet machine and store the figures that the performance page shows.
 
-python benchmarks/run.py            # every case
-python benchmarks/run.py gsx scal   # the cases whose names start so
+python -m benchmarks.run            # every case
+python -m benchmarks.run gsx scal   # the cases whose names start so
 """
 
 import json
@@ -10,20 +10,20 @@ import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from accuracy import CHECKS
-from auto_checks import AUTO_CHECKS
-from campaigns import ASKS, CAMPAIGNS
-from cases import CASES
-from commands import JOBS
 from cpuinfo import get_cpu_info
 
+from benchmarks import STORED
+from benchmarks.campaign.picks import ASKS, CAMPAIGNS
+from benchmarks.study.accuracy import CHECKS
+from benchmarks.study.auto_checks import AUTO_CHECKS
+from benchmarks.study.cases import CASES
+from benchmarks.study.commands import JOBS
 from dal_wild.benchmark.jobs import environment
 
-RESULTS = Path(__file__).with_name("results.json")
+RESULTS = STORED / "run.json"
 IN_THIS_PROCESS = JOBS | CHECKS | CAMPAIGNS | AUTO_CHECKS
 IN_OWN_PROCESS = CASES | ASKS
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")

@@ -17,7 +17,6 @@ from ..checks import Array
 from .cells import BadValue, numbers_in
 from .constraints import read_constraints
 from .core import Space
-from .frames import to_frame
 from .inputs import Categorical, Levels
 from .names import find
 from .precision import fine_enough

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Loss', 'principal_axes', 'soap_axes', 'Plateau', 'train']
 
-# %% ../../../nbs/learner/nn/training.ipynb #f414b25f
-import numpy as np
+# %% ../../../nbs/learner/nn/training.ipynb #ee9716a1
 import torch
 from torch import Tensor
 
