@@ -203,6 +203,7 @@ website:
             - tables/writing.ipynb
             - tables/outputs.ipynb
             - tables/editing.ipynb
+            - tables/workbook.ipynb
             - tables/limits.ipynb
         - section: Gaussian processes
           contents:
@@ -314,7 +315,6 @@ website:
             - campaign/file_format.ipynb
             - campaign/store.ipynb
             - campaign/table_store.ipynb
-            - campaign/workbook.ipynb
         - section: Runs and sweeps
           contents:
             - benchmark/settings.ipynb

@@ -51,6 +51,7 @@ class Writer:
             "settings": settings,
             "targets": runs.wanted,
             "space": runs.spec,
+            "inferred": runs.is_inferred,
             "left_out": runs.left_out,
             "constants": runs.constants,
             "style": runs.style.to_plain(),
@@ -181,6 +182,7 @@ def _read_runs(content: dict[str, Any]) -> Runs:
         raise ValueError(f"the runs have no column {missing[0]!r}")
     filled = ({name: cell for name, cell in zip(columns, row, strict=True) if is_filled(cell)} for row in rows)
     runs.set_entries([_read_run(runs, cells, number) for number, cells in enumerate(filled, start=1)])
+    runs.is_inferred = content.get("inferred") is True
     runs.memory = memory_from_plain(content["memory"])
     if (pool := content["pool"]) is not None:
         table = Table.from_cells("the pool", pool["columns"], pool["rows"], pool["marks"])

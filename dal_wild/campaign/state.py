@@ -19,8 +19,7 @@ from numpy.typing import NDArray
 
 from .columns import CandidatePool, Columns
 from .run import Run, Settings, Value, is_filled
-from .telling import close_pairs, points_of, with_told
-from .workbook import with_runs_beside, without_twins
+from .telling import close_pairs, points_of, with_told, without_twins
 from ..checks import Array
 from ..space.core import Space
 from ..space.frames import covering, to_frame
@@ -84,6 +83,7 @@ class Runs:
         self.style = style or Style()
         self.candidates: CandidatePool | None = None
         self.source: Setup | None = None
+        self.is_inferred = False  # whether the inputs' ranges and steps came from the runs alone
         self.memory: dict[str, Any] = {}
         self.entries: tuple[Run, ...] = ()
         self._whole_inputs = self._find_whole_inputs()
@@ -101,7 +101,6 @@ class Runs:
         **reading: Any,
     ) -> "Runs":
         "The state for the arguments of a `Campaign`. Raises a ValueError if a table or the space cannot be used."
-        data = with_runs_beside(data, targets, reading.get("sheet"), reading.get("decimal"))
         runs = cls.of(settle(targets, space, data, pool, ignore=ignore, inputs=inputs, **reading))
         runs.set_entries(without_twins(runs.entries))
         runs.style = replace(runs.style, marks=reading.get("decimal") or runs.style.marks)
@@ -121,7 +120,7 @@ class Runs:
             constants=setup.constants,
             style=table.style,
         )
-        runs.source = setup
+        runs.source, runs.is_inferred = setup, setup.is_inferred
         runs.set_entries(runs.entries_of(table, setup.targets))
         runs.set_pool(setup.pool)
         return runs
@@ -218,7 +217,7 @@ class Runs:
     def open_space(self) -> Space:
         "Where new runs may lie: the space, or between its points if it is an inferred grid that has been finished."
         space = self.space
-        if self.source is not None and self.source.is_inferred:
+        if self.is_inferred:
             settings = pd.DataFrame([run.settings for run in self.entries], columns=list(space.names))
             while finer := between_points(space, settings):
                 space = with_inputs(space, finer)

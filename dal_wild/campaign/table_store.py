@@ -18,12 +18,13 @@ from .merging import successors
 from .run import Run, Value
 from .state import Runs
 from .store import Store
-from .workbook import RowBeside, find_runs_path, runs_path, with_runs_beside, without_twins
+from .telling import without_twins
 from ..space.names import matching
 from ..tables.cells import JOB, MARKER
 from ..tables.editing import TableChanged, TableFile
 from ..tables.reading import Source
 from ..tables.typed import Table
+from ..tables.workbook import RowBeside, find_runs_path, runs_path, with_runs_beside
 from ..tables.writing import write_to
 
 # %% ../../nbs/campaign/table_store.ipynb #c73ebfc3

@@ -16,12 +16,12 @@ from ..campaign.saved import SavedCampaign, is_saved_campaign
 from ..campaign.state import Runs
 from ..campaign.store import Store
 from ..campaign.table_store import TableStore, WorkbookStore
-from ..campaign.workbook import is_workbook, with_runs_beside
 from .options import match_file, named_values
 from ..space.expressions import Condition
 from ..space.names import matching
 from ..tables.reading import read_table
 from ..tables.roles import InDoubt
+from ..tables.workbook import is_workbook, with_runs_beside
 
 if TYPE_CHECKING:
     from dal_wild.campaign.core import Campaign

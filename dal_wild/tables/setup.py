@@ -39,6 +39,7 @@ from dal_wild.tables.records import (
 )
 from .roles import Roles, assign_roles, gather
 from .typed import Style, Table, name_rows
+from .workbook import with_runs_beside
 
 # %% ../../nbs/tables/setup.ipynb #a441dd5f
 SHOWN = 6  # targets that are named in a description
@@ -293,6 +294,7 @@ def settle(
 
     if isinstance(data, pd.DataFrame) and not declared:
         data = with_index_columns(data, ["*"])  # an index that has a name may be an input
+    data = with_runs_beside(data, targets, sheet, decimal)
     table = None if data is None else reading(data, targets, sheet=sheet)
     wanted = declared or ([] if table is None else table.names)
     candidates = None if pool is None else reading(pool, wanted, name="pool", max_rows=MAX_POOL)

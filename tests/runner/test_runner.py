@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 from openpyxl.chart import BarChart
 
+from dal_wild import Problem
 from dal_wild.campaign.jobs import run_jobs
 from dal_wild.campaign.saved import SavedCampaign
 from dal_wild.campaign.state import Runs, UsedUp
@@ -491,6 +492,7 @@ def test_a_workbook_stays_as_it_is_and_every_command_reads_the_runs_beside_it(tm
     assert main(["best", "lab.xlsx", "--maximize=y", "--where=z <= 80", "-k1"]) == 0
     assert "of lab.Trials.runs.csv" in capsys.readouterr().out
     assert Runs.start(["z"], data=path, ignore=["y"], sheet="Trials").measured.sum() == 11
+    assert len(Problem.from_table(path, "y", ignore=["z"]).rows.x) == 17
 
 
 def test_a_run_that_is_in_the_workbook_and_beside_it_counts_once(tmp_path):

@@ -216,3 +216,12 @@ def test_only_a_declared_grid_is_used_up():
     assert (inferred.ask(3)["gap"].round(1) != inferred.data["gap"].tail(3)).all()
     with pytest.raises(ValueError, match="used up"):
         declared.ask(1)
+
+
+def test_a_saved_campaign_also_goes_between_the_points_of_a_finished_grid(tmp_path):
+    grid = pd.DataFrame([(a, b) for a in (10, 20, 30, 40) for b in (0.5, 1.0, 1.5, 2.0)], columns=["a", "b"])
+    grid["y"] = np.sin(grid["a"]) + grid["b"]
+    Campaign("y", data=grid.drop(5), method="gsx").save(tmp_path / "grid.json")
+    campaign = Campaign.load(tmp_path / "grid.json")
+    assert campaign.ask(1)[["a", "b"]].to_numpy().tolist() == [[20, 1.0]]
+    assert campaign.ask(3).merge(grid, on=["a", "b"]).empty
