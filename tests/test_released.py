@@ -1,4 +1,4 @@
-"""What release 0.2.0 stored still opens whole, and its notebook still runs. See released/README.md."""
+"""What earlier releases stored still opens whole, and their notebooks still run. See released/README.md."""
 
 import json
 import runpy
@@ -12,11 +12,12 @@ import pandas as pd
 import pytest
 
 import dal_wild as dw
-from dal_wild.benchmark import jobs
 
 RELEASED = Path(__file__).parent / "released"
 EXPECTED = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))
-CAMPAIGNS = ["lab.json", "simulator.json"]
+LATER = json.loads((RELEASED / "0.3.0" / "expected.json").read_text(encoding="utf-8"))
+EXPECTED |= {f"0.3.0/{name}": content for name, content in LATER.items()}
+CAMPAIGNS = ["lab.json", "simulator.json", "0.3.0/paint.json", "0.3.0/sobol.json"]
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +33,7 @@ def assert_has_cells(frame, expected):
 
 
 def counts(campaign):
-    status = campaign.status()
+    status = campaign.status(trend=False)
     return [status.done, status.pending, status.failed]
 
 
@@ -80,13 +81,20 @@ def test_a_simulator_goes_on_from_its_stored_runs():
     assert_has_cells(data[:20], EXPECTED["simulator.json"]["data"])
 
 
-def test_sweep_runs_open_whole():
-    assert_has_cells(dw.load_results("results", details=True), EXPECTED["results"])
+def test_stored_constraints_and_memory_still_decide_the_next_runs():
+    assert_has_cells(dw.Campaign.load("0.3.0/paint.json").ask(2, fix={"Oven": 60}), LATER["paint.json"]["next"])
+    sequence = dw.Campaign.load("0.3.0/sobol.json").ask(2)
+    for name, step in (("Load", 0.1), ("Share", 1)):
+        np.testing.assert_allclose(sequence[name], LATER["sobol.json"]["next"][name], atol=1.01 * step)
 
 
-def test_a_sweep_goes_on_beside_them(monkeypatch):
+@pytest.mark.parametrize("folder", ["results", "0.3.0/results"])
+def test_sweep_runs_open_whole(folder):
+    assert_has_cells(dw.load_results(folder, details=True), EXPECTED[folder])
+
+
+def test_a_sweep_goes_on_beside_them():
     """They are of engine 1. The same names are run again, and neither engine's runs are read with the other's."""
-    monkeypatch.setattr(jobs, "ENGINE", max(jobs.ENGINE, 2))
     before = {path: path.read_bytes() for path in Path("results").rglob("*.parquet")}
     own = runpy.run_path("own.py")
     grid = {"problems": ["robo", own["beam"]], "methods": ["qbc", own["outermost"]], **EXPECTED["grid"]}
@@ -107,9 +115,10 @@ def test_the_adm_oracle_gives_the_same_labels(monkeypatch):
 
 
 @pytest.mark.xdist_group("papermill")
-def test_the_notebook_that_users_copied_runs():
+@pytest.mark.parametrize("notebook", ["run_al.ipynb", "0.3.0/run_al.ipynb"])
+def test_the_notebook_that_users_copied_runs(notebook):
     parameters = {"gamma": 8, "methods": "qbc", "seeds": "0,1", "steps": 2, "preset": "tiny", "results": "new"}
-    command = ["papermill", "run_al.ipynb", "out.ipynb", "-y", json.dumps(parameters | {"workers": 1})]
+    command = ["papermill", notebook, "out.ipynb", "-y", json.dumps(parameters | {"workers": 1})]
     subprocess.run([sys.executable, "-m", *command], stdin=subprocess.DEVNULL, check=True)
     report = Path("new/report/robo-gamma8")
     assert set(pd.read_csv(report / "table.csv")["method"]) == {"qbc", "random"}

@@ -24,6 +24,7 @@ from torch import Tensor
 from ..checks import Array, as_count, unknown_name
 from ..jit import HAS_NUMBA
 from .device import DEVICES, get_device
+from .encoding import in_order
 from .nn import compiled, training
 from .nn.gaps import fill_gaps
 from .nn.layers import Activation, BatchNorm, Dense, Dropout, Layer, Upsample, Waves
@@ -237,7 +238,7 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def inputs(self, X: ArrayLike) -> Tensor:
         "`X` as `network_` takes it: (members, inputs, rows)."
         check_is_fitted(self)
-        encoded = self._tensor(self._standardise(validate_data(self, X, reset=False, dtype=np.float64)))
+        encoded = self._tensor(self._standardise(validate_data(self, self._by_name(X), reset=False, dtype=np.float64)))
         return encoded.T.expand(self.network_.members, -1, -1)
 
     def coordinates(self, inputs: Tensor) -> Tensor:
@@ -285,11 +286,15 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
                 whole[..., rows] = part
         return whole
 
+    def _by_name(self, X: ArrayLike) -> ArrayLike:
+        "`X`, with a DataFrame's columns in the order of the space's inputs."
+        return X if self.space is None else in_order(X, self.space.names)
+
     def _read_data(self, X: ArrayLike, y: ArrayLike, warm: bool) -> tuple[Array, Array]:
         "`X` and `y` as checked arrays, without the rows in which nothing was measured."
         for_x = {"dtype": np.float64}
         for_y = {"dtype": np.float64, "ensure_2d": False, "ensure_all_finite": "allow-nan"}
-        x, labels = validate_data(self, X, y, reset=not warm, validate_separately=(for_x, for_y))
+        x, labels = validate_data(self, self._by_name(X), y, reset=not warm, validate_separately=(for_x, for_y))
         check_consistent_length(x, labels)
         missing = np.isnan(labels).reshape(len(x), -1)
         empty_columns = np.flatnonzero(missing.all(axis=0))

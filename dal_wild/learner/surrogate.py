@@ -20,7 +20,7 @@ from ..checks import Array, as_count
 from .arrangement import Arrangement
 from .calibration import Calibration, calibration_rows
 from .draws import joint_errors, member_errors
-from .encoding import check_cells
+from .encoding import check_cells, in_order
 from .fitting import Fit, fit_again, fit_anew, working
 from .interface import Field
 from .targets import Declarations, natural_floor, read_errors, read_results
@@ -161,10 +161,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         "`X` as a table with its columns in the model's order."
         if isinstance(X, pd.DataFrame):
             names = self.space.names if self.space else () if reset else getattr(self, "feature_names_in_", ())
-            if set(names) == set(X.columns):
-                X = X[list(names)]
-            elif len(names) and all(isinstance(name, str) for name in X.columns):
-                raise ValueError(f"X has the columns {list(X.columns)}, but the model's inputs are {list(names)}.")
+            X = in_order(X, names)
             check_array(np.zeros(X.shape))  # refuses an empty table
             table = X.reset_index(drop=True)
         else:

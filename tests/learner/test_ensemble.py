@@ -1,6 +1,7 @@
 from copy import deepcopy
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
@@ -186,3 +187,12 @@ def test_every_method_runs_on_the_papers_convolutional_network(method):
     run = dw.run_al("adm_lite", method, 2, steps=1, preset=learner, k=5, n_start=10, n_test=10)
     assert type(run.model.network_.layers[-1]).__name__ == "Upsample"
     assert run.model.predict_members(run.x).shape == (2, 15, 2000)
+
+
+def test_with_a_space_a_frames_columns_are_taken_by_name():
+    space = dw.Space({"a": (-1, 1), "b": (-100, 100)})
+    frame = pd.DataFrame({"b": 100 * X[:, 1], "a": X[:, 0]})
+    expected = small(space=space).fit(frame[["a", "b"]], Y).predict(frame[["a", "b"]])
+    np.testing.assert_array_equal(small(space=space).fit(frame, Y).predict(frame), expected)
+    with pytest.raises(ValueError, match="the model's inputs are"):
+        small(space=space).fit(frame.rename(columns={"b": "c"}), Y)
