@@ -14,6 +14,7 @@ from typing import Any
 from unittest.mock import patch
 
 from cpuinfo import get_cpu_info
+from threadpoolctl import threadpool_info
 
 from benchmarks import STORED
 from benchmarks.campaign.picks import ASKS, CAMPAIGNS
@@ -47,6 +48,7 @@ def main(prefixes: list[str]) -> None:
     if not names:
         sys.exit(f"No such case. Choose from: {', '.join([*IN_OWN_PROCESS, *IN_THIS_PROCESS])}.")
     machine = environment("cpu") | {"cpu": get_cpu_info()["brand_raw"], "cores": os.cpu_count()}
+    machine["blas"] = next((each["architecture"] for each in threadpool_info() if "architecture" in each), "own")
     results: dict[str, Any] = {} if prefixes else {"machine": machine}  # a few cases do not speak for the others
     for name in names:
         if name in IN_OWN_PROCESS:
