@@ -76,7 +76,7 @@ def test_methods_without_a_model_pick_the_stored_batches(study, problem, method)
     np.testing.assert_allclose(again["div"], stored["div"], rtol=1e-9)
 
 
-STUDY_ARITHMETIC = "421c1f9c97d643e1"  # `arithmetic()` on the machine that ran the study
+STUDY_ARITHMETIC = "48e487df126ff715"  # `arithmetic()` on the machine that ran the study
 
 
 def arithmetic():
