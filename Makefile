@@ -17,6 +17,7 @@ test-lowest: .venv/installed-dev  ## The tests, at the lowest versions that pypr
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps --no-annotate pyproject.toml \
 		--output-file $(LOWEST)/lowest.txt
+	grep -E '^(nbdev|execnb|fastcore)==' constraints.txt >>$(LOWEST)/lowest.txt  # these work only together
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/lowest.txt --editable '.[dev]'
 	PATH=$(CURDIR)/$(LOWEST)/bin:$$PATH $(LOWEST)/bin/pytest --numprocesses 2 --dist loadgroup
 

@@ -85,6 +85,7 @@ def test_damp_solves_the_oscillators_equation():
 
 @pytest.mark.parametrize(("name", "source"), [("foil", AIRFOIL), ("hydr", YACHT)])
 def test_shipped_forests_are_scikit_learns(name, source, uci_data):
+    pytest.importorskip("sklearn", "1.9", reason="older versions grow other trees from the same seed")
     problem, table = dw.get_problem(name), source.read()
     scaler = MinMaxScaler((-1, 1)).fit(table[:, :-1])
     y = 2 * (table[:, -1] - table[:, -1].min()) / np.ptp(table[:, -1]) - 1
