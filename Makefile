@@ -14,7 +14,7 @@ test: .venv/installed-dev  ## The tests, which also execute the notebooks
 
 LOWEST := .venv-lowest
 test-lowest: .venv/installed-dev  ## The tests, at the lowest versions that pyproject.toml allows
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv venv --quiet --seed --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps --no-annotate pyproject.toml \
 		--output-file $(LOWEST)/lowest.txt
 	grep -E '^(nbdev|execnb|fastcore)==' constraints.txt >>$(LOWEST)/lowest.txt  # these work only together

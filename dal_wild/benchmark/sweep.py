@@ -95,7 +95,8 @@ class Sweep:
         offer = replace(self, stored=shipped)
         is_taken = offer._is_stored() & ~self._is_stored()
         rows = offer._rows_by_job()
-        both = pd.concat([rows.loc[is_taken[rows["job"]], self.stored.columns], self.stored], ignore_index=True)
+        taken = rows.loc[is_taken[rows["job"]], self.stored.columns]
+        both = pd.concat([part for part in (taken, self.stored) if len(part)] or [self.stored], ignore_index=True)
         stored = both.drop_duplicates([*RUN, "variant", "n_labeled"])  # a whole run prevails over the start of one
         return replace(self, stored=stored, taken=list(compress(self.jobs, is_taken)))
 
