@@ -111,6 +111,9 @@ function drawMap() {
   const marked = inputs > 1 ? drawSurface() : drawRunsOnProfile();
   byId("map-note").textContent = [
     inputs > 2 && "The colours hold the other inputs as they are set above. The runs had settings of their own for those.",
+    ...[state.across, state.up].map((column) => INPUTS[column]).filter((input) => input?.when).map(
+      (input) => `${input.name} applies only when ${input.when.text}. Other runs are drawn in the middle of its axis.`,
+    ),
     TOTALS.length && "A fixed total is kept by its other parts.",
     DATA.rules.length && "Grey marks settings that break a constraint.",
     marked < DATA.runs.count && `${marked} of the ${DATA.runs.count} runs are shown.`,
