@@ -66,7 +66,7 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         betas: Adam's two decay rates.
         schedule: How the learning rate changes: `"linear"`, whose peak falls as 1/sqrt(fits so far), or `"plateau"`.
         weight_decay: The strength of the penalty on the weights.
-        prior: That of a penalty that counts for less as labels grow: it adds `prior / rows` to `weight_decay`.
+        prior: Weight decay that fades as labels grow: `prior / rows` is added to `weight_decay`.
         activation: `"silu"` or `"relu"`.
         frequency: If given, the first layer is sinusoidal, at this scale for inputs in [-1, 1].
         batch_norm: Whether each hidden layer has batch normalisation.
@@ -352,9 +352,9 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         plateau = self.schedule == "plateau"
         rate = float(self.learning_rate)
         rates = np.full(steps, rate) if plateau else linear_rates(rate / (1 + done) ** 0.5, steps)
-        first, second = map(float, self.betas)
+        beta1, beta2 = map(float, self.betas)
         decay = float(self.weight_decay + self.prior / len(data.x))
-        optimiser = Optimiser(rates, (first, second), self.optimiser == "soap", decay)
+        optimiser = Optimiser(rates, (beta1, beta2), self.optimiser == "soap", decay)
         if self.architecture_ is None or plateau:
             training.train(self.network_, data, batches, optimiser, plateau)
         else:

@@ -42,9 +42,7 @@ class Feasible:
         self.inputs, self.constraints, self.followers, self.branches = inputs, constraints, followers, branches
         self.low = np.array([kind.low for kind in inputs.values()], dtype=float)
         self.high = np.array([kind.high for kind in inputs.values()], dtype=float)
-        self.free = np.array(
-            [kind.low < kind.high and not kind.labels for kind in inputs.values()]
-        )  # numbers that vary
+        self.free = (self.low < self.high) & [not kind.labels for kind in inputs.values()]  # numbers that vary
         self.absent = np.array([NO_CATEGORY if kind.labels else 0.0 for kind in inputs.values()])
 
         named = {name for rule in constraints for name in rule.names}
@@ -87,9 +85,8 @@ class Feasible:
         runnable = self.allow(x)
         for kind, values, applies in zip(self.inputs.values(), x.T, self.applies(x).T, strict=True):
             if not kind.continuous and kind.low < kind.high:
-                runnable &= ~applies | (
-                    np.abs(kind.nearest(values) - values) <= 10 * NOTCH_SLACK * kind.spacing(values)
-                )
+                is_setting = np.abs(kind.nearest(values) - values) <= 10 * NOTCH_SLACK * kind.spacing(values)
+                runnable &= is_setting | ~applies
         return runnable
 
     def spacing(self, x: Array) -> Array:
@@ -174,10 +171,8 @@ class Feasible:
 
     def _places(self, x: Array) -> Array:
         "The tied inputs, encoded."
-        values = self.at_rest(x)[:, self._tied].T
-        return rounded(
-            np.hstack([scale_of(kind).encode(v) for kind, v in zip(self.region.inputs, values, strict=True)])
-        )
+        columns = zip(self.region.inputs, self.at_rest(x)[:, self._tied].T, strict=True)
+        return rounded(np.hstack([scale_of(kind).encode(values) for kind, values in columns]))
 
     @cached_property
     def _refuges(self) -> Array:

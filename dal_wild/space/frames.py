@@ -48,10 +48,11 @@ def to_points(space: Space, runs: pd.DataFrame) -> Array:
     runs = _at_rest(space, runs)
     columns = []
     for name, kind in space.inputs.items():
-        scale = space.scales[name]
-        columns.append(
-            codes_in(runs, name, kind.labels) if kind.labels else scale.wrap(numbers_in(runs, name, scale.log))
-        )
+        if kind.labels:
+            columns.append(codes_in(runs, name, kind.labels))
+        else:
+            scale = space.scales[name]
+            columns.append(scale.wrap(numbers_in(runs, name, scale.log)))
     return np.column_stack(columns)
 
 # %% ../../nbs/space/frames.ipynb #200983fc

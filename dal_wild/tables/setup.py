@@ -244,8 +244,9 @@ def _far_notes(runs: Records, space: Space) -> list[str]:
 def _retired_notes(runs: Records, declared: Space) -> list[str]:
     "Categories that the space lacks, which may be retired or misspelt."
     notes = []
+    settings = _applying(runs, declared)
     for name in filter(declared.is_category, declared.given_names):
-        labels = _applying(runs, declared)[name]
+        labels = settings[name]
         for label in sorted(set(labels.dropna()) - set(declared.categories(name))):
             rows = name_rows(runs.table.cells.index[labels.to_numpy() == label])
             notes.append(

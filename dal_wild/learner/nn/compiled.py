@@ -7,7 +7,8 @@ __all__ = ['SMOOTHING', 'EPSILON', 'BLOCK', 'Architecture', 'matrices', 'Trace',
            'gather', 'loss_gradient', 'add_penalty', 'add_scaled', 'adam', 'principal_axes', 'turn', 'train_member',
            'train', 'predict_blocks', 'predict']
 
-# %% ../../../nbs/learner/nn/compiled.ipynb #953e1ae5
+# %% ../../../nbs/learner/nn/compiled.ipynb #d10f0e1f
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -252,6 +253,6 @@ def predict(architecture: Architecture, weights: Singles, x: ArrayLike, seed: in
     "The outputs (members, outputs, n) at `x` (n, inputs). Dropout is on if the architecture has any."
     x = np.require(x, weights.dtype, ["C", "W"])
     members, outputs = len(weights), architecture.widths[-1]
-    out = np.empty((-(-len(x) // BLOCK), members, outputs, BLOCK), weights.dtype)
+    out = np.empty((math.ceil(len(x) / BLOCK), members, outputs, BLOCK), weights.dtype)
     predict_blocks(architecture, weights, x, seed, out)
     return out.transpose(1, 2, 0, 3).reshape(members, outputs, -1)[:, :, : len(x)]
