@@ -22,11 +22,11 @@ ARROWS = {
     "importing": [],
     "workers": ["checks", "atomic"],
     "space": ["checks", "atomic"],
-    "tables": ["space"],
+    "tables": ["space", "importing"],
     "problems.table": ["tables"],
-    "problems": ["problems.table", "importing"],
-    "learner": ["space", "jit"],
-    "methods": ["learner", "importing"],
+    "problems": ["problems.table"],
+    "learner": ["space", "jit", "importing"],
+    "methods": ["learner"],
     "selection": ["methods"],
     "analysis.style": ["problems", "methods"],  # the charts' shared style gives each of their names a colour
     "benchmark": ["selection", "problems", "workers"],
@@ -72,7 +72,7 @@ def leading_text(node):
 
 
 def imported_by_call(call, package):
-    """What a call of `import_module` or `__import__` loads, as far as its text says."""
+    """What a call of `import_module`, `__import__` or `Deferred` loads, as far as its text says."""
     arguments = dict(zip(["name", "package"], call.args, strict=False)) | {k.arg: k.value for k in call.keywords}
     name = leading_text(arguments.get("name"))
     if name is None:  # a module that the user named
@@ -85,7 +85,8 @@ def imports(module, source):
     package = f"dal_wild.{module}".rpartition(".")[0]
     nodes = list(ast.walk(ast.parse(source)))
     aliases = [node for node in nodes if isinstance(node, ast.alias)]
-    importers = {"import_module", "__import__"} | {alias.asname for alias in aliases if alias.name == "import_module"}
+    importers = {"import_module", "__import__", "Deferred"}
+    importers |= {alias.asname for alias in aliases if alias.name == "import_module"}
     our_names = {"dal_wild"} | {alias.asname for alias in aliases if alias.name == "dal_wild"}
     for node in nodes:
         match node:
@@ -143,6 +144,7 @@ def test_imports_follow_the_arrows(path):
         "import_module(f'dal_wild.campaign.{part}')",
         "import_module('dal_wild.' + anything)",
         "__import__('dal_wild.campaign')",
+        "Deferred('dal_wild.campaign')",
     ],
 )
 def test_every_form_of_import_is_seen(source):

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from .jobs import run_jobs
 from .saved import SavedCampaign, new_path
 from .store import Store
 from ..checks import as_count, lookup
@@ -516,6 +515,8 @@ class Campaign:
             >>> len(campaign.run(simulate, budget=5, path="wing.json"))
             25
         """
+        from dal_wild.campaign.jobs import run_jobs  # nothing else needs the runner
+
         wishes = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
         self._goal(self.runs, fix, around, wishes)  # so that a mistake is reported before anything is written
         self.path = path or self.path or new_path()

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.utils import TargetTags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from ..checks import Array
+from ..importing import is_instance
 from .committee import Committee, committee_of, seeded_copy, takes_bootstrap
 from .covariance import MOST_JOINT_TARGETS, offers_covariance, own_fields
 from .interface import Field, HasMembers, JudgesItself, networks_of, offers, predictions, spreads_of
@@ -64,7 +64,8 @@ class Standardised(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def fit(self, X: Array, y: Array) -> Self:
         "Fit copies of the model. `y` is NaN where nothing was measured."
         y = np.reshape(y, (len(X), -1))
-        if isinstance(self.model, TransformedTargetRegressor) or _target_tags(self.model).positive_only:
+        transforms = is_instance(self.model, "sklearn.compose", "TransformedTargetRegressor")
+        if transforms or _target_tags(self.model).positive_only:
             self.centre_, self.scales_ = np.zeros(y.shape[1]), np.ones(y.shape[1])
         else:
             self.centre_, self.scales_ = np.nanmean(y, axis=0), spreads_of(y)

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from scipy.stats import norm, zscore
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
 from ..checks import Array
+from ..importing import is_instance
 from .interface import HasMembers, as_prediction, offers, predict_takes, predictions
 
 # %% ../../nbs/learner/committee.ipynb #40b63b14
@@ -62,7 +62,7 @@ def _own_members(model: Any) -> Callable[[Array], Any] | None:
     "A function that gives the predictions of the members that `model` already has."
     if offers(model, HasMembers):
         return model.predict_members
-    if isinstance(model, RandomForestRegressor | ExtraTreesRegressor):
+    if is_instance(model, "sklearn.ensemble", "RandomForestRegressor", "ExtraTreesRegressor"):
         return lambda x: [tree.predict(x) for tree in model.estimators_]
     if isinstance(model, Pipeline) and len(model) > 1 and (last := _own_members(model[-1])):
         return lambda x: last(model[:-1].transform(x))

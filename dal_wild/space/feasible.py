@@ -206,7 +206,9 @@ class Feasible(Ranges):
     @cached_property
     def _every_point(self) -> Array | None:
         constraints = [] if self._tied.branching else self.constraints
-        points = list_points(Region(self.inputs, constraints, self.region.followers))
+        region = Region(self.inputs, constraints, self.region.followers)
+        may_shrink = self.constraints or self.branches  # or else a grid that is too large need not be built
+        points = list_points(region) if may_shrink else list_points(region, MOST_LISTED_POINTS)
         if points is not None and self.branches:
             points = np.unique(self.at_rest(points[self.allow(points)]), axis=0)
         if points is None or len(points) > MOST_LISTED_POINTS:

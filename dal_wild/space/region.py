@@ -143,8 +143,8 @@ class Region:
 MOST_CELLS = 10_000_000  # numbers in the partial points: 80 MB
 
 
-def list_points(region: Region) -> Array | None:
-    "Every point of the region, or None if an input is continuous or there are too many."
+def list_points(region: Region, most_rows: int = MOST_CELLS) -> Array | None:
+    "Every point of the region, or None if an input is continuous or the partial points grow too many."
     if region.continuous.any():
         return None
     low, high = region.loose_limits()
@@ -152,7 +152,7 @@ def list_points(region: Region) -> Array | None:
     slack = 1e-9 * np.abs(at_ends).max(axis=0).sum(axis=1)
     points = np.empty((1, 0))
     for done, kind in enumerate(region.inputs, start=1):
-        options = kind.options(MOST_CELLS // (max(len(points), 1) * max(done, len(low))))
+        options = kind.options(min(most_rows, MOST_CELLS // max(done, len(low))) // max(len(points), 1))
         if options is None:
             return None
         points = np.column_stack([np.repeat(points, len(options), axis=0), np.tile(options, len(points))])

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from ...checks import Array
-from ...jit import jit
+from ...jit import cached_jit
 
 # %% ../../../nbs/learner/gp/hyperparameters.ipynb #f93f7a55
 NUMBER, CATEGORY = -2, -1
@@ -35,13 +35,13 @@ LOADING, RADIAL, NOISE = range(3)
 PRODUCT, ROUGHNESS, RADIAL_ROUGHNESS, NUGGET, NOISE_GROWTH, SKEW = range(-6, 0)  # counted from the vector's end
 
 
-@jit
+@cached_jit
 def by_input(vector: Array, geometry: Geometry) -> Array:
     "A view (4, inputs) of the vector."
     return vector[: 4 * len(geometry.kinds)].reshape(4, -1)
 
 
-@jit
+@cached_jit
 def by_source(vector: Array, geometry: Geometry) -> Array:
     "A view (3, sources) of the vector."
     return vector[4 * len(geometry.kinds) : PRODUCT].reshape(3, -1)
