@@ -199,14 +199,16 @@ website:
             - tables/evidence.ipynb
             - tables/roles.ipynb
             - tables/outliers.ipynb
-            - tables/records.ipynb
+            - tables/settings.ipynb
+            - tables/results.ipynb
+            - tables/notes.ipynb
             - tables/descriptors.ipynb
             - tables/setup.ipynb
             - tables/runs.ipynb
             - tables/arrays.ipynb
             - tables/layout.ipynb
             - tables/run.ipynb
-            - tables/columns.ipynb
+            - tables/designs.ipynb
             - tables/identity.ipynb
             - tables/telling.ipynb
             - tables/bounds.ipynb

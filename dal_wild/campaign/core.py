@@ -30,14 +30,16 @@ from ..model.core import LatestModel, Model, fewest_for, has_enough
 from ..model.predictions import prediction_table, read_designs
 from ..model.regressor import TableRegressor
 from ..space.core import Space
-from ..space.frames import to_points
 from ..space.inputs import Bounds
 from ..space.narrowing import fixed
 from ..space.spec import Spec, write_spec
+from ..tables.designs import Designs
 from ..tables.limits import MAX_BATCH
+from ..tables.notes import nan_notes
 from ..tables.reading import Source
-from ..tables.records import Records, read_settings_of
 from ..tables.runs import Runs
+from ..tables.settings import read_settings_of
+from ..tables.setup import change_space, start_runs
 
 if TYPE_CHECKING:
     from dal_wild.explain.core import Explanation
@@ -115,10 +117,11 @@ class Campaign:
         if isinstance(data, Runs):
             self.runs = data
         else:
-            roles = {"ignore": _names(ignore), "inputs": _names(inputs)}
             reading: dict[str, Any] = {"sheet": sheet, "decimal": decimal, "encoding": encoding, "failed": failed}
-            self.runs = Runs.start(_names(targets), space, data, pool, **roles, **reading)
-            for note in self.runs.source.notes if self.runs.source else []:
+            self.runs = start_runs(
+                _names(targets), space, data, pool, ignore=_names(ignore), inputs=_names(inputs), **reading
+            )
+            for note in [*nan_notes(data, self.runs.targets), *self.runs.notes]:
                 warnings.warn(note, stacklevel=2)
         if model is not None:
             self.method.check_model(as_learner(model, self.runs.space, self.seed, balanced=True))
@@ -263,7 +266,7 @@ class Campaign:
             >>> all(campaign.ask(3)["speed"] >= 40)
             True
         """
-        self.runs.change_space(space)
+        change_space(self.runs, space)
 
     def save_space(self, path: str | Path) -> None:
         """Write the space, with all that was inferred, as a space.toml to edit and reuse.
@@ -280,7 +283,7 @@ class Campaign:
         """
         write_spec(self.runs.spec, Path(path))
 
-    def predict(self, designs: Source | Records, level: float = 0.9, *, where: Names = ()) -> pd.DataFrame:
+    def predict(self, designs: Source | Designs, level: float = 0.9, *, where: Names = ()) -> pd.DataFrame:
         """Predict the targets, with intervals.
 
         Args:
@@ -305,9 +308,8 @@ class Campaign:
         """
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
-        records = read_designs(designs, self.runs)
-        x, conditions = to_points(self.runs.space, records.settings), read_objective(self.runs, where=where).conditions
-        return prediction_table(self._model_of(self.runs), records.frame(), x, level, conditions)
+        designs, conditions = read_designs(designs, self.runs), read_objective(self.runs, where=where).conditions
+        return prediction_table(self._model_of(self.runs), designs.frame, designs.x, level, conditions)
 
     def best(
         self,
@@ -613,7 +615,7 @@ class Campaign:
         if runs.patterns:
             return Learn(method, self.seed), space
         objective = read_objective(runs, **wishes)
-        designs = None if around is None else to_points(runs.space, read_designs(around, runs).settings)
+        designs = None if around is None else read_designs(around, runs).x
         return read_goal(objective, designs, method, self.seed), space_for(objective, space)
 
     def _ask(

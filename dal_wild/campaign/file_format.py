@@ -18,8 +18,7 @@ from .memory import memory_from_plain, memory_to_plain
 from ..space.core import Space
 from ..space.names import key
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON, limit_sign
-from ..tables.columns import CandidatePool
-from ..tables.records import read_records
+from ..tables.designs import Designs
 from ..tables.run import RunEntry, is_filled
 from ..tables.runs import Runs
 from ..tables.typed import Style, Table
@@ -49,7 +48,7 @@ class Writer:
     def __init__(self) -> None:
         self._columns: list[str] = []
         self._lines: dict[RunEntry, str] = {}
-        self._pool: tuple[CandidatePool | None, str] = None, "null"
+        self._pool: tuple[Designs | None, str] = None, "null"
 
     def text(self, runs: Runs, settings: dict[str, Any]) -> str:
         head = {
@@ -75,7 +74,7 @@ class Writer:
         self._columns, self._lines = columns, lines
         return _table_text(columns, (lines[run] for run in runs.entries))
 
-    def _pool_text(self, pool: CandidatePool | None) -> str:
+    def _pool_text(self, pool: Designs | None) -> str:
         if pool is None:
             return "null"
         if pool is not self._pool[0]:
@@ -203,7 +202,7 @@ def _read_runs(content: dict[str, Any]) -> Runs:
     runs.memory = memory_from_plain(content["memory"])
     if (pool := content["pool"]) is not None:
         table = Table.from_cells("the pool", pool["columns"], pool["rows"], pool["marks"])
-        runs.set_pool(read_records(table, runs.space, [], max_rows=len(pool["rows"]), new_categories=True))
+        runs.set_pool(Designs(table, runs.space, new_categories=True))
     return runs
 
 # %% ../../nbs/campaign/file_format.ipynb #284fc14a

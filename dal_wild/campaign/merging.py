@@ -13,6 +13,7 @@ from ..space.names import key
 from ..tables.identity import combined, pair_up, same_run, successors
 from ..tables.run import RunEntry
 from ..tables.runs import Runs
+from ..tables.setup import change_space
 
 # %% ../../nbs/campaign/merging.ipynb #053410eb
 def _as_one(theirs: RunEntry, ours: RunEntry) -> RunEntry:
@@ -84,7 +85,7 @@ def merge(base: Runs, ours: Runs, theirs: Runs) -> Runs:
     for version in (base, ours, theirs):
         version.name_targets(named)
         if version.spec != spec:
-            version.change_space(spec)
+            change_space(version, spec)
     if list(map(key, ours.targets)) != list(map(key, theirs.targets)):
         raise ValueError(f"its targets are {theirs.targets[:10]}, not {ours.targets[:10]}")
     for name in theirs.columns.names:

@@ -22,6 +22,7 @@ from ..tables.identity import successors, without_twins
 from ..tables.reading import Source
 from ..tables.run import RunEntry
 from ..tables.runs import Runs
+from ..tables.setup import start_runs
 from ..tables.typed import Table
 from ..tables.workbook import RowBeside, find_runs_path, runs_path, with_runs_beside
 from ..tables.writing import Limit, write_to
@@ -75,8 +76,8 @@ class TableStore(Store):
 
     def _start(self, table: Source | None, reading: dict[str, Any]) -> Runs:
         if isinstance(table, Table) and self._awaits_names(table):
-            return self._read(Runs.start(self._targets, **self._roles))
-        return Runs.start(self._targets, data=table, **self._roles, **reading)
+            return self._read(start_runs(self._targets, **self._roles))
+        return start_runs(self._targets, data=table, **self._roles, **reading)
 
     def _see(self, runs: Runs) -> None:
         "Note what the file holds."

@@ -46,8 +46,7 @@ def check_table_output(args: Namespace, campaign: "Campaign", *other_inputs: Pat
     from dal_wild.tables.outputs import check_output
 
     if args.output is not None:
-        source = campaign.runs.source
-        check_output(args.output, [args.table, args.space, *other_inputs], source.runs if source else None)
+        check_output(args.output, [args.table, args.space, *other_inputs], campaign.runs)
 
 
 def show(text: str, encoding: str) -> None:
@@ -68,8 +67,7 @@ def write_answer(frame: "pd.DataFrame", args: Namespace, campaign: "Campaign", s
     if args.output is None:
         show(as_text(frame, style), style.encoding)
     else:
-        source = campaign.runs.source
-        write_table(frame, args.output, style, source.runs if source else None)
+        write_table(frame, args.output, style, campaign.runs)
         rows = "1 row" if len(frame) == 1 else f"{len(frame):,} rows"
         print(f"Wrote {rows} to {args.output}.", file=sys.stderr)
 

@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['ROWS_PER_SETTING', 'is_saved', 'reading_of', 'declared_in', 'aims_of', 'required', 'named_in_formulas',
-           'aims_among_inputs', 'start_runs', 'results_among', 'table_and_targets', 'read_runs', 'open_store',
-           'open_campaign']
+           'aims_among_inputs', 'results_among', 'tables_and_targets', 'read_runs', 'open_store', 'open_campaign']
 
 # %% ../../nbs/cli/opening.ipynb #63489b7d
 import sys
@@ -22,9 +21,11 @@ from .options import match_file, named_values
 from ..space.expressions import Condition, Expression
 from ..space.names import key, matching
 from ..space.spec import read_named, read_spec
-from ..tables.reading import read_table
+from ..tables.limits import MAX_POOL
+from ..tables.reading import Source, read_table
 from ..tables.roles import InDoubt
 from ..tables.runs import Runs
+from ..tables.setup import settle_roles, start_runs
 from ..tables.typed import Table
 from ..tables.workbook import is_workbook, with_runs_beside
 
@@ -94,51 +95,53 @@ def aims_among_inputs(args: Namespace, table: Table, aims: list[str], others: li
             raise ValueError(f"Is {aim!r} an input or a result? Name it with --input or with --target.")
     return sorted(apart)
 
-# %% ../../nbs/cli/opening.ipynb #bd883c29
-def start_runs(args: Namespace, table: Any, targets: list[str], space: Any, designs: Path | None = None) -> Runs:
-    pool, reading = getattr(args, "pool", None), {"designs": designs, "sheet": args.sheet, **reading_of(args)}
-    return Runs.start(required(targets), space, table, pool, args.ignore, args.input, **reading)
-
-
-def results_among(args: Namespace, table: Table, targets: list[str], in_question: list[str]) -> list[str]:
+# %% ../../nbs/cli/opening.ipynb #27089308
+def results_among(
+    args: Namespace, table: Table, pool: Table | None, targets: list[str], in_question: list[str]
+) -> list[str]:
     "Those of the columns `in_question` that the table's own evidence does not show to be inputs."
-    spec = {} if args.space is None else read_spec(args.space)
-    space = {name: part for name, part in spec.items() if name not in ("derived", "constraints")} or None
+    given = {"inputs": {}} if args.space is None else read_spec(args.space)
     try:
-        runs, doubted = start_runs(args, table, targets, space), []
+        roles, doubted = settle_roles(table, pool, given, targets, args.ignore, args.input), []
     except InDoubt as question:
         if not (doubted := [name for name in in_question if name in question.doubts]):
             raise
-        runs = start_runs(args, table, [*targets, *doubted], space)
-    return [*doubted, *(name for name in in_question if name in runs.left_out)]
+        roles = settle_roles(table, pool, given, [*targets, *doubted], args.ignore, args.input)
+    return [*doubted, *(name for name in in_question if name in roles.left_out)]
 
-# %% ../../nbs/cli/opening.ipynb #63dcb3a5
-def table_and_targets(args: Namespace) -> tuple[Path | Table | None, list[str]]:
-    "The user's table, which is read if it has to settle any role, and its result columns."
-    aims = aims_of(args)
+# %% ../../nbs/cli/opening.ipynb #e62ae0e7
+def tables_and_targets(args: Namespace) -> tuple[Source | None, Source | None, list[str]]:
+    "The user's table and pool, which are read if they have to settle any role, and the result columns."
+    aims, pool = aims_of(args), getattr(args, "pool", None)
     targets = [*args.target, *aims]
     has_formulas = getattr(args, "where", None) or declared_in(args, "derived")
     if args.table is None or not (has_formulas or (aims and len(targets) > 1)):
-        return args.table, targets
+        return args.table, pool, targets
     table = with_runs_beside(args.table, targets, args.sheet, args.decimal)
     table = read_table(table, targets, decimal=args.decimal, sheet=args.sheet, encoding=args.encoding)
     if not all(table.matching([name]) for name in args.target):  # a simulator has yet to name a pattern's columns
-        return table, targets
+        return table, pool, targets
     in_question = [name for name in named_in_formulas(args, table) if name not in table.matching(targets)]
     if declared_in(args, "inputs"):
-        return table, [*targets, *in_question]
+        return table, pool, [*targets, *in_question]
     apart = aims_among_inputs(args, table, aims, [*args.target, *in_question])
     targets, in_question = [name for name in targets if table.spelling(name) not in apart], apart + in_question
     in_question.sort(key=table.names.index)
     results = [in_question.pop()] if in_question and not targets else []  # some column must be a result
     if in_question:
-        results += results_among(args, table, [*targets, *results], in_question)
-    return table, [*targets, *sorted(results, key=table.names.index)]
+        if pool is not None:
+            pool = read_table(
+                pool, table.names, name="pool", max_rows=MAX_POOL, decimal=args.decimal, encoding=args.encoding
+            )
+        results += results_among(args, table, pool, [*targets, *results], in_question)
+    return table, pool, [*targets, *sorted(results, key=table.names.index)]
 
 
 def read_runs(args: Namespace, designs: Path | None) -> Runs:
     "The runs in the user's table. Raises `ValueError` for a bad cell or a doubtful column."
-    return start_runs(args, *table_and_targets(args), args.space, designs)
+    table, pool, targets = tables_and_targets(args)
+    roles = {"ignore": args.ignore, "inputs": args.input, "designs": designs}
+    return start_runs(required(targets), args.space, table, pool, sheet=args.sheet, **roles, **reading_of(args))
 
 # %% ../../nbs/cli/opening.ipynb #b607365a
 def open_store(args: Namespace) -> Store:
@@ -152,7 +155,7 @@ def open_store(args: Namespace) -> Store:
             raise ValueError(f"{args.table} is a saved campaign. Give its codes under [targets] with --space.")
         return SavedCampaign(args.table)
     exists = args.table.is_file() and args.table.stat().st_size > 0
-    targets = table_and_targets(args)[1] if exists else [*args.target, *aims_of(args)]
+    targets = tables_and_targets(args)[2] if exists else [*args.target, *aims_of(args)]
     arguments = args.table, required(targets), args.space, pool, args.ignore, args.input
     if is_workbook(args.table):
         return WorkbookStore(*arguments, **reading_of(args), sheet=args.sheet)

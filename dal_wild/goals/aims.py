@@ -21,7 +21,7 @@ from ..model.views import views_of
 from ..space.expressions import Condition
 from ..space.names import find, matching
 from ..tables.reading import Source
-from ..tables.records import read_results
+from ..tables.results import read_results
 from ..tables.runs import Runs
 
 Names: TypeAlias = str | Sequence[str] | None

@@ -20,23 +20,23 @@ from .core import Model
 from .quantities import Quantities
 from ..space.expressions import Condition
 from ..space.names import key
+from ..tables.designs import Designs
 from ..tables.limits import MAX_POOL
 from ..tables.reading import Source
-from ..tables.records import Records, read_records
 from ..tables.runs import Runs
 from ..tables.typed import Style
 
-# %% ../../nbs/model/predictions.ipynb #3e52d5af
-def read_designs(designs: Source | Records, runs: Runs, decimal: str | None = None) -> Records:
+# %% ../../nbs/model/predictions.ipynb #0db93498
+def read_designs(designs: Source | Designs, runs: Runs, decimal: str | None = None) -> Designs:
     "Settings to predict at, which are real unless they name a source. Raises `ValueError` if they lack an input."
-    if not isinstance(designs, Records):
+    if not isinstance(designs, Designs):
         table = runs.table(designs, runs.space.given_names, name="designs", max_rows=MAX_POOL, decimal=decimal)
         if (sources := runs.space.sources) is not None and table.spelling(sources.input) is None:
             real = runs.space.categories(sources.input)[int(sources.real)]
             table = replace(table, cells=table.cells.assign(**{sources.input: real}).astype(object))
-        designs = read_records(table, runs.space, runs.targets, style=runs.style)
-    if not designs.rows:
-        raise ValueError(f"{designs.name} has no rows to predict.")
+        designs = Designs(table, runs.space, runs.style, runs.targets)
+    if not len(designs.table):
+        raise ValueError(f"{designs.table.name} has no rows to predict.")
     return designs
 
 # %% ../../nbs/model/predictions.ipynb #dfa05a82

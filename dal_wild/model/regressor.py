@@ -21,8 +21,9 @@ from ..learner.interface import predictions
 from .core import Model, learner_for
 from ..space.core import Space
 from ..space.frames import covering, to_points
+from ..tables.designs import Designs
 from ..tables.limits import MAX_POOL
-from ..tables.records import read_records
+from ..tables.reading import read_table
 from ..tables.typed import Style
 
 # %% ../../nbs/model/regressor.ipynb #17b0f73d
@@ -86,7 +87,9 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _settings(self, X: Any) -> pd.DataFrame:
         table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=list(self.inputs))
-        return read_records(table, self.space, [], name="X", max_rows=MAX_POOL, style=self.style).settings
+        return Designs(
+            read_table(table, self.space.given_names, name="X", max_rows=MAX_POOL), self.space, self.style
+        ).settings
 
     def _arranged(self, values: Array, n: int) -> Array:
         columns = np.reshape(values, (n, -1))[:, self.order_]

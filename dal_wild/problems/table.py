@@ -13,9 +13,9 @@ import numpy as np
 
 from ..checks import Array
 from ..space.core import Space
-from ..space.frames import to_points
 from ..space.names import key
-from ..tables.setup import Setup, settle
+from ..tables.runs import Runs
+from ..tables.setup import start_runs
 
 # %% ../../nbs/problems/table.ipynb #59c88b49
 class CompleteRows(NamedTuple):
@@ -26,26 +26,27 @@ class CompleteRows(NamedTuple):
     y: Array
     description: str
 
-# %% ../../nbs/problems/table.ipynb #323c3b93
-def _inputs_in_table_order(setup: Setup) -> tuple[Space, Array]:
+# %% ../../nbs/problems/table.ipynb #23a3fdd0
+def _inputs_in_table_order(runs: Runs) -> tuple[Space, Array]:
     "The table's space and its points, with the inputs in the order of the user's columns."
-    space = setup.space
-    places = {key(column): place for place, column in enumerate(setup.runs.table.names)}
+    space = runs.space
+    places = {key(column): place for place, column in enumerate(runs.columns.names)}
     names = sorted(space.names, key=lambda name: places.get(key(name), len(places)))
     columns = [space.names.index(name) for name in names]
-    points = to_points(setup.space, setup.runs.settings)[:, columns]
-    return Space({name: space.scales[name] for name in names}), points
+    return Space({name: space.scales[name] for name in names}), runs.x[:, columns]
 
 # %% ../../nbs/problems/table.ipynb #119334d6
 def read_measurements(table: Any, targets: str | Sequence[str], **columns: Any) -> CompleteRows:
     "What a table holds for a benchmark. The arguments are those of `Problem.from_table`."
-    setup = settle([targets] if isinstance(targets, str) else list(targets), data=table, **columns)
-    space, x = _inputs_in_table_order(setup)
-    complete = ~setup.runs.failed & ~np.isnan(setup.runs.y).any(axis=1)
-    complete[list(setup.runs.limits)] = False  # a limit of detection is no value to measure an error by
+    runs = start_runs(
+        [targets] if isinstance(targets, str) else list(targets), data=table, hold_bounds=False, **columns
+    )
+    space, x = _inputs_in_table_order(runs)
+    is_exact = ~np.isnan(runs.y) & (runs.censored == 0)  # a limit of detection is no value to measure an error by
+    complete = is_exact.all(axis=1)
     if not complete.any():
-        raise ValueError(f"A benchmark needs rows with a result for each of {setup.targets}, and the table has none.")
-    y = setup.runs.y[complete]
+        raise ValueError(f"A benchmark needs rows with a result for each of {runs.wanted}, and the table has none.")
+    y = runs.y[np.ix_(complete, [runs.targets.index(name) for name in runs.given_targets])]
     varies = np.ptp(y, axis=0) > 0
     if not varies.any():
         raise ValueError("No target varies, so there is nothing to learn.")

@@ -8,7 +8,6 @@ __all__ = ['LOG_SPAN', 'REPEATS', 'CLOSE', 'MOST_LOG_STEPS', 'GRID_EVIDENCE', 'F
 
 # %% ../../nbs/space/infer.ipynb #b420c313
 import math
-from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -139,14 +138,14 @@ def between_points(space: Space, runs: pd.DataFrame) -> dict[str, dict[str, Any]
 MAX_CATEGORIES = 100  # each is a column of the model's inputs
 
 
-def _typed(inputs: pd.DataFrame, with_gaps: Container[str]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+def _typed(inputs: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     "The table with floats and with one spelling of each category, and the categories of each column that has them."
     columns: dict[str, Any] = {}
     categories = {}
     for name, column in inputs.items():
         name = str(name)
         if is_numeric_dtype(column) and not is_bool_dtype(column):
-            columns[name] = column.to_numpy(float) if name in with_gaps else numbers_in(inputs, name)
+            columns[name] = column.to_numpy(float, na_value=np.nan)
             continue
         labels = tuple(sorted(labels_in(inputs, name), key=key))
         if len(labels) > MAX_CATEGORIES:
@@ -187,8 +186,10 @@ def infer_spec(inputs: pd.DataFrame, given: Spec | None = None, together: bool =
     if inputs.empty:
         raise ValueError("A space cannot be inferred from a table without runs. Give a space.")
     spec = read_spec(given) if given else {}
-    table, categories = _typed(inputs, with_gaps=find_branches(inputs))
+    table, categories = _typed(inputs)
     branches = find_branches(table)
+    for name in table.drop(columns=[*categories, *branches]):
+        numbers_in(inputs, name)  # refuses a gap in an input that always applies
     share = USUAL_SHARE if together else 1.0
     applying = {name: table[name][~absent_cells(table[name])[0]] if name in branches else table[name] for name in table}
     entries = {

@@ -24,7 +24,7 @@ from ..space.names import key
 from . import vocabulary
 from .cells import JOB
 from .profile import LARGE, Column, is_sparse, kind_of, repeats_of
-from .records import read_markers, read_results
+from .results import read_markers, read_results
 from .typed import SAMPLE, Table
 from .vocabulary import hints_in, statistic_of, stem_of, words_of
 

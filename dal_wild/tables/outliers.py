@@ -36,12 +36,11 @@ def _is_far(value: float, rest: Array) -> bool:
 
 
 def far_values(values: Array) -> NDArray[np.bool_]:
-    "For each of an input's values, whether it lies far from all the others."
-    far = np.zeros(len(values), dtype=bool)
-    if len(values) < FEWEST_ROWS:
+    "For each of an input's values, whether it lies far from all the others. NaN is a gap."
+    far, ordered = np.zeros(len(values), dtype=bool), np.sort(values[~np.isnan(values)])
+    if len(ordered) < FEWEST_ROWS:
         return far
-    ordered = np.sort(values)
-    for count in range(1, min(max(1, len(values) // ROWS_PER_SLIP), MOST_SLIPS) + 1):
+    for count in range(1, min(max(1, len(ordered) // ROWS_PER_SLIP), MOST_SLIPS) + 1):
         if _is_far(ordered[-count], ordered[:-count]):
             far |= values >= ordered[-count]
         if _is_far(ordered[count - 1], ordered[count:]):

@@ -25,7 +25,8 @@ from .identity import REPEAT
 from .markup import beyond_values
 from .pages import pages_of, read_bytes
 from .reading import is_marker, table_under
-from .records import Records, read_markers
+from .results import read_markers
+from .runs import Runs
 from .typed import Table
 from .units import read_quantity
 
@@ -78,19 +79,19 @@ def _rows_are_in(old: Table, runs: Table, inputs: Sequence[str]) -> bool:
     repeated = is_repeat[:, None] & is_first & ~was_repeat
     return bool((_holding(old, runs, old.names) & ~repeated).any(axis=1).all())
 
-# %% ../../nbs/tables/outputs.ipynb #608763bc
-def _is_copied(path: Path, runs: Records) -> bool:
+# %% ../../nbs/tables/outputs.ipynb #cfaa84c6
+def _is_copied(path: Path, runs: Table, inputs: Sequence[str]) -> bool:
     "Whether the file holds only a header and rows that are in the table of runs."
     content = read_bytes(path)
     pages = pages_of(content, path)
-    header = find_header(pages, list(runs.settings), path)
-    old = table_under(header, path, len(runs.table), None)
+    header = find_header(pages, inputs, path)
+    old = table_under(header, path, len(runs), None)
     everything = [page for page in pages_of(content, path) if page.separator == header.page.separator]
     filled_rows = sum(any(cell is not None for cell in row) for page in everything for row in page.rows)
     if content.startswith(b"PK") and beyond_values(ZipFile(io.BytesIO(content))):
         return False
-    known_names = all(runs.table.spelling(name) or key(name) == MARKER for name in old.names)
-    return known_names and filled_rows == len(old) + 1 and _rows_are_in(old, runs.table, list(runs.settings))
+    known_names = all(runs.spelling(name) or key(name) == MARKER for name in old.names)
+    return known_names and filled_rows == len(old) + 1 and _rows_are_in(old, runs, inputs)
 
 # %% ../../nbs/tables/outputs.ipynb #db6e650f
 ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
@@ -99,7 +100,7 @@ ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 def check_output(
     path: Path,
     inputs: Iterable[Path | None] = (),  # the files that are being read
-    runs: Records | None = None,  # the table of runs, which may hold what was typed into `path`
+    runs: Runs | None = None,  # whose table may hold what was typed into `path`
     endings: Sequence[str] = ENDINGS,
 ) -> None:
     "Raise ValueError if writing `path` would lose anything, and OSError if it is read-only or open in a spreadsheet."
@@ -115,7 +116,7 @@ def check_output(
     if not path.stat().st_size or _is_unchanged(path):
         return
     with suppress(ValueError):  # it is not a table, so it holds something else
-        if runs is not None and _is_copied(path, runs):
+        if runs is not None and runs.source is not None and _is_copied(path, runs.source, runs.space.given_names):
             return
     cause = "has changed since it was written" if _receipt(path).exists() else "already exists"
     raise ValueError(

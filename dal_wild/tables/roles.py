@@ -172,8 +172,9 @@ class InDoubt(ValueError):
 # %% ../../nbs/tables/roles.ipynb #09c1b5ac
 @dataclass
 class Roles:
-    "What the columns that are not targets are."
+    "What a table's columns are."
 
+    targets: list[str] = field(default_factory=list)  # in the table's spelling, and in the order given
     inputs: dict[str, bool] = field(default_factory=dict)  # for each input, whether it is numeric
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
     standard_errors: dict[str, str] = field(default_factory=dict)  # the column for each target that has one

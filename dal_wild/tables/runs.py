@@ -23,19 +23,18 @@ from ..space.frames import covering, to_frame
 from ..space.infer import between_points
 from ..space.names import key, matching
 from ..space.narrowing import with_inputs
-from ..space.spec import Spec, keeping_codes
+from ..space.spec import Spec
 from .bounds import check_bounds, loosened
 from .cells import JOB, MARKER, REASON
-from .columns import CandidatePool, Columns
-from .identity import without_twins
-from .layout import RunTable, cells_in, entries_of, settings_in
+from .designs import Designs
+from .layout import Columns, RunTable, cells_in, settings_in
 from .limits import MAX_BATCH, MAX_RUNS, MAX_TARGETS, check_count
+from .notes import describe, nan_notes
 from .reading import Source
-from .records import Records
 from .run import RunEntry, Value
-from .setup import Setup, describe, settle
-from .telling import close_pairs, with_told
-from .typed import Style, Table, name_rows
+from .settings import other_columns
+from .telling import close_pairs, settings_of, with_told
+from .typed import Style, Table
 
 # %% ../../nbs/tables/runs.ipynb #fe8df771
 Which = Source | Hashable | Iterable[Hashable] | None  # all runs, a table of their settings, or their positions
@@ -62,31 +61,13 @@ class Runs(RunTable):
         self.spec = spec
         self.left_out = {name: why for name, why in left_out.items() if key(name) != JOB}
         self.constants = dict(constants)
-        self.candidates: CandidatePool | None = None
-        self.source: Setup | None = None  # the table that the runs started from
+        self.candidates: Designs | None = None
+        self.source: Table | None = None  # the table that the runs started from
+        self.notes: tuple[str, ...] = ()  # what the user should check in it
         self.is_inferred = False  # whether the inputs' ranges and steps came from the runs alone
         self.memory: dict[str, Any] = {}
         self.told: frozenset[str] = frozenset()  # a digest of each table that has been told
         self.broken_bounds: tuple[str, ...] = ()  # a note on each declaration that the results overrule
-
-    @staticmethod
-    def start(
-        targets: Sequence[str],
-        space: Any = None,
-        data: Source | None = None,
-        pool: Source | None = None,
-        ignore: Sequence[str] = (),
-        inputs: Sequence[str] = (),
-        **reading: Any,
-    ) -> "Runs":
-        "The state for the arguments of a `Campaign`. Raises a ValueError if a table or the space cannot be used."
-        setup = settle(targets, space, data, pool, ignore=ignore, inputs=inputs, **reading)
-        runs = _started(setup)
-        check_bounds(setup.space, runs.targets, runs.entries, setup.runs.name)
-        runs.style = replace(runs.style, marks=reading.get("decimal") or runs.style.marks)
-        runs.style = replace(runs.style, encoding=reading.get("encoding") or runs.style.encoding)
-        _warn_of_nan(data, runs.targets)
-        return runs
 
     def copy(self) -> "Runs":
         "A copy whose runs and columns change on their own. It shares the values in `memory`."
@@ -112,15 +93,14 @@ class Runs(RunTable):
         "Where new runs may lie: the space, or between its points if it is an inferred grid that has been finished."
         space = self.space
         if self.is_inferred:
-            settings = _settings_of(self.entries, space)
+            settings = settings_of(self.entries, space)
             while finer := between_points(space, settings):
                 space = with_inputs(space, finer)
         return space
 
     def describe(self) -> str:
         "The inputs with their ranges, the targets, and the columns that are left out."
-        notes = [*(self.source.notes if self.source else ()), *self.broken_bounds]
-        return describe(self.space, self.wanted, self.left_out, notes, self.style)
+        return describe(self.space, self.wanted, self.left_out, [*self.notes, *self.broken_bounds], self.style)
 
     def set_entries(self, entries: Sequence[RunEntry]) -> None:
         "Replace the list of runs. The space and the columns widen to hold them."
@@ -137,11 +117,9 @@ class Runs(RunTable):
             self.columns.add(name)
         self.entries = tuple(entries)
 
-    def set_pool(self, records: Records | None) -> None:
-        "Take new runs from these candidates only."
-        if records is not None:
-            self.space = covering(self.space, records.settings)
-        self.candidates = None if records is None else CandidatePool(records, self.space)
+    def set_pool(self, pool: Designs) -> None:
+        "Take new runs from these candidates only, which were read against this space."
+        self.space, self.candidates = covering(self.space, pool.settings), pool
 
     def add_pending(self, x: Array, picked_by: Sequence[str], pool_rows: Any = None) -> pd.DataFrame:
         "Add pending runs at the points `x`, which may be the rows `pool_rows` of the pool. Returns their rows."
@@ -152,7 +130,8 @@ class Runs(RunTable):
     def record(self, results: Source) -> None:
         "Merge told rows into the runs. Raises a ValueError, and changes nothing, if a cell is bad."
         draft = _with_results(self, results)
-        _warn_of_nan(results, draft.targets)
+        for note in nan_notes(results, draft.targets):
+            warnings.warn(note, stacklevel=3)
         self.become(draft)
 
     def cancel(self, rows: Which = None) -> int:
@@ -161,51 +140,22 @@ class Runs(RunTable):
         self.set_entries([run for position, run in enumerate(self.entries) if position not in chosen])
         return len(chosen)
 
-    def change_space(self, space: Any) -> None:
-        "Draw new runs from another space. All runs are kept. A new input must be a column that they have filled."
-        self.become(_in_space(self, space))
-
     def name_targets(self, names: Iterable[str]) -> None:
         "Let each waiting pattern stand for those of `names` that it matches."
         if self.patterns:
             _name_targets(self, names)
 
-# %% ../../nbs/tables/runs.ipynb #325de570
-def _settings_of(entries: Sequence[RunEntry], space: Space) -> pd.DataFrame:
-    return pd.DataFrame([run.settings for run in entries], columns=list(space.names))
-
-
+# %% ../../nbs/tables/runs.ipynb #27307fb6
 def _holding(space: Space, entries: Sequence[RunEntry]) -> Space:
-    return covering(space, _settings_of(entries, space)) if entries else space
-
-
-def _started(setup: Setup) -> Runs:
-    table = setup.runs
-    runs = Runs(setup.spec, setup.space, setup.targets, table.table.names, setup.left_out, setup.constants, table.style)
-    runs.source, runs.is_inferred = setup, setup.is_inferred
-    runs.set_entries(without_twins(entries_of(table, runs.space, runs.targets, runs.columns)))
-    runs.set_pool(setup.pool)
-    return runs
-
-# %% ../../nbs/tables/runs.ipynb #164e2ff9
-def _warn_of_nan(source: object, targets: Sequence[str]) -> None:
-    "NaN is an empty cell, but it is also what a calculation that fails gives. So say how such rows are read."
-    if not isinstance(source, pd.DataFrame):
-        return
-    results = source.loc[:, source.columns.map(key).isin(list(map(key, targets)))]
-    empty = results[results.isna().all(axis=1)]
-    has_nan = [any(isinstance(cell, float) for cell in row) for row in empty.astype(object).to_numpy()]
-    if any(has_nan):
-        rows = name_rows(empty.index[has_nan])
-        warnings.warn(f"NaN in {rows} counts as pending. Write 'failed' for a failed run.", stacklevel=4)
+    return covering(space, settings_of(entries, space)) if entries else space
 
 # %% ../../nbs/tables/runs.ipynb #1a68c0aa
 def _new_runs(runs: Runs, x: Array, picked_by: Sequence[str], pool_rows: Any) -> list[RunEntry]:
     typed = to_frame(runs.space, x)
     carried = typed[list(runs.space.followers)]
-    if runs.candidates is not None and pool_rows is not None:
-        typed = runs.candidates.records.settings.iloc[pool_rows]
-        carried = runs.candidates.records.others.iloc[pool_rows]
+    if (pool := runs.candidates) is not None and pool_rows is not None:
+        typed = pool.settings.iloc[pool_rows]
+        carried = pool.table.cells.iloc[pool_rows][other_columns(pool.table, runs.space)]
     not_carried = {*map(key, runs.targets), MARKER, JOB, REASON}
     others = cells_in(carried[[name for name in carried if key(name) not in not_carried]], runs.columns)
     no_results = np.full(len(runs.targets), np.nan)
@@ -227,7 +177,9 @@ def _with_results(runs: Runs, results: Source) -> Runs:
     draft.name_targets(table.names)
     if draft.patterns:
         raise ValueError(f"{table.name} has no column that matches the target {draft.patterns[0]!r}.")
-    told = draft.read(table, need_targets=True)
+    told = draft.read(table)
+    if not any(map(table.spelling, draft.targets)):
+        raise ValueError(f"{table.name} has none of the targets {draft.targets[:10]}.")
     check_bounds(draft.space, draft.targets, told, table.name)
     places = () if runs.candidates is None else runs.candidates.places
     digest = _digest(table, told)
@@ -282,23 +234,3 @@ def without_codes(run: RunEntry, runs: Runs) -> RunEntry:
         return run
     run = replace(run, y=np.where(is_code, np.nan, run.y))
     return run if run.measured else replace(run, failed_targets=frozenset(runs.targets))
-
-# %% ../../nbs/tables/runs.ipynb #65aeba44
-def _in_space(runs: Runs, space: Any) -> Runs:
-    numbers_only = runs.copy()
-    numbers_only.entries = tuple(replace(run, limits={}) for run in runs.entries)
-    data = numbers_only.frame().assign(**dict.fromkeys(runs.patterns)) if len(runs) else None  # a column for each
-    changed = _started(settle(runs.wanted, keeping_codes(space, runs.spec), data, runs.pool, failed=[]))
-    changed.columns = Columns(name for name in changed.columns.names if name not in runs.patterns)
-    changed.targets, changed.wanted, changed.style = runs.targets, runs.wanted, runs.style
-    changed.memory, changed.told = runs.memory, runs.told
-    changed.constants = {name: cell for name, cell in runs.constants.items() if name not in changed.inputs}
-    changed.left_out = {name: runs.left_out.get(name, why) for name, why in changed.left_out.items()}
-    entries = []
-    for old, new in zip(runs.entries, changed.entries, strict=True):
-        has_code = new.has_result.sum() < old.has_result.sum()
-        entries.append(
-            replace(without_codes(old, changed) if has_code else old, settings=new.settings, other=new.other)
-        )
-    changed.set_entries(entries)
-    return changed

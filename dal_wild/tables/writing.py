@@ -21,7 +21,7 @@ from ..atomic import atomic
 from ..importing import Deferred
 from .cells import NAN, Cell, decimal_marks, is_ambiguous, limit_sign, to_cell
 from .outputs import check_output, remember
-from .records import Records
+from .runs import Runs
 from .text import SPACES, encode, escape, join_row
 from .typed import Style
 from .units import BARE, MINUTES, Form, convert, digits_of, read_limit
@@ -144,7 +144,7 @@ def write_to(file: BinaryIO, frame: pd.DataFrame, ending: str, style: Style) -> 
         file.write(encode(text, style.encoding))
 
 
-def write_table(frame: pd.DataFrame, path: Path, style: Style, runs: Records | None = None) -> None:
+def write_table(frame: pd.DataFrame, path: Path, style: Style, runs: Runs | None = None) -> None:
     "Store a typed table, whole or not at all. Raises as `check_output` does, which is given `runs`."
     check_output(path, runs=runs)
     with atomic(path) as file:

@@ -18,14 +18,14 @@ from hypothesis import strategies as st
 from dal_wild.campaign.merging import merge
 from dal_wild.campaign.saved import SavedCampaign, is_saved_campaign
 from dal_wild.campaign.table_store import TableStore, WorkbookStore
-from dal_wild.tables.runs import Runs
+from dal_wild.tables.setup import change_space, start_runs
 
 RELEASED = Path(__file__).parents[1] / "released"
 LINE = {"a": (0, 100)}
 
 
 def pending_at(*points):
-    runs = Runs.start(["y"], LINE)
+    runs = start_runs(["y"], LINE)
     runs.add_pending(np.array(points, float)[:, None], ["start"] * len(points))
     return runs
 
@@ -144,7 +144,7 @@ def test_a_file_without_results_is_still_another_campaigns(tmp_path):
     failed, waiting = pending_at(10), pending_at(10)
     tell(failed, 10, "failed")
     waiting.set_entries([replace(waiting.entries[0], job=1)])
-    others = [pending_at(20), failed, Runs.start(["z"], LINE), Runs.start(["y"], {"a": (0, 5)})]
+    others = [pending_at(20), failed, start_runs(["z"], LINE), start_runs(["y"], {"a": (0, 5)})]
     for number, stored in enumerate(others):
         SavedCampaign(path := tmp_path / f"{number}.json").save(stored)
         before = path.read_bytes()
@@ -153,7 +153,7 @@ def test_a_file_without_results_is_still_another_campaigns(tmp_path):
         assert path.read_bytes() == before
         SavedCampaign(path).save(stored)  # the same script again
     SavedCampaign(path := tmp_path / "mended.json").save(waiting)
-    SavedCampaign(path).save(Runs.start(["y"], LINE))  # and one whose simulator never worked
+    SavedCampaign(path).save(start_runs(["y"], LINE))  # and one whose simulator never worked
 
 
 def test_the_path_is_resolved_once(tmp_path, monkeypatch):
@@ -218,12 +218,12 @@ def test_another_writers_new_space_is_taken_and_two_new_spaces_are_refused(tmp_p
     SavedCampaign(tmp_path / "c.json").save(pending_at(10))
     stores = [SavedCampaign(tmp_path / "c.json") for _ in range(3)]
     first, second, third = (store.load() for store in stores)
-    first.change_space({"a": (40, 60)})
+    change_space(first, {"a": (40, 60)})
     stores[0].save(first)
     tell(second, 10, 1.0)
     stores[1].save(second)
     assert (second.space.low, rows(second)) == ([40], [[10, 1]])
-    third.change_space({"a": (0, 5)})
+    change_space(third, {"a": (0, 5)})
     for _ in range(2):
         with pytest.raises(ValueError, match="both have changed the space"):
             stores[2].save(third)

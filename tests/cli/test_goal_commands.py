@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 from made_up import designs, table
 
 from dal_wild.cli.main import main
+from dal_wild.tables import reading, setup
 from dal_wild.tables.cells import JOB
 
 INPUTS = "[inputs]\na = [0, 1]\nb = [0, 1]\n"
@@ -81,6 +83,22 @@ def test_run_reads_the_roles_as_the_other_commands_do(command, space):
     printed = command("run", "runs.csv", *goal, "--simulator=lab_front:simulate", "--budget=2", "-k1", space=space)
     assert "Targets: gain, waste" in printed.err
     assert pd.read_csv("runs.csv")["a"][16:].tolist() == pytest.approx([0.6, 0.6], abs=0.08)
+
+
+def test_a_role_in_question_costs_no_second_reading_or_inference(command):
+    pd.read_csv("runs.csv")[["a", "b"]].mul(0.9).to_csv("pool.csv", index=False)
+    with (
+        patch.object(reading, "table_under", wraps=reading.table_under) as parse,
+        patch.object(setup, "infer_spec", wraps=setup.infer_spec) as infer,
+    ):
+        command("suggest", "runs.csv", "--maximize=gain", "--where", "waste <= 0.9", "--pool=pool.csv", "-k1")
+    assert ([call.args[1].name for call in parse.call_args_list], infer.call_count) == (["runs.csv", "pool.csv"], 1)
+
+
+def test_a_derived_column_in_the_table_is_not_asked_about(command):
+    pd.read_csv("runs.csv").eval("profit = gain - waste").to_csv("runs.csv", index=False)
+    printed = command("suggest", "runs.csv", "--target=gain", "--maximize=profit", "-k1", space=DERIVED)
+    assert "Targets: gain, waste" in printed.err and "profit (computed from its formula)" in printed.err
 
 
 def test_run_starts_a_table_for_a_goal_and_goes_on(command):

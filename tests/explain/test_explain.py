@@ -21,7 +21,7 @@ from dal_wild.explain.shares import Shares, interactions_of
 from dal_wild.learner.gp.hyperparameters import CATEGORY, NUMBER, Geometry
 from dal_wild.model.views import views_of
 from dal_wild.space.core import Space
-from dal_wild.tables.runs import Runs
+from dal_wild.tables.setup import start_runs
 
 ISHIGAMI = {"first": [0.3139, 0.4424, 0], "total": [0.5576, 0.4424, 0.2437], "pair": 0.2437}
 QUADRATIC = make_pipeline(PolynomialFeatures(2), LinearRegression())
@@ -166,7 +166,7 @@ def test_changing_a_targets_unit_or_the_order_of_rows_changes_no_share():
     ],
 )
 def test_numbered_targets_are_a_curve(names, positions):
-    runs = Runs.start(["mass", *names], {"a": (0, 1)})
+    runs = start_runs(["mass", *names], {"a": (0, 1)})
     views = views_of(runs)
     assert [runs.targets[column] for view in views for column in view.columns] == ["mass", *names]
     assert views[1].positions == tuple(positions)

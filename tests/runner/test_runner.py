@@ -24,7 +24,8 @@ from dal_wild.runner.command import Command
 from dal_wild.runner.outages import FailureWatch
 from dal_wild.runner.results import parse_line
 from dal_wild.runner.simulator import SimulatorError
-from dal_wild.tables.runs import Runs, UsedUp
+from dal_wild.tables.runs import UsedUp
+from dal_wild.tables.setup import start_runs
 
 SQUARE = {"a": (0, 1), "b": (10, 20)}
 ANY_STORE = pytest.mark.parametrize("name", ["c.json", "c.csv", "c.xlsx"])
@@ -43,7 +44,7 @@ def opened(path, targets=("y",)):
         store = (TableStore if path.suffix == ".csv" else WorkbookStore)(path, targets, SQUARE)
         return store.load(), store
     store = SavedCampaign(path)
-    return store.load() if path.exists() else Runs.start(targets, SQUARE), store
+    return store.load() if path.exists() else start_runs(targets, SQUARE), store
 
 
 def run(path, simulator, budget, targets=("y",), ask=ask, **options):
@@ -439,7 +440,7 @@ def test_a_typo_in_the_table_holds_new_runs_back_until_it_is_mended(tmp_path, ca
 
 
 def test_a_program_gets_whole_numbers_as_such(tmp_path):
-    runs = Runs.start(["y"], {"inputs": {"a": {"low": 1, "high": 9, "integer": True}, "b": [0, 1]}})
+    runs = start_runs(["y"], {"inputs": {"a": {"low": 1, "high": 9, "integer": True}, "b": [0, 1]}})
     run_jobs(runs, SavedCampaign(tmp_path / "c.json"), shell("echo $(($1 * 2))", tmp_path), ask, 2)
     np.testing.assert_array_equal(runs.y[:, 0], 2 * runs.x[:, 0])
 
@@ -487,11 +488,11 @@ def test_a_workbook_stays_as_it_is_and_every_command_reads_the_runs_beside_it(tm
     assert "New runs go to lab.Trials.runs.csv" in printed.err and "has 17 done" in printed.out
     beside = pd.read_csv("lab.Trials.runs.csv")
     assert path.read_bytes() == before and len(beside) == 11 and beside["a"].str.endswith("%").all()
-    runs = Runs.start(["y"], data=path)
+    runs = start_runs(["y"], data=path)
     np.testing.assert_array_equal(runs.y[6:, 0], runs.x[6:, 0])
     assert main(["best", "lab.xlsx", "--maximize=y", "--where=z <= 80", "-k1"]) == 0
     assert "of lab.Trials.runs.csv" in capsys.readouterr().out
-    assert Runs.start(["z"], data=path, ignore=["y"], sheet="Trials").measured.sum() == 11
+    assert start_runs(["z"], data=path, ignore=["y"], sheet="Trials").measured.sum() == 11
     assert len(Problem.from_table(path, "y", ignore=["z"]).rows.x) == 17
 
 
@@ -504,14 +505,14 @@ def test_a_run_that_is_in_the_workbook_and_beside_it_counts_once(tmp_path):
         runs = run(path, simulator, 2, retry_failed=True)
         assert (simulator.calls, counts(path)) == (3, [3, 0, 0])
     workbook(path, header, *left, runs.frame().iloc[-1][["a", "b", "y"]].tolist())
-    assert Runs.start(["y"], SQUARE, path).y[:, 0].tolist() == runs.y[:, 0].tolist()
+    assert start_runs(["y"], SQUARE, path).y[:, 0].tolist() == runs.y[:, 0].tolist()
     (tmp_path / "c.Trials.runs.csv").rename(tmp_path / "c.Old name.runs.csv")
     with pytest.raises(ValueError, match=r"rename the file to c\.Trials\.runs\.csv"):
-        Runs.start(["y"], SQUARE, path)
+        start_runs(["y"], SQUARE, path)
 
 
 def test_the_runs_beside_a_workbook_keep_their_decimal_point_and_widen_the_inferred_space(tmp_path):
     workbook(path := tmp_path / "c.xlsx", ["a", "y"], ["0,5", "2,25"], ["0,75", "3,5"])
     (tmp_path / "c.Trials.runs.csv").write_text("a,y,dal_wild_run\n1.125,4.125,1\n")
-    runs = Runs.start(["y"], data=path)
+    runs = start_runs(["y"], data=path)
     assert runs.y[:, 0].tolist() == [2.25, 3.5, 4.125] and runs.space.high == [1.125]

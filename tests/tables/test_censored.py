@@ -14,8 +14,8 @@ from dal_wild.campaign.table_store import TableStore
 from dal_wild.problems.table import read_measurements
 from dal_wild.runner.results import read_results
 from dal_wild.runner.simulator import Outcome
-from dal_wild.tables.records import read_records
-from dal_wild.tables.runs import Runs
+from dal_wild.tables.designs import Designs
+from dal_wild.tables.setup import change_space, start_runs
 from dal_wild.tables.writing import write_table
 
 LINE = {"a": (0, 10)}
@@ -58,8 +58,8 @@ def pick(runs, k):
     ],
 )
 def test_a_limit_is_read_and_kept_as_typed(number, limit, value, side):
-    runs = Runs.start(["y"], LINE, saved(number, limit))
-    runs.change_space({"a": (0, 20)})
+    runs = start_runs(["y"], LINE, saved(number, limit))
+    change_space(runs, {"a": (0, 20)})
     SavedCampaign("c.json").save(runs)
     for version in (runs, SavedCampaign("c.json").load()):
         assert (version.y[1, 0], version.censored.tolist()) == (value, [[0], [side]])
@@ -69,16 +69,16 @@ def test_a_limit_is_read_and_kept_as_typed(number, limit, value, side):
 
 @pytest.mark.parametrize("ending", [".csv", ".xlsx", ".parquet"])
 def test_limits_stay_with_their_targets_in_every_kind_of_file(ending):
-    runs = Runs.start(["z", "y"], LINE, results("≥90", 1.5, "failed").assign(z=[2.5, "<0.05", "failed"]))
+    runs = start_runs(["z", "y"], LINE, results("≥90", 1.5, "failed").assign(z=[2.5, "<0.05", "failed"]))
     write_table(runs.frame(), path := Path(f"out{ending}"), runs.style)
-    again = Runs.start(["z", "y"], LINE, path)
+    again = start_runs(["z", "y"], LINE, path)
     assert again.censored.tolist() == [[1, 0], [0, -1], [0, 0]]
     np.testing.assert_array_equal(again.y, [[90, 2.5], [1.5, 0.05], [np.nan] * 2])
-    assert read_records(path, runs.space, ["y"]).frame()["y"].tolist() == ["≥90", 1.5, "failed"]
+    assert Designs(runs.table(path, ["y"]), runs.space, targets=["y"]).frame["y"].tolist() == ["≥90", 1.5, "failed"]
 
 
 def test_a_told_limit_fills_its_run_once_and_is_not_its_bare_number():
-    runs = Runs.start(["y"], LINE)
+    runs = start_runs(["y"], LINE)
     pick(runs, 2)
     runs.record(saved("<2", 5))
     with pytest.warns(UserWarning, match="told before"):
@@ -88,7 +88,7 @@ def test_a_told_limit_fills_its_run_once_and_is_not_its_bare_number():
 
 
 def test_two_writers_keep_each_others_limits():
-    runs = Runs.start(["y", "z"], LINE)
+    runs = start_runs(["y", "z"], LINE)
     pick(runs, 1)
     SavedCampaign("c.json").save(runs)
     stores = [SavedCampaign("c.json") for _ in range(2)]
@@ -111,7 +111,7 @@ def test_a_simulators_limit_reads_back_from_the_users_table(first, returned, wri
     store = TableStore(saved(first), ["y"], LINE)
     run_jobs(store.load(), store, lambda run: returned, pick, budget=1)
     assert Path("runs.csv").read_text().splitlines()[2].split(";")[1] == written
-    again = Runs.start(["y"], LINE, "runs.csv")
+    again = start_runs(["y"], LINE, "runs.csv")
     assert (again.y[1, 0], abs(again.censored[1, 0])) == (value, 1)
 
 
@@ -122,7 +122,7 @@ def test_a_solvers_file_may_hold_only_limits(text):
 
 
 def test_a_limit_outlasts_the_journal():
-    runs = Runs.start(["y"], LINE)
+    runs = start_runs(["y"], LINE)
     pick(runs, 1)
     with Journal(Path("c.json")) as journal:
         journal.add(runs, runs.entries[0], Outcome(1, ["≥90"]))
@@ -133,11 +133,11 @@ def test_a_limit_outlasts_the_journal():
 
 
 def test_a_limit_is_never_a_code_for_failure():
-    assert not Runs.start(["y"], LINE, results(2.8, ">9999", 2.5, 3.9, ">9999")).failed.any()
+    assert not start_runs(["y"], LINE, results(2.8, ">9999", 2.5, 3.9, ">9999")).failed.any()
     space = {"inputs": {"a": [0, 10]}, "targets": {"y": {"failed": [300]}}}
-    changed = Runs.start(["y"], LINE, results(">300", 300))
-    changed.change_space(space)
-    for runs in (changed, Runs.start(["y"], space, results(">300", 300))):
+    changed = start_runs(["y"], LINE, results(">300", 300))
+    change_space(changed, space)
+    for runs in (changed, start_runs(["y"], space, results(">300", 300))):
         assert runs.frame()["y"].tolist() == [">300", "failed"]
     pick(runs, 1)
     assert [judged(runs, runs.entries[2], Outcome(1, [y]))[0].failed for y in (">300", 300.0)] == [False, True]
@@ -147,11 +147,11 @@ def test_a_column_with_limits_is_numeric_and_no_input():
     runs = results(1.2, 3.1, 2.2, 4.5, 0.7, 5.1)
     lead = ["<0.05"] * 4 + [0.3, 0.7]
     with pytest.raises(ValueError, match="'impurity': it may be another result, since it is named like a result"):
-        Runs.start(["y"], data=runs.assign(impurity=lead))
+        start_runs(["y"], data=runs.assign(impurity=lead))
     for space in (None, LINE | {"dose": (0, 1)}):
         with pytest.raises(ValueError, match=r"row 0, column 'dose': '<0.05' is a limit.*--target"):
-            Runs.start(["y"], space, runs.assign(dose=lead)[["a", "dose", "y"]])
-    sieved = Runs.start(["y"], data=runs.assign(size=["<45 µm", ">90 µm"] * 3)[["a", "size", "y"]])
+            start_runs(["y"], space, runs.assign(dose=lead)[["a", "dose", "y"]])
+    sieved = start_runs(["y"], data=runs.assign(size=["<45 µm", ">90 µm"] * 3)[["a", "size", "y"]])
     assert sieved.space.categories("size") == ("<45 µm", ">90 µm")
 
 
@@ -159,13 +159,13 @@ def test_a_first_row_whose_only_number_is_a_limit_is_a_run():
     Path("runs.csv").write_text("solvent,y\nwater,<0.05\nethanol,3\nacetone,4\n")
     Path("one.csv").write_text("solvent,y,z\nwater,<0.05,<1\nethanol,3,4\n")
     space = {"inputs": {"solvent": {"categories": ["water", "ethanol", "acetone"]}}}
-    assert [len(Runs.start(["y"], space, name)) for name in ("runs.csv", "one.csv")] == [3, 2]
+    assert [len(start_runs(["y"], space, name)) for name in ("runs.csv", "one.csv")] == [3, 2]
 
 
 @pytest.mark.parametrize("cell", ["<LOD", "< LOQ", "n.d.", "ND", "b.d.l.", "not detected", ">"])
 def test_a_limit_without_a_number_says_what_to_type(cell):
     with pytest.raises(ValueError, match=r"row 3, column 'y'.*Type the limit.*<0\.05"):
-        Runs.start(["y"], LINE, saved(1, cell))
+        start_runs(["y"], LINE, saved(1, cell))
 
 
 def test_a_benchmark_takes_no_limit_for_a_value():
@@ -186,8 +186,8 @@ def bounded(declared):
 @pytest.mark.parametrize(("declared", "result", "words"), BREACHES)
 def test_a_typed_result_beyond_a_bound_is_refused(declared, result, words):
     with pytest.raises(ValueError, match=f"runs.csv, rows 3, 5: 'y' {words}"):
-        Runs.start(["y"], bounded(declared), saved(5, result, 10, result))
-    runs = Runs.start(["y"], bounded(declared), results(5, 10 + 2e-15))
+        start_runs(["y"], bounded(declared), saved(5, result, 10, result))
+    runs = start_runs(["y"], bounded(declared), results(5, 10 + 2e-15))
     with pytest.raises(ValueError, match=f"results, row 1: 'y' {words}"):
         runs.record(results(6, result))
     assert (len(runs), runs.space.target("y")) == (2, declared)
@@ -195,13 +195,13 @@ def test_a_typed_result_beyond_a_bound_is_refused(declared, result, words):
 
 @pytest.mark.parametrize(("declared", "result", "words"), BREACHES)
 def test_a_stored_or_simulated_result_overrules_the_bound(declared, result, words):
-    SavedCampaign("c.json").save(Runs.start(["y"], LINE, results(5, result)))
+    SavedCampaign("c.json").save(start_runs(["y"], LINE, results(5, result)))
     content = json.loads(Path("c.json").read_text()) | {"dal_wild_campaign": 2, "space": bounded(declared)}
     Path("c.json").write_text(json.dumps(content))
     store = TableStore(saved(5), ["y"], bounded(declared))
     with pytest.warns(UserWarning, match=words):
         run_jobs(store.load(), store, lambda run: result, pick, budget=1)
-    for runs in (SavedCampaign("c.json").load(), Runs.start(["y"], bounded(declared), "runs.csv")):
+    for runs in (SavedCampaign("c.json").load(), start_runs(["y"], bounded(declared), "runs.csv")):
         assert runs.y.ravel().tolist() == [5, result]
         assert words in runs.describe()
         assert len(runs.space.target("y")) == len(declared) - 1

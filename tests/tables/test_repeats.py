@@ -10,7 +10,7 @@ from dal_wild.campaign.jobs import run_jobs
 from dal_wild.campaign.saved import SavedCampaign
 from dal_wild.campaign.table_store import TableStore, WorkbookStore
 from dal_wild.tables.outputs import check_output
-from dal_wild.tables.runs import Runs
+from dal_wild.tables.setup import start_runs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*have been told before")
 
@@ -43,7 +43,7 @@ def assert_repeated(runs, result=87.9):
 @pytest.mark.parametrize("columns", [["a", "y", "picked_by"], ["a", "y"]], ids=["marked", "unmarked"])
 @pytest.mark.parametrize("form", ["frame", "new index", "file", "whole table", "rounded"])
 def test_a_told_repeat_counts_once(form, columns, k, result):
-    runs = Runs.start(["y"], LINE, FIRST)
+    runs = start_runs(["y"], LINE, FIRST)
     batch = ask_for_repeat(runs, k).assign(y=[result, 20.0][:k])[columns]
     told = {
         "frame": lambda: batch,
@@ -60,7 +60,7 @@ def test_a_told_repeat_counts_once(form, columns, k, result):
 
 @pytest.mark.parametrize("rows", [[0, 1], [1]])
 def test_an_old_file_does_not_confirm_itself(rows):
-    runs = Runs.start(["y"], LINE)
+    runs = start_runs(["y"], LINE)
     runs.record(as_file(FIRST.iloc[rows]))
     ask_for_repeat(runs)
     SavedCampaign("c.json").save(runs)
@@ -72,7 +72,7 @@ def test_an_old_file_does_not_confirm_itself(rows):
 
 
 def test_a_longer_table_without_the_repeat_leaves_it_pending():
-    runs = Runs.start(["y"], LINE, FIRST)
+    runs = start_runs(["y"], LINE, FIRST)
     ask_for_repeat(runs, 2)
     runs.record(as_file(pd.concat([FIRST, pd.DataFrame({"a": [8.0], "y": [20.0]})])))
     assert runs.pending.tolist() == [False, False, True, False]
@@ -86,12 +86,12 @@ def test_a_repeat_typed_into_the_table_is_merged():
     path.write_text(path.read_text().replace("4.25,,", "4.25,87.9,"))
     store.save(runs)
     assert_repeated(runs)
-    assert_repeated(Runs.start(["y"], LINE, path))
+    assert_repeated(start_runs(["y"], LINE, path))
 
 
 @pytest.mark.parametrize("kind", ["json", "csv", "xlsx"])
 def test_the_runner_repeats_a_run(kind):
-    SavedCampaign("runs.json").save(Runs.start(["y"], LINE, FIRST))
+    SavedCampaign("runs.json").save(start_runs(["y"], LINE, FIRST))
     FIRST.to_excel("runs.xlsx", index=False)
     as_file(FIRST, "runs.csv")
 
@@ -110,6 +110,6 @@ def test_a_repeats_result_is_not_overwritten_until_it_is_copied():
     path = Path(as_file(batch, "next.csv"))
     for table in (FIRST, pd.concat([FIRST, batch.assign(y="pending")])):
         with pytest.raises(ValueError, match="would be lost"):
-            check_output(path, runs=Runs.start(["y"], LINE, table).source.runs)
+            check_output(path, runs=start_runs(["y"], LINE, table))
     for copied in (batch, batch[["a", "y"]]):
-        check_output(path, runs=Runs.start(["y"], LINE, pd.concat([FIRST, copied])).source.runs)
+        check_output(path, runs=start_runs(["y"], LINE, pd.concat([FIRST, copied])))

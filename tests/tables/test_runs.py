@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dal_wild.tables.runs import Runs
+import dal_wild as dw
+from dal_wild.tables.setup import change_space, start_runs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*have been told before")
 
@@ -15,7 +16,7 @@ SOLVENTS = {"inputs": {"solvent": {"categories": ["water", "acetone", "ethanol"]
 
 
 def asked(k=6, space=SQUARE, targets=("y",)):
-    runs = Runs.start(list(targets), space)
+    runs = start_runs(list(targets), space)
     return runs, runs.add_pending(runs.space.sample(k, np.random.default_rng(0)), ["start"] * k)
 
 
@@ -26,7 +27,7 @@ def counts(runs):
 def test_a_table_becomes_typed_columns_and_comes_back(tmp_path):
     path = tmp_path / "runs.csv"
     path.write_text("Trials\nID;T;Solvent;z;y\nA1;20,5;water;1;2,5\n\nA2;30;Acetone;failed;failed\nA3;40;water;;\n")
-    runs = Runs.start(["z", "y"], SOLVENTS, path)
+    runs = start_runs(["z", "y"], SOLVENTS, path)
     assert (runs.inputs, runs.targets, runs.given_targets) == (["Solvent", "T"], ["y", "z"], ["z", "y"])
     np.testing.assert_array_equal(runs.x, [[0, 20.5], [1, 30], [0, 40]])
     np.testing.assert_array_equal(runs.y[0], [2.5, 1])
@@ -60,14 +61,14 @@ def test_results_with_other_settings_complete_their_own_runs(as_carried_out):
 
 def test_a_shift_of_every_run_leaves_no_ghost():
     """Each told row is nearer to the next run than to its own, so pairing the closest first would strand one."""
-    runs = Runs.start(["y"], {"a": (0, 1)})
+    runs = start_runs(["y"], {"a": (0, 1)})
     runs.add_pending(np.array([[0.101], [0.151], [0.201]]), ["start"] * 3)
     runs.record(pd.DataFrame({"a": [0.141, 0.191, 0.241], "y": [1.0, 2.0, 3.0]}))
     assert runs.y.ravel().tolist() == [1, 2, 3]
 
 
 def test_rounding_is_relative_on_a_log_scale():
-    runs = Runs.start(["y"], {"inputs": {"c": {"low": 1e-6, "high": 1, "log": True}}})
+    runs = start_runs(["y"], {"inputs": {"c": {"low": 1e-6, "high": 1, "log": True}}})
     runs.add_pending(np.array([[2.34e-5], [0.567]]), ["start"] * 2)
     runs.record(pd.DataFrame({"c": [1.1e-3, 2e-5, 0.6], "y": [0.0, 1.0, 2.0]}))
     assert runs.y.ravel().tolist() == [1, 2, 0]
@@ -76,7 +77,7 @@ def test_rounding_is_relative_on_a_log_scale():
 @pytest.mark.parametrize("other", [{"t": 58.0}, {"solvent": "ethanol"}, {"layers": 13}])
 def test_a_different_experiment_completes_nothing(other):
     space = {"inputs": SOLVENTS["inputs"] | {"layers": {"low": 1, "high": 30, "integer": True}}}
-    runs = Runs.start(["y"], space)
+    runs = start_runs(["y"], space)
     batch = runs.add_pending(np.array([[12, 0, 50.3]]), ["start"])
     runs.record(batch.drop(columns="picked_by").assign(y=1.0, **other))
     assert counts(runs) == [1, 1, 0]
@@ -84,7 +85,7 @@ def test_a_different_experiment_completes_nothing(other):
 
 def test_a_pools_candidate_keeps_its_settings_and_its_neighbour_is_another_run(tmp_path):
     pool = pd.DataFrame({"id": list("pqrs"), "a": [0.0, 0.5123, 0.5201, 1.0]})
-    runs = Runs.start(["y"], pool=pool, space={"a": (0, 1)})
+    runs = start_runs(["y"], pool=pool, space={"a": (0, 1)})
     assert runs.add_pending(runs.pool_x[[1]], ["start"], [1])["id"].tolist() == ["q"]
     runs.record(pool[2:3].assign(y=1.0))
     assert counts(runs) == [1, 1, 0]
@@ -109,7 +110,7 @@ def test_a_batch_told_twice_adds_nothing_and_replicates_count(tmp_path):
 
 def test_an_equal_result_with_another_id_is_a_replicate():
     first = pd.DataFrame({"sample": ["S1"], "a": [0.5], "b": [15.0], "y": [0.0]})
-    runs = Runs.start(["y"], SQUARE, first)
+    runs = start_runs(["y"], SQUARE, first)
     for _ in range(2):
         runs.record(pd.concat([first.assign(sample="S2"), first]))
     assert runs.frame()["sample"].tolist() == ["S1", "S2"]
@@ -129,7 +130,7 @@ def test_equal_replicates_told_one_at_a_time_all_count_but_a_file_counts_once(re
 
 
 def test_a_batch_that_is_asked_for_again_takes_equal_results():
-    runs = Runs.start(["y"], {"a": (0, 1)})
+    runs = start_runs(["y"], {"a": (0, 1)})
     for _ in range(2):
         before = runs.frame()
         batch = runs.add_pending(np.array([[0.2], [0.8]]), ["auto"] * 2)
@@ -149,15 +150,15 @@ def test_a_row_that_brings_a_second_target_is_no_replicate():
 def test_an_empty_cell_is_pending_also_after_pandas_has_read_it(tmp_path):
     (path := tmp_path / "runs.csv").write_text("a,b,y,z\n0.1,11,1,2\n0.2,12,,\n0.3,13,3,\n")
     with pytest.warns(UserWarning, match="NaN in row 1 counts as pending"):
-        runs = Runs.start(["y", "z"], SQUARE, pd.read_csv(path))
+        runs = dw.Campaign(["y", "z"], SQUARE, data=pd.read_csv(path)).runs
     with pytest.warns(UserWarning, match="NaN in row 1 counts as pending"):
         runs.record(pd.read_csv(path))
-    assert counts(runs) == counts(Runs.start(["y", "z"], SQUARE, path)) == [2, 1, 0]
+    assert counts(runs) == counts(start_runs(["y", "z"], SQUARE, path)) == [2, 1, 0]
 
 
 @pytest.mark.parametrize("text", ["a;b;y\n1;12,500;1,234", "a\tb\ty\n1\t12,500\t1,234", "a,b,y\n1,12.500,1.234"])
 def test_later_tables_have_the_campaigns_decimal_mark(text, tmp_path):
-    runs = Runs.start(["y"], SQUARE, decimal=",")
+    runs = start_runs(["y"], SQUARE, decimal=",")
     (path := tmp_path / "told.txt").write_text(text)
     runs.record(path)
     assert runs.frame()[["b", "y"]].to_numpy().tolist() == [[12.5, 1.234]]
@@ -202,28 +203,28 @@ def test_a_gap_in_an_inferred_input_is_named_by_its_row(as_pool):
     with_gap = whole.assign(load=[3.1, 2.2, None, 4.4])
     tables = {"data": whole, "pool": with_gap[["speed", "load"]]} if as_pool else {"data": with_gap}
     with pytest.raises(ValueError, match=f"{'pool' if as_pool else 'data'}, row 2, column 'load': the cell is empty"):
-        Runs.start(["y"], **tables)
+        start_runs(["y"], **tables)
 
 
 def test_a_changed_space_loses_no_run():
     data = pd.DataFrame({"solvent": ["water", "acetone"], "t": [25.5, 75.0], "rpm": [100, 200], "y": [1.0, "failed"]})
-    runs = Runs.start(["y"], SOLVENTS, data)
+    runs = start_runs(["y"], SOLVENTS, data)
     before = runs.frame()
     narrow = {"solvent": {"categories": ["ethanol", "water"]}, "t": {"low": 30, "high": 50, "integer": True}}
-    runs.change_space({"inputs": narrow | {"rpm": [100, 300]}})
+    change_space(runs, {"inputs": narrow | {"rpm": [100, 300]}})
     pd.testing.assert_frame_equal(runs.frame(), before, check_dtype=False)
     assert runs.x.shape == (2, 3)
     new = runs.add_pending(runs.space.sample(20, np.random.default_rng(0)), ["random"] * 20)
     assert set(new["solvent"]) == {"ethanol", "water"}
     assert new["t"].between(30, 50).all()
     with pytest.raises(ValueError, match="'ph'"):
-        runs.change_space({"inputs": narrow | {"ph": [1, 14]}})
+        change_space(runs, {"inputs": narrow | {"ph": [1, 14]}})
     assert len(runs) == 22
 
 
 def test_the_first_told_result_names_a_patterns_targets():
     runs, batch = asked(2, targets=["B_*", "loss"])
-    runs.change_space(SQUARE | {"a": (0, 2)})
+    change_space(runs, SQUARE | {"a": (0, 2)})
     assert list(batch) == ["a", "b", "loss", "picked_by"]
     runs.record(batch[:1].assign(B_y=2.0, B_x=1.0, loss=3.0))
     assert (runs.given_targets, runs.patterns) == (["B_y", "B_x", "loss"], [])
@@ -232,7 +233,7 @@ def test_the_first_told_result_names_a_patterns_targets():
 
 def test_standard_errors_follow_their_results():
     space = {"inputs": {"a": [0, 1]}, "targets": {"y": {"standard_error": "sd"}}}
-    runs = Runs.start(["y"], space, pd.DataFrame({"a": [0.1], "y": [1.0], "sd": ["0,25"]}))
+    runs = start_runs(["y"], space, pd.DataFrame({"a": [0.1], "y": [1.0], "sd": ["0,25"]}))
     batch = runs.add_pending(np.array([[0.5], [0.9]]), ["auto"] * 2)
     runs.record(batch[:1].assign(y=2.0, sd=0.5))
     np.testing.assert_array_equal(runs.y_std.ravel(), [0.25, 0.5, np.nan])

@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 
 from dal_wild import Surrogate
 from dal_wild.cli.main import main
-from dal_wild.space.frames import to_points
-from dal_wild.tables.setup import settle
+from dal_wild.tables.setup import start_runs
 
 LAB = Path(os.environ.get("DAL_WILD_DATA", "")) / "lab"
 INDEX = pd.read_csv(LAB / "index.csv", index_col="file") if (LAB / "index.csv").exists() else pd.DataFrame()
@@ -77,9 +76,9 @@ def try_every_command(runs, targets, folder):
 @pytest.mark.parametrize("name", INDEX.index)
 def test_a_published_table_is_read_whole_without_a_question(name):
     targets = INDEX.loc[name, "targets"].split(";")
-    setup, expected = settle(targets, data=LAB / name), pd.read_csv(LAB / name)
-    assert set(setup.space.columns) == set(expected) - set(targets)
-    np.testing.assert_allclose(setup.runs.y, expected[targets])
+    started, expected = start_runs(targets, data=LAB / name), pd.read_csv(LAB / name)
+    assert set(started.space.columns) == set(expected) - set(targets)
+    np.testing.assert_allclose(started.y, expected[sorted(targets, key=str.casefold)])
 
 
 @pytest.mark.parametrize("name", INDEX.index)
@@ -102,9 +101,9 @@ def test_every_command_on_any_mix_of_columns(tmp_path_factory, kinds, seed):
 def test_any_mix_of_columns_gives_a_space_that_holds_its_runs(kinds, seed, as_pool):
     rng = np.random.default_rng(seed)
     inputs = pd.DataFrame({f"x{place}": KINDS[kind](rng) for place, kind in enumerate(kinds)})
-    setup = settle(["y"], data=inputs.assign(y=rng.normal(size=ROWS)), pool=inputs if as_pool else None)
-    assert set(setup.space.columns) == set(inputs)
-    assert to_points(setup.space, setup.runs.settings).shape == (ROWS, len(setup.space.given_names))
+    started = start_runs(["y"], data=inputs.assign(y=rng.normal(size=ROWS)), pool=inputs if as_pool else None)
+    assert set(started.space.columns) == set(inputs)
+    assert started.x.shape == (ROWS, len(started.space.given_names))
 
 
 def test_an_error_of_ours_does_not_pass_for_bad_input(monkeypatch, capsys, tmp_path):
@@ -113,7 +112,7 @@ def test_an_error_of_ours_does_not_pass_for_bad_input(monkeypatch, capsys, tmp_p
     assert main([*command, "--ignore", "b"]) == 2
     assert "Traceback" not in capsys.readouterr().err
     in_a_library, in_our_own_line = (lambda *_: pd.Series([1]).any(axis=1)), (lambda *_: ())
-    for name, broken in [("reading.find_header", in_a_library), ("records.read_results", in_our_own_line)]:
+    for name, broken in [("reading.find_header", in_a_library), ("layout.read_results", in_our_own_line)]:
         with monkeypatch.context() as patch:
             patch.setattr(f"dal_wild.tables.{name}", broken)
             assert main(command) == 1

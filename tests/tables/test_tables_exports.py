@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from dal_wild.tables.roles import InDoubt
-from dal_wild.tables.setup import settle
+from dal_wild.tables.setup import start_runs
 
 N = 12
 RNG = np.random.default_rng(0)
@@ -13,9 +13,9 @@ A, B, Y = RNG.uniform(1, 9, (3, N)).round(3)
 ROWS = list(zip(A, B, Y, strict=True))
 
 
-def check(setup, inputs):
-    assert setup.space.given_names == inputs
-    np.testing.assert_array_equal(setup.runs.y[:, 0], Y)
+def check(started, inputs):
+    assert started.space.given_names == inputs
+    np.testing.assert_array_equal(started.y[:, 0], Y)
 
 
 def saved(folder, lines):
@@ -27,9 +27,9 @@ def saved(folder, lines):
 def test_dakota(tmp_path, interface):
     header = f"%eval_id interface {'x1':>14} {'x2':>14} {'response_fn_1':>14} "
     lines = [f"{run:<8} {interface:>9} {a:14} {b:14} {y:14} " for run, (a, b, y) in enumerate(ROWS, 1)]
-    setup = settle(["response_fn_1"], data=saved(tmp_path, [header, *lines]))
-    check(setup, ["x1", "x2"])
-    assert setup.left_out == dict.fromkeys(["%eval_id", "interface"], "Dakota's bookkeeping")
+    started = start_runs(["response_fn_1"], data=saved(tmp_path, [header, *lines]))
+    check(started, ["x1", "x2"])
+    assert started.left_out == dict.fromkeys(["%eval_id", "interface"], "Dakota's bookkeeping")
 
 
 @pytest.mark.parametrize("form", ["frame", "file", "two levels"])
@@ -43,9 +43,9 @@ def test_optuna(tmp_path, form):
     trials.to_csv(tmp_path / "trials.csv")
     if form == "two levels":
         trials.columns = pd.MultiIndex.from_tuples([name.partition("_")[::2] for name in trials])
-    setup = settle(["value"], data=tmp_path / "trials.csv" if form == "file" else trials)
-    assert [name.replace(" ", "_") for name in setup.space.given_names] == ["params_seed", "params_loss"]
-    assert setup.runs.failed.tolist() == [False] * N + [True, True, False]
+    started = start_runs(["value"], data=tmp_path / "trials.csv" if form == "file" else trials)
+    assert [name.replace(" ", "_") for name in started.space.given_names] == ["params_seed", "params_loss"]
+    assert started.failed.tolist() == [False] * N + [True, True, False]
 
 
 @pytest.mark.parametrize("target", ["Power (W)", "Total heat flux, x component (W/m^2), Point: (0, 1)"])
@@ -59,12 +59,12 @@ def test_comsol(tmp_path, form, target):
     else:
         lines = [f"% {name + ':':<20}{value}" for name, value in about.items()]
         lines += [f"% {names[0]:<23}{names[1]} {target}", *(f"{a:<25}{b:<31}{y}" for a, b, y in ROWS)]
-    check(settle([target], data=saved(tmp_path, lines)), names[:2])
+    check(start_runs([target], data=saved(tmp_path, lines)), names[:2])
 
 
 def test_a_name_may_start_with_a_per_cent_sign(tmp_path):
     lines = ["% water,heat,y", *(f"{a},{b},{y}" for a, b, y in ROWS)]
-    check(settle(["y"], data=saved(tmp_path, lines)), ["% water", "heat"])
+    check(start_runs(["y"], data=saved(tmp_path, lines)), ["% water", "heat"])
 
 
 def test_surf(tmp_path):
@@ -76,9 +76,9 @@ def test_surf(tmp_path):
     reactions = reactions.assign(**{"startingmat_1_area%": B}, product_1_smiles="CC", product_1_ms=B + 200)
     reactions = reactions.assign(product_1_yield=Y, product_1_yieldtype="LCMS", provenance="lab 2", procedure=None)
     reactions.to_csv(tmp_path / "surf.txt", sep="\t", index=False)
-    setup = settle(["product_1_yield"], data=tmp_path / "surf.txt")
-    check(setup, ["temperature_deg_c", "time_h", "solvent_1_cas"])
-    assert (list(setup.space.followers), setup.constants) == (
+    started = start_runs(["product_1_yield"], data=tmp_path / "surf.txt")
+    check(started, ["temperature_deg_c", "time_h", "solvent_1_cas"])
+    assert (list(started.space.followers), started.constants) == (
         ["solvent_1_name", "solvent_1_smiles"],
         {"rxn_type": "Suzuki"},
     )
@@ -93,6 +93,6 @@ def test_summit(tmp_path, corner):
         data.to_csv(tmp_path / "summit.csv")
     source = data if corner is None else tmp_path / "summit.csv"
     with pytest.raises(InDoubt) as question:
-        settle(["yld"], data=source)
+        start_runs(["yld"], data=source)
     assert list(question.value.doubts) == ["ton"]
-    check(settle(["yld"], data=source, ignore=["ton"]), ["base"])
+    check(start_runs(["yld"], data=source, ignore=["ton"]), ["base"])

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from dal_wild.tables.cells import decimal_marks, to_number
 from dal_wild.tables.reading import read_table
-from dal_wild.tables.setup import settle
+from dal_wild.tables.setup import start_runs
 from dal_wild.tables.typed import Table
 from dal_wild.tables.units import MINUTES, SECONDS, Form, read_quantity
 
@@ -32,7 +32,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def read(name="runs.csv", **options):
-    frame = settle(["drag"], data=name, **options).runs.frame().iloc[:, :3].astype(object)
+    frame = start_runs(["drag"], data=name, **options).frame().iloc[:, :3].astype(object)
     return frame.where(frame.notna(), None).to_numpy().tolist()
 
 
@@ -92,7 +92,7 @@ def test_a_file_as_people_save_it(kind):
     ],
 )
 def test_what_is_skipped_or_assumed_is_named(kind, note):
-    assert note in " ".join(settle(["drag"], data=saved(FILES[kind])).notes)
+    assert note in " ".join(start_runs(["drag"], data=saved(FILES[kind])).notes)
 
 
 def test_utf_8_is_never_taken_for_a_code_page():
@@ -291,9 +291,9 @@ WRITERS = {"runs.xlsx": write_xlsx, "runs.xls": write_xls, "runs.ods": write_ods
 def test_merged_cells_percentages_and_hidden_rows(name):
     WRITERS[name](name)
     assert read(name) == [["steel", 43, 1], ["steel", 7, 2], ["brass", 60.5, 3]]
-    setup = settle(["drag"], data=name)
-    assert setup.runs.style.form("humidity") == Form("%")
-    assert f"row {setup.runs.rows[-1]}: hidden" in " ".join(setup.notes)
+    started = start_runs(["drag"], data=name)
+    assert started.style.form("humidity") == Form("%")
+    assert f"row {started.rows[-1]}: hidden" in " ".join(started.notes)
 
 
 @pytest.mark.parametrize("name", [*WRITERS, "runs.parquet"])
@@ -334,11 +334,11 @@ def test_parquet_and_the_index_of_pandas():
     assert read("runs.parquet") == ROWS
     pd.DataFrame(columns, index=[7, 2, 40, 11]).to_parquet("runs.parquet")
     assert read_table("runs.parquet", ["drag"]).names == HEADER
-    assert "speed" in settle(["drag"], data=pd.DataFrame(columns).set_index("speed")).space.given_names
+    assert "speed" in start_runs(["drag"], data=pd.DataFrame(columns).set_index("speed")).space.given_names
 
 
 @pytest.mark.parametrize(("target", "cause"), [("R_*", "2,501 targets"), ("R_0", "2,502 columns that may be inputs")])
 def test_a_wide_table_is_refused_by_its_header(target, cause):
     names = ["a", "b", *(f"R_{number}" for number in range(2501))]
     with pytest.raises(ValueError, match=cause):  # and not for the row that does not fit
-        settle([target], data=saved(",".join(names) + "\n" + "1," * 3000))
+        start_runs([target], data=saved(",".join(names) + "\n" + "1," * 3000))

@@ -14,10 +14,9 @@ from dal_wild.space.frames import to_frame
 from dal_wild.tables import evidence, profile, vocabulary
 from dal_wild.tables.cells import word_set
 from dal_wild.tables.outliers import far_values
-from dal_wild.tables.records import read_records, read_settings_of
 from dal_wild.tables.roles import RULES, InDoubt
-from dal_wild.tables.runs import Runs
-from dal_wild.tables.setup import settle
+from dal_wild.tables.settings import read_settings_of
+from dal_wild.tables.setup import start_runs
 
 N = 24
 RNG = np.random.default_rng(0)
@@ -37,7 +36,7 @@ def lab_table(before=None, after=None, drag=DRAG):
 
 def asked(runs, targets=("drag",), **options):
     with pytest.raises(InDoubt, match="Say what") as caught:
-        settle(targets, data=runs, **options)
+        start_runs(targets, data=runs, **options)
     return list(caught.value.doubts)
 
 
@@ -119,23 +118,23 @@ DOUBTFUL = {
 
 @pytest.mark.parametrize("name", INPUTS)
 def test_an_input_needs_no_flag(name):
-    assert settle(["drag"], data=lab_table({name: INPUTS[name]})).space.given_names == ["speed", "angle", name]
+    assert start_runs(["drag"], data=lab_table({name: INPUTS[name]})).space.given_names == ["speed", "angle", name]
 
 
 @pytest.mark.parametrize("name", BOOKKEEPING)
 @pytest.mark.parametrize("side", ["before", "after"])
 def test_bookkeeping_is_left_out_and_said_to_be(name, side):
-    setup = settle(["drag"], data=lab_table(**{side: {name: BOOKKEEPING[name]}}))
-    assert setup.space.given_names == ["speed", "angle"]
-    assert name in setup.left_out
+    started = start_runs(["drag"], data=lab_table(**{side: {name: BOOKKEEPING[name]}}))
+    assert started.space.given_names == ["speed", "angle"]
+    assert name in started.left_out
 
 
 @pytest.mark.parametrize("name", DOUBTFUL)
 def test_a_doubtful_column_is_asked_about_and_a_flag_settles_it(name):
     runs = lab_table({name: DOUBTFUL[name]})
     assert asked(runs) == [name]
-    assert settle(["drag"], data=runs, ignore=[name]).left_out == {name: "ignored"}
-    assert name in settle(["drag"], data=runs, inputs=[name]).space.given_names
+    assert start_runs(["drag"], data=runs, ignore=[name]).left_out == {name: "ignored"}
+    assert name in start_runs(["drag"], data=runs, inputs=[name]).space.given_names
 
 
 def test_the_rules_name_only_evidence_that_can_be_found():
@@ -148,107 +147,112 @@ def test_one_question_whose_answers_work_as_printed():
     runs = lab_table({"k": DOUBTFUL["k"]}, {"Flow (cm)": EVEN, "colour": cycle("red", "brown")})
     assert asked(runs) == ["k", "Flow (cm)", "colour"]
     with pytest.raises(ValueError) as caught:
-        settle(["drag"], data=runs)
+        start_runs(["drag"], data=runs)
     *_, flags, _, toml = str(caught.value).splitlines()
-    assert settle(["drag"], data=runs, ignore=shlex.split(flags)[1::2]).space.given_names == ["speed", "angle"]
-    assert settle(["drag"], tomllib.loads(toml), runs).space.given_names == ["speed", "angle"]
+    assert start_runs(["drag"], data=runs, ignore=shlex.split(flags)[1::2]).space.given_names == ["speed", "angle"]
+    assert start_runs(["drag"], tomllib.loads(toml), runs).space.given_names == ["speed", "angle"]
 
 
 def test_consecutive_settings_are_an_input_if_the_result_follows_them():
-    assert "x" in settle(["drag"], data=lab_table({"x": range(20, 44)}, drag=np.arange(N) + EVEN)).space.given_names
+    assert "x" in start_runs(["drag"], data=lab_table({"x": range(20, 44)}, drag=np.arange(N) + EVEN)).space.given_names
 
 
 def test_targets_may_come_first_but_their_siblings_are_asked_about():
-    assert settle(["drag"], data=lab_table().iloc[:, ::-1]).space.given_names == ["angle", "speed"]
+    assert start_runs(["drag"], data=lab_table().iloc[:, ::-1]).space.given_names == ["angle", "speed"]
     numbered = pd.DataFrame({"X1": SPEED, "X2": ANGLE, "Y1": EVEN, "Y2": DRAG})
     assert asked(numbered, ["Y2"]) == asked(numbered.iloc[:, ::-1], ["Y2"]) == ["Y1"]
-    assert settle(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).space.given_names == ["P1", "P2"]
+    assert start_runs(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).space.given_names == [
+        "P1",
+        "P2",
+    ]
 
 
 def test_an_exact_name_wins_over_a_pattern():
     runs = pd.DataFrame({"x1": SPEED, "x2": ANGLE, "r0": EVEN[::-1], "r1": DRAG, "r2": EVEN})
     for space in (None, {"ignore": ["r*"]}):
-        setup = settle(["r1"], space, runs, ignore=[] if space else ["r*"], inputs=["r0"])
-        assert (setup.space.given_names, setup.targets, setup.left_out) == (
+        started = start_runs(["r1"], space, runs, ignore=[] if space else ["r*"], inputs=["r0"])
+        assert (started.space.given_names, started.targets, started.left_out) == (
             ["x1", "x2", "r0"],
             ["r1"],
             {"r2": "ignored"},
         )
-        assert settle(["r1"], setup.spec, runs).left_out == {"r2": "ignored"}
-    assert settle(["r*"], data=runs, inputs=["r0"], ignore=["r2"]).targets == ["r1"]
-    assert settle(["r1"], data=runs, inputs=["*"], ignore=["r2"]).space.given_names == ["x1", "x2", "r0"]
+        assert start_runs(["r1"], started.spec, runs).left_out == {"r2": "ignored"}
+    assert start_runs(["r*"], data=runs, inputs=["r0"], ignore=["r2"]).targets == ["r1"]
+    assert start_runs(["r1"], data=runs, inputs=["*"], ignore=["r2"]).space.given_names == ["x1", "x2", "r0"]
     for both in ({"ignore": ["r1"]}, {"inputs": ["r1"]}, {"ignore": ["x1"], "inputs": ["x1"]}):
         with pytest.raises(ValueError, match="also"):
-            settle(["r1"], data=runs, **both)
+            start_runs(["r1"], data=runs, **both)
 
 
 def test_a_freely_varying_column_after_a_design_is_asked_about():
     design = pd.DataFrame({"A": cycle(-1, 0, 1), "B": cycle(-1, 1), "Kz": EVEN, "drag": DRAG})
     assert asked(design) == ["Kz"]
-    assert not settle(["drag"], data=design.rename(columns={"Kz": "load"})).left_out
+    assert not start_runs(["drag"], data=design.rename(columns={"Kz": "load"})).left_out
 
 
 def test_the_rest_of_a_mixture_is_not_a_result():
-    assert not settle(["drag"], data=lab_table({"water": 150 - SPEED - ANGLE})).left_out
+    assert not start_runs(["drag"], data=lab_table({"water": 150 - SPEED - ANGLE})).left_out
 
 
 def test_runs_still_to_do_show_which_columns_are_results():
     runs = lab_table(after={"load": EVEN, "heat": EVEN[::-1]}).astype(object)
-    assert settle(["drag"], data=runs, designs=runs[["speed", "angle", "load"]]).left_out == {"heat": "not in designs"}
+    assert start_runs(["drag"], data=runs, designs=runs[["speed", "angle", "load"]]).left_out == {
+        "heat": "not in designs"
+    }
     runs.loc[20:, ["drag", "heat"]] = None
-    assert settle(["drag"], data=runs).left_out == {"heat": "another result"}
+    assert start_runs(["drag"], data=runs).left_out == {"heat": "another result"}
 
 
 def test_ids_typed_in_advance_are_not_runs():
     runs = lab_table().astype(object).reindex(range(30)).assign(run=range(1, 31))
-    setup = settle(["drag"], data=runs.where(runs.notna(), None))
-    assert (setup.space.given_names, len(setup.runs.y)) == (["speed", "angle"], N)
+    started = start_runs(["drag"], data=runs.where(runs.notna(), None))
+    assert (started.space.given_names, len(started.y)) == (["speed", "angle"], N)
 
 
 def test_a_designs_export_and_a_simulators_outputs():
     design = {"StdOrder": SHUFFLED + 1, "RunOrder": range(1, N + 1), "CenterPt": cycle(0, 1), "Blocks": cycle(1, 2)}
     outputs = {"picked_by": "dal_wild:auto", "dal_wild_run": range(1, N + 1), "steps": SHUFFLED * 3}
-    setup = settle(["drag"], data=lab_table(design, outputs))
-    assert list(setup.left_out) == [*design, "steps"]
-    assert setup.runs.picked_by == ["auto"] * N
+    started = start_runs(["drag"], data=lab_table(design, outputs))
+    assert list(started.left_out) == [*design, "steps"]
+    assert started.picked_by.tolist() == ["auto"] * N
 
 
 def test_standard_errors_are_found_or_declared():
-    assert np.array_equal(Runs.start(["drag"], data=lab_table(after={"drag_se": EVEN})).y_std[:, 0], EVEN)
+    assert np.array_equal(start_runs(["drag"], data=lab_table(after={"drag_se": EVEN})).y_std[:, 0], EVEN)
     runs = lab_table(after={"drag_sd": EVEN})
-    assert Runs.start(["drag"], data=runs).y_std is None
+    assert start_runs(["drag"], data=runs).y_std is None
     space = {"targets": {"drag": {"standard_error": "drag_sd"}}}
-    assert np.array_equal(Runs.start(["drag*"], space, runs).y_std, EVEN[:, None])
+    assert np.array_equal(start_runs(["drag*"], space, runs).y_std, EVEN[:, None])
     with pytest.raises(ValueError, match="no column 'drag_sd'"):
-        settle(["drag"], space, lab_table())
+        start_runs(["drag"], space, lab_table())
     with pytest.raises(ValueError, match="is negative"):
-        settle(["drag"], space, runs.assign(drag_sd=-1))
+        start_runs(["drag"], space, runs.assign(drag_sd=-1))
 
 
 def test_a_category_is_the_same_however_it_is_typed():
     runs = lab_table({"alloy": ["steel", "Steel.", " STEEL", "brass", None, "None"] * 4})
-    assert sorted(settle(["drag"], data=runs).space.categories("alloy")) == ["brass", "none", "steel"]
+    assert sorted(start_runs(["drag"], data=runs).space.categories("alloy")) == ["brass", "none", "steel"]
     with pytest.raises(ValueError, match="row 23, column 'alloy': the cell is empty"):
-        settle(["drag"], data=runs.assign(alloy=[*cycle("steel", "brass")[1:], None]))
+        start_runs(["drag"], data=runs.assign(alloy=[*cycle("steel", "brass")[1:], None]))
 
 
 def test_a_pool_shows_what_its_columns_are():
     pool = lab_table({"item": range(N), "gas": cycle("Ar", "N2")}).drop(columns="drag")
     runs = pool[pool["gas"] == "Ar"].assign(drag=1.0)
-    setup = settle(["drag"], data=runs, pool=pool)
-    assert (setup.space.given_names, setup.left_out) == (["speed", "angle", "gas"], {"item": "row numbers"})
-    assert settle(["drag"], data=runs.drop(columns="item")).constants == {"gas": "Ar"}
+    started = start_runs(["drag"], data=runs, pool=pool)
+    assert (started.space.given_names, started.left_out) == (["speed", "angle", "gas"], {"item": "row numbers"})
+    assert start_runs(["drag"], data=runs.drop(columns="item")).constants == {"gas": "Ar"}
 
 
 def test_a_far_setting_is_named_and_does_not_stretch_the_space():
     temperatures = np.linspace(80, 160, N).round()[SHUFFLED]
     temperatures[SHUFFLED == 9] = 393
     runs = lab_table({"temp": temperatures}).set_axis(range(2, N + 2))
-    setup = settle(["drag"], data=runs)
-    assert f"row {runs['temp'].idxmax()}, column 'temp': 393 lies far outside" in setup.notes[0]
-    assert to_frame(setup.space, setup.space.sample(200, np.random.default_rng(0)))["temp"].max() <= 160
-    assert len(setup.runs.y) == N
-    assert not settle(["drag"], {"speed": [0, 90], "angle": [0, 30], "temp": [80, 400]}, runs).notes
+    started = start_runs(["drag"], data=runs)
+    assert f"row {runs['temp'].idxmax()}, column 'temp': 393 lies far outside" in started.notes[0]
+    assert to_frame(started.space, started.space.sample(200, np.random.default_rng(0)))["temp"].max() <= 160
+    assert len(started.y) == N
+    assert not start_runs(["drag"], {"speed": [0, 90], "angle": [0, 30], "temp": [80, 400]}, runs).notes
 
 
 def test_ordinary_settings_are_seldom_far():
@@ -261,29 +265,29 @@ def test_ordinary_settings_are_seldom_far():
 
 def test_other_tables_are_read_in_the_campaigns_units():
     runs = lab_table({"humidity": cycle("20%", "45%", "80%"), "force": [f"{value} N" for value in EVEN]})
-    setup = settle(["drag"], data=runs)
+    started = start_runs(["drag"], data=runs)
 
     def told(**cells):
         table = pd.DataFrame([{"speed": 20, "angle": 5, "humidity": 50, "force": "4 N"} | cells])
-        return read_records(table, setup.space, ["drag"], style=setup.runs.style).settings.iloc[0].tolist()
+        return started.read(started.table(table, []))[0].settings
 
-    assert told(humidity="50 %", force="0.004 kN") == told() == [20, 5, 50, 4]
+    assert told(humidity="50 %", force="0.004 kN") == told() == (5, 4, 50, 20)
     for cells, cause in [({"force": "4 kg"}, "in N"), ({"humidity": 0.5}, "% sign"), ({"angle": "5 rad"}, "a unit")]:
         with pytest.raises(ValueError, match=cause):
             told(**cells)
-    fixed = read_settings_of({"HUMIDITY": "43%", "speed": "1,5"}, setup.space, setup.runs.style)
+    fixed = read_settings_of({"HUMIDITY": "43%", "speed": "1,5"}, started.space, started.style)
     assert fixed == {"humidity": 43, "speed": 1.5}
     with pytest.raises(ValueError, match="give its range in per cent"):
-        settle(["drag"], {"speed": [0, 90], "humidity": [0.1, 0.9]}, runs)
+        start_runs(["drag"], {"speed": [0, 90], "humidity": [0.1, 0.9]}, runs)
 
 
 def test_real_tables(uci_data):
     folder = Path(os.environ["DAL_WILD_DATA"]) / "tables"
-    building = settle(["Y?"], data=folder / "ENB2012_data.xlsx")
-    assert (len(building.runs.y), len(building.space.columns), building.targets) == (768, 8, ["Y1", "Y2"])
-    slump = settle(["slump*", "flow*", "compressive*"], data=folder / "slump_test.data")
-    assert (slump.runs.settings.shape, slump.left_out) == ((103, 7), {"%No": "row numbers"})
+    building = start_runs(["Y?"], data=folder / "ENB2012_data.xlsx")
+    assert (len(building.y), len(building.space.columns), building.targets) == (768, 8, ["Y1", "Y2"])
+    slump = start_runs(["slump*", "flow*", "compressive*"], data=folder / "slump_test.data")
+    assert (slump.x.shape, slump.left_out) == ((103, 7), {"%No": "row numbers"})
     for target in slump.targets:
-        assert asked(folder / "slump_test.data", [target]) == [name for name in slump.targets if name != target]
+        assert asked(folder / "slump_test.data", [target]) == [name for name in slump.wanted if name != target]
     for name, target, inputs in [("AgNP", "loss", 5), ("barrel", "toughness", 4), ("Perovskite", "Instab*", 3)]:
-        assert len(settle([target], data=folder / f"{name}.csv").space.given_names) == inputs
+        assert len(start_runs([target], data=folder / f"{name}.csv").space.given_names) == inputs

@@ -15,8 +15,7 @@ from dal_wild.atomic import atomic
 from dal_wild.tables.editing import TableChanged, TableFile
 from dal_wild.tables.outputs import ENDINGS, check_output
 from dal_wild.tables.reading import read_table
-from dal_wild.tables.records import read_records
-from dal_wild.tables.setup import settle
+from dal_wild.tables.setup import start_runs
 from dal_wild.tables.text import SEPARATORS, field_to_cell, split_rows
 from dal_wild.tables.typed import Style
 from dal_wild.tables.writing import as_text, write_table
@@ -33,16 +32,16 @@ def elsewhere(tmp_path, monkeypatch):
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_new_rows_are_written_as_the_old_ones_were(ending):
     Path("runs.csv").write_text("wet;force;hold time;alloy;y\n43%;80,4 N;0:30;=steel;1\n60%;-3 N;2:15;brass;2\n")
-    setup = settle(["y"], data="runs.csv")
-    style = Style.from_plain(json.loads(json.dumps(setup.runs.style.to_plain())))
+    started = start_runs(["y"], data="runs.csv")
+    style = Style.from_plain(json.loads(json.dumps(started.style.to_plain())))
     batch = pd.DataFrame(
         {"wet": [57.0], "force": [-1.5], "hold time": [90.0], "alloy": ["=steel"], "y": [float("nan")]}
     )
     assert as_text(batch, style).splitlines()[1] == "57%;-1,5 N;1:30;'=steel;"
     write_table(batch, path := Path(f"next{ending}"), style)
-    back = read_records(path, setup.space, ["y"], style=style)
-    assert back.settings.iloc[0].to_dict() == batch.drop(columns="y").iloc[0].to_dict()
-    assert not back.failed[0]
+    (back,) = started.read(started.table(path, ["y"]))
+    assert dict(zip(started.inputs, back.settings, strict=True)) == batch.drop(columns="y").iloc[0].to_dict()
+    assert back.pending
 
 
 @given(st.lists(st.text("ab =+-@,;|\"'1", min_size=1), min_size=2, max_size=2), st.sampled_from(SEPARATORS))
@@ -62,7 +61,7 @@ def test_text_stays_text_in_a_workbook():
 
 def runs_with(*lines):
     Path("runs.csv").write_text("\n".join(["speed,drag,lift", "10,1,2", "80,3,4", *lines]))
-    return settle(["drag", "lift"], data="runs.csv").runs
+    return start_runs(["drag", "lift"], data="runs.csv")
 
 
 @pytest.mark.parametrize(
@@ -166,9 +165,9 @@ def test_new_columns_go_beside_what_was_pasted_beyond_the_header(text):
     Path("runs.txt").write_text(text)
     file = TableFile(Path("runs.txt"), ["drag"])
     file.update(append=[{"speed": 50, "steps": 7, "picked_by": "dal_wild:random"}])
-    runs = settle(["drag"], {"speed": [0, 90]}, "runs.txt").runs
-    assert (runs.picked_by, runs.others["steps"].tolist()) == (["", "auto", "random"], [None, None, "7"])
-    assert ("smoke" in text) == ("smoke" in runs.others.to_numpy())
+    runs = start_runs(["drag"], {"speed": [0, 90]}, "runs.txt")
+    assert (runs.picked_by.tolist(), runs.frame()["steps"].tolist()) == (["", "auto", "random"], [None, None, "7"])
+    assert ("smoke" in text) == ("smoke" in runs.frame().to_numpy())
 
 
 @pytest.mark.parametrize("ending", [".csv", ".parquet"])
@@ -177,8 +176,8 @@ def test_a_table_grows_from_its_header(ending):
     rows = file.update(append=[{"speed": speed} for speed in (10, 20, 30.25, 40)])
     file.update({rows[0]: {"drag": 1.5}, rows[1]: {"drag": "failed", "failure_notes": "no licence"}})
     file.remove([rows[3]])
-    runs = settle(["drag"], data=path).runs
-    assert (runs.rows, runs.settings["speed"].tolist()) == (rows[:3], [10, 20, 30.25])
+    runs = start_runs(["drag"], data=path)
+    assert (runs.rows.tolist(), runs.x[:, 0].tolist()) == (rows[:3], [10, 20, 30.25])
     assert (runs.y[0, 0], runs.failed.tolist()) == (1.5, [False, True, False])
     other = TableFile(path, ["drag"])
     other.update({rows[2]: {"drag": 9}})
