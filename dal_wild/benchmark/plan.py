@@ -19,7 +19,7 @@ from .supply import rows_to_label
 from ..checks import as_count
 from ..learner.adapters import as_learner
 from ..learner.device import get_device
-from ..learner.ensemble import Ensemble, check_settings
+from ..learner.ensemble import Ensemble, check_settings, weight_count
 from ..learner.interface import networks_of
 from ..learner.presets import get_learner
 from ..methods.core import Method
@@ -73,7 +73,7 @@ class Plan:
     @property
     def trains_on_gpu(self) -> bool:
         networks = networks_of(self.learner)
-        weights = 0 if networks is None else networks._size()
+        weights = 0 if networks is None else weight_count(networks)
         return get_device(self.device, weights).type == "cuda"
 
     def stream(self, purpose: str, step: int = 0) -> np.random.Generator:
