@@ -85,7 +85,7 @@ def curves_panel(base: alt.Chart, colour: alt.Color) -> alt.LayerChart:
     )
     return alt.LayerChart(layer=[points.mark_line().encode(tooltip=["method:N"]), dots], height=PANEL_HEIGHT)
 
-
+# %% ../../nbs/analysis/explorer.ipynb #ac840cf5
 def gamma_panel(base: alt.Chart, colour: alt.Color, gammas: list[float]) -> alt.LayerChart:
     "The nAUC of the drawn methods at every γ."
     drawn = _with_scores(base).transform_filter(IS_DRAWN).encode(alt.Y("nauc:Q", **NAUC_AXIS), colour)
@@ -106,7 +106,7 @@ def gamma_panel(base: alt.Chart, colour: alt.Color, gammas: list[float]) -> alt.
     ]
     return alt.LayerChart(layer=layers, height=PANEL_HEIGHT)
 
-
+# %% ../../nbs/analysis/explorer.ipynb #a74a9443
 def scores_panel(base: alt.Chart, colour: alt.Color) -> alt.LayerChart:
     "Every method's name, nAUC and a bar from 1 to it, the best first."
     rows = _with_scores(base).transform_filter(AT_GAMMA)

@@ -49,7 +49,7 @@ def add_sweep_arguments(parser: ArgumentParser) -> None:
     add_report_arguments(parser)
     parser.add_argument("--dry-run", action="store_true", help="only print the number of runs and an estimate")
 
-# %% ../../nbs/cli/benchmark.ipynb #a79d63c4
+# %% ../../nbs/cli/benchmark.ipynb #a8aa106d
 def _options(args: Namespace) -> dict[str, Any]:
     "The flags as arguments, with each list as the text that settings.ini would hold."
     return {name: " ".join(value) if isinstance(value, list) else value for name, value in vars(args).items()}
@@ -65,7 +65,7 @@ def sweep(args: Namespace) -> int:
         print(f"All {runs:,} runs are stored. `dal-wild report` with the same flags draws them.")
     return 0
 
-
+# %% ../../nbs/cli/benchmark.ipynb #4383762e
 def report(args: Namespace) -> int:
     "Write a grid's notebooks, figures and tables, running what is missing."
     from dal_wild.analysis.report import write_report

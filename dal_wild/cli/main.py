@@ -87,7 +87,7 @@ def is_for_the_user(error: Exception) -> bool:
     is_raise = opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     return is_raise and isinstance(error, ValueError | RuntimeError)
 
-# %% ../../nbs/cli/main.ipynb #e2908ebb
+# %% ../../nbs/cli/main.ipynb #c79f3371
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit statuses
 UNEXPECTED = "dal-wild: this error was not foreseen. Unless it arose in code of your own, it is a fault in dal_wild."
 

@@ -42,7 +42,7 @@ def add_table_options(parser: ArgumentParser, optional: bool = False) -> None:
     )
     add("--seed", type=int, help="the same table and seed give the same answer (default: 0, or a saved campaign's)")
 
-
+# %% ../../nbs/cli/options.ipynb #1605c292
 def add_picking_options(parser: ArgumentParser) -> None:
     "The flags that say where new runs come from."
     add = parser.add_argument
@@ -92,7 +92,7 @@ def named_values(flag: str, pairs: list[str]) -> dict[str, str]:
             raise ValueError(f"{flag} gives {name!r} two values: {values[name]} and {value}.")
     return values
 
-
+# %% ../../nbs/cli/options.ipynb #59b65fae
 def match_file(args: Namespace) -> Path | None:
     "The file that `--match` names, if it names one."
     is_file = len(args.match) == 1 and ("=" not in args.match[0] or Path(args.match[0]).is_file())

@@ -32,7 +32,7 @@ def whitening(labelled: Tensor, ridge: float) -> Tensor:
     root = torch.linalg.cholesky(gram + ridge * mean_square * identity)
     return torch.linalg.solve_triangular(root, identity, upper=False)
 
-
+# %% ../../nbs/methods/posterior.ipynb #03e10f56
 def whitened(context: Context) -> tuple[Tensor, Tensor]:
     """The whitened features of the pool (n, size) and of the labelled points (labelled, size).
 
