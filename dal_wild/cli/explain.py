@@ -10,16 +10,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .options import add_goal_options, add_table_options, goal_of
+from .options import add_goal_options, add_output_option, add_pool_option, add_table_options, goal_of
 
 # %% ../../nbs/cli/explain.ipynb #39eed69b
 def add_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser)
     add_goal_options(parser)
-    parser.add_argument("--pool", type=Path, metavar="FILE", help="a table of the only candidates")
-    parser.add_argument(
-        "--output", "-o", type=Path, metavar="FILE", help="the page: an .html file (default: TABLE-report.html)"
-    )
+    add_pool_option(parser)
+    add_output_option(parser, "the page: an .html file (default: TABLE-report.html)")
 
 
 def run(args: Namespace) -> int:
