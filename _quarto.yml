@@ -331,8 +331,10 @@ website:
         - section: Campaigns
           contents:
             - campaign/core.ipynb
+            - campaign/strategy.ipynb
             - campaign/budget.ipynb
             - campaign/jobs.ipynb
+            - campaign/outcomes.ipynb
             - campaign/journal.ipynb
             - campaign/progress.ipynb
             - campaign/memory.ipynb

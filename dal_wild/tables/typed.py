@@ -91,6 +91,11 @@ FORM_SAMPLE = 100  # and to tell its form
 _TIME_NAME = re.compile(r"time|duration|h+:mm|mm?:ss", re.IGNORECASE)
 
 
+def _sample(column: pd.Series, size: int) -> list[Cell]:
+    "The column's first cells that hold a value."
+    return [cell for cell in column.dropna().iloc[:size].tolist() if not _is_word(cell)]
+
+
 def _ratio_form(name: str, cells: Sequence[Cell]) -> Form | None:
     texts = [cell for cell in cells if isinstance(cell, str) and ":" in cell]
     if not texts or _TIME_NAME.search(name) or any(text.count(":") > 1 for text in texts):
@@ -138,6 +143,15 @@ def _form_of(name: str, cells: Sequence[Cell], marks: str) -> Form | None:
         return with_unit[0]
     return BARE if quantities else None
 
+# %% ../../nbs/tables/typed.ipynb #e2c48f1d
+def _flat_names(frame: pd.DataFrame) -> tuple[list[str], list[str]]:
+    "The columns' names, and those of them that are marked as metadata."
+    levels = [list(map(str, column)) if isinstance(column, tuple) else [str(column)] for column in frame]
+    names = [
+        " ".join([first, *(part for part in rest if part and part not in SUMMIT_KINDS)]) for first, *rest in levels
+    ]
+    return names, [name for name, parts in zip(names, levels, strict=True) if "METADATA" in parts[1:]]
+
 # %% ../../nbs/tables/typed.ipynb #d80f07e5
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -171,11 +185,7 @@ class Table:
     def from_frame(cls, name: str, frame: pd.DataFrame) -> "Table":
         "The table of a DataFrame, whose index names the rows. NaN is how pandas writes an empty cell."
         rows = [[to_cell(value) for value in row] for row in frame.astype(object).to_numpy(na_value=None)]
-        levels = [list(map(str, column)) if isinstance(column, tuple) else [str(column)] for column in frame]
-        names = [
-            " ".join([first, *(part for part in rest if part and part not in SUMMIT_KINDS)]) for first, *rest in levels
-        ]
-        metadata = [name for name, parts in zip(names, levels, strict=True) if "METADATA" in parts[1:]]
+        names, metadata = _flat_names(frame)
         return cls(name, pd.DataFrame(rows, frame.index, names, dtype=object), metadata=metadata)
 
     def __len__(self) -> int:
@@ -233,19 +243,14 @@ class Table:
         fault = "the cell is empty" if cell in (None, NAN) else f"{cell!r} {why}"
         return ValueError(f"{self.where(position, column)}: {fault}. {advice}".strip())
 
-    def _sample(self, column: str, size: int = SAMPLE) -> list[Cell]:
-        "The column's first cells that hold a value."
-        cells = self.cells[column].dropna().iloc[:size].tolist()
-        return [cell for cell in cells if not _is_word(cell)]
-
     def is_numeric(self, column: str) -> bool:
         "Whether most of the column's values are numbers, so that any other value is a mistake."
-        return _mostly_numbers(column, self._sample(column), self.marks)
+        return _mostly_numbers(column, _sample(self.cells[column], SAMPLE), self.marks)
 
     def form(self, column: str) -> Form | None:
         "The form of the column's first number, unless a unit is the exception there. None if it has no number."
         if column not in self._forms:
-            cells = self._sample(column, FORM_SAMPLE) or self._sample(column, len(self))
+            cells = _sample(self.cells[column], FORM_SAMPLE) or _sample(self.cells[column], len(self))
             self._forms[column] = _form_of(column, cells, self.marks)
         return self._forms[column]
 

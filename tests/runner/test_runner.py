@@ -183,7 +183,7 @@ SPOILT = pytest.mark.parametrize("spoil", ["typo", "full disk", "Excel"], indire
 @pytest.mark.parametrize("name", ["c.json", "c.csv"])
 @SPOILT
 def test_a_result_that_cannot_be_saved_is_taken_up_by_the_next_runner(name, spoil, tmp_path, monkeypatch):
-    monkeypatch.setattr("dal_wild.campaign.jobs.SAVE_PATIENCE", 0.05)
+    monkeypatch.setattr("dal_wild.campaign.journal.SAVE_PATIENCE", 0.05)
     path, mend = tmp_path / name, []
     simulator = Counted(lambda call, _: call == 4 and mend.append(spoil(path)))
     with pytest.raises((OSError, ValueError)) as raised:
@@ -207,7 +207,7 @@ def test_the_campaign_goes_on_once_the_table_can_be_written_again(spoil, tmp_pat
 
 @pytest.mark.parametrize("spoil", ["Excel"], indirect=True)
 def test_the_runner_does_not_give_up_on_a_result_that_is_nowhere_on_disk(spoil, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("dal_wild.campaign.jobs.SAVE_PATIENCE", 0)
+    monkeypatch.setattr("dal_wild.campaign.journal.SAVE_PATIENCE", 0)
     monkeypatch.setattr("dal_wild.campaign.journal.Journal._overwrite", lambda *_: False)
     path = tmp_path / "c.csv"
     runs = run(path, Counted(lambda call, _: threading.Timer(0.5, spoil(path)).start()), 1)

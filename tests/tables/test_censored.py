@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dal_wild.campaign.jobs import judged, run_jobs
+from dal_wild.campaign.jobs import run_jobs
 from dal_wild.campaign.journal import Journal
+from dal_wild.campaign.outcomes import judged
 from dal_wild.campaign.saved import SavedCampaign
 from dal_wild.campaign.table_store import TableStore
 from dal_wild.problems.table import read_measurements
