@@ -458,9 +458,9 @@ def check_divergence(model: Ensemble, x: Array, y: Array) -> None:
     errors = model.coordinates(for_each_member(model.network_, x)) - for_each_member(model.network_, y)
     worst = float(errors.square().mean(dim=(1, 2)).max())
     if not worst < DIVERGED * (1 + np.mean(y**2)):  # NaN fails this too
+        size = f"{worst:.3g} times the variance of y" if np.isfinite(worst) else "not a finite number"
         raise DivergenceError(
-            f"Training diverged: a member's error is {worst:.3g} times the variance of y. "
-            f"Try a learning_rate below {model.learning_rate:g}."
+            f"Training diverged: a member's error is {size}. Try a learning_rate below {model.learning_rate:g}."
         )
 
 # %% ../../nbs/learner/ensemble.ipynb #0aeb4b66

@@ -136,7 +136,8 @@ def test_the_basis_is_orthonormal_and_as_good_as_an_svd(seed, rank, rows):
 @pytest.mark.parametrize("optimiser", ["adam", "soap"])
 def test_divergence_is_an_error_and_leaves_no_model(rate, optimiser):
     model = small(warm_start=True, optimiser=optimiser).fit(X, Y)
-    with pytest.raises(DivergenceError, match="diverged"):
+    size = r"(\d[\d.e+]* times the variance of y|not a finite number)"
+    with pytest.raises(DivergenceError, match=rf"diverged: a member's error is {size}\. Try"):
         model.set_params(learning_rate=rate).fit(X, Y)
     with pytest.raises(NotFittedError):
         model.predict(X)
