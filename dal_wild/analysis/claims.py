@@ -90,7 +90,7 @@ class Evidence:
         cells = [(*pair, value) for pair, value in gammas.items()]
         return [table.loc[cells, metric].droplevel("gamma") for table in self.tables]
 
-
+# %% ../../nbs/analysis/claims.ipynb #5ab164eb
 def ratio(top: Replicates, bottom: Replicates) -> pd.DataFrame:
     "Each method's geometric mean, over problems, of `top` over `bottom`, with its interval."
     return jackknife([_geometric(a / b) for a, b in zip(top, bottom, strict=True)])
@@ -258,7 +258,7 @@ def diversity_trend(evidence: Evidence) -> Finding:
     table = pd.DataFrame(columns).loc[holds.index].fillna("changes little")
     return Finding(_for_each(holds), measured, table, f"Of the four uncertainty methods, {ON_OUR_CHOICES}.")
 
-
+# %% ../../nbs/analysis/claims.ipynb #9d543fc3
 def trends_elsewhere(evidence: Evidence) -> pd.DataFrame:
     "Whether claim 5 would hold for each method (rows) on each of the other problems (columns)."
     ndiv = evidence.tables[0]["ndiv"].unstack("gamma")
@@ -376,7 +376,7 @@ def findings(results: pd.DataFrame) -> dict[str, tuple[Finding, Finding]]:
     everywhere, real = Evidence(results), Evidence(results[results["problem"] != STAND_IN])
     return {claim: (test(everywhere), test(real)) for claim, test in CLAIMS.items()}
 
-
+# %% ../../nbs/analysis/claims.ipynb #07505ac4
 def what_changes(before: Finding, after: Finding) -> str:
     "The parts of a claim that come out differently in two findings, as a sentence. Empty if there are none."
     changed = {part: holds for part, holds in after.parts.items() if holds != before.parts[part]}

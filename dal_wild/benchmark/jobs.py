@@ -78,7 +78,7 @@ def settings_of(plan: Plan, method_changes: Mapping[str, Any]) -> Settings:
         "method": method | {name: plain(value) for name, value in method_changes.items()},
     }
 
-
+# %% ../../nbs/benchmark/jobs.ipynb #3acf0198
 @dataclass(frozen=True)
 class Job:
     "One run of a sweep."
