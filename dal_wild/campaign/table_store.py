@@ -58,26 +58,31 @@ class TableStore(Store):
         failed: Sequence[float] | None = None,
     ) -> None:
         super().__init__(path)
-        self._targets = list(targets)
-        self._roles = {"space": space, "pool": pool, "ignore": ignore, "inputs": inputs, "failed": failed}
+        self.targets, self.pool = list(targets), pool  # either may still be changed before `load`
+        self._roles = {"space": space, "ignore": ignore, "inputs": inputs, "failed": failed}
         self._reading: dict[str, Any] = {"decimal": decimal, "encoding": encoding}
         self._file: TableFile | None = None
         self._rows: list[Any] | None = None  # the row in the file of each run last seen; None if it must be read again
 
     def load(self) -> Runs:
         "The campaign in the table. Raises a ValueError if the table cannot be used, or cannot be updated without loss."
-        table = None
-        if self._exists():
-            self._file = TableFile(self.path, [*self._targets, MARKER, JOB], **self._reading)
-            table = self._file.table()
-        runs = self._start(table, self._reading)
+        runs = self._start(self.table(), self._reading)
         self._see(runs.copy())
         return runs
 
+    def table(self) -> Table | None:
+        "The cells of the file that takes the new runs, if there is one yet. Raises as `load` does."
+        if not self._exists():
+            return None
+        if self._file is None or self._file.changed():
+            self._file = TableFile(self.path, [*self.targets, MARKER, JOB], **self._reading)
+            self._rows = None
+        return self._file.table()
+
     def _start(self, table: Source | None, reading: dict[str, Any]) -> Runs:
         if isinstance(table, Table) and self._awaits_names(table):
-            return self._read(start_runs(self._targets, **self._roles))
-        return start_runs(self._targets, data=table, **self._roles, **reading)
+            return self._read(start_runs(self.targets, pool=self.pool, **self._roles))
+        return start_runs(self.targets, data=table, pool=self.pool, **self._roles, **reading)
 
     def _see(self, runs: Runs) -> None:
         "Note what the file holds."
@@ -85,7 +90,7 @@ class TableStore(Store):
 
     def _awaits_names(self, table: Table) -> bool:
         "Whether a runner began this table, and no result has named the columns of a target pattern yet."
-        missing = [name for name in self._targets if not matching(name, table.names)]
+        missing = [name for name in self.targets if not matching(name, table.names)]
         return JOB in table.names and bool(missing) and all("*" in name for name in missing)
 
     def _exists(self) -> bool:
@@ -176,8 +181,8 @@ class WorkbookStore(TableStore):
             self.path = find_runs_path(self.workbook, targets, sheet)
 
     def load(self) -> Runs:
-        self._file = TableFile(self.path, [*self._targets, JOB]) if self._exists() else None
-        table = with_runs_beside(self.workbook, self._targets, **self._workbook_reading)
+        self._file = TableFile(self.path, [*self.targets, JOB]) if self._exists() else None
+        table = with_runs_beside(self.workbook, self.targets, **self._workbook_reading)
         runs = self._start(table if self.workbook.exists() else None, self._workbook_reading)
         self._in_workbook = [run for run in runs.entries if not isinstance(run.row, RowBeside)]
         self._see(runs.copy())

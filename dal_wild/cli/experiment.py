@@ -32,12 +32,12 @@ if TYPE_CHECKING:
     from dal_wild.campaign.core import Campaign
     from dal_wild.tables.typed import Style
 
-# %% ../../nbs/cli/experiment.ipynb #9fbfb160
-def open_campaign(args: Namespace, designs: Path | None = None) -> "Campaign":
+# %% ../../nbs/cli/experiment.ipynb #d89b4c60
+def open_campaign(args: Namespace) -> "Campaign":
     "Read the table before anything else is loaded, so that `--help` and refusals are quick."
     from dal_wild.cli import opening
 
-    return opening.open_campaign(args, designs)
+    return opening.open_campaign(args)
 
 
 def check_table_output(args: Namespace, campaign: "Campaign", *other_inputs: Path | None) -> None:
@@ -110,11 +110,13 @@ def add_predict_arguments(parser: ArgumentParser) -> None:
 
 def predict(args: Namespace) -> int:
     "Write the designs with their predictions."
-    campaign = open_campaign(args, args.designs)
+    from dal_wild.cli.opening import open_with_designs
+
+    campaign, source = open_with_designs(args)
     from dal_wild.model.predictions import read_designs, style_of_predictions
 
     check_table_output(args, campaign, args.designs)
-    designs = read_designs(args.designs, campaign.runs, args.decimal)
+    designs = read_designs(source, campaign.runs, args.decimal)
     found = campaign.predict(designs, args.level, where=args.where)
     write_answer(found, args, campaign, style_of_predictions(designs.style, campaign.runs))
     name_surprises(campaign)

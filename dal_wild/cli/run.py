@@ -97,9 +97,9 @@ def closing_words(campaign: "Campaign", table: str) -> str:
 def run(args: Namespace) -> int:
     "Drive the simulator as `args` ask, and return the exit status."
     simulator = simulator_of(args)
-    from dal_wild.cli.opening import open_campaign  # slow, so a mistake in the command is reported first
+    from dal_wild.cli.opening import open_to_write  # slow, so a mistake in the command is reported first
 
-    campaign = open_campaign(args, to_write=True)
+    campaign = open_to_write(args)
     table = str(args.table)
     if campaign.path is not None and campaign.path != args.table.expanduser().resolve():
         beside = campaign.path.name

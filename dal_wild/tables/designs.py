@@ -17,7 +17,7 @@ from ..space.names import key
 from .cells import FAILED, NAN
 from .results import read_results
 from .run import place_of
-from .settings import column_of, read_settings, style_for, without_blank_rows
+from .settings import column_of, settings_and_points, style_for, without_blank_rows
 from .typed import Style, Table
 
 # %% ../../nbs/tables/designs.ipynb #c99de548
@@ -34,7 +34,7 @@ class Designs:
     ) -> None:
         self.table = without_blank_rows(table, [*space.given_names, *targets])
         self.style = style_for(self.table, space, targets, style)
-        self.settings, self.x = read_settings(self.table, space, self.style, new_categories)
+        self.settings, self.x = settings_and_points(self.table, space, self.style, new_categories)
         self._targets = list(targets)
         self._y, self._failed = read_results(self.table, targets, self.style, space, limits=True)
 

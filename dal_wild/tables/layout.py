@@ -21,7 +21,7 @@ from .cells import FAILED, JOB, MARKER, MARKER_PREFIX, NAN
 from .reading import Source, read_table
 from .results import read_limits, read_markers, read_results
 from .run import RunEntry, Settings, Value, is_filled
-from .settings import other_columns, read_settings, style_for, without_blank_rows
+from .settings import other_columns, settings_and_points, style_for, without_blank_rows
 from .telling import points_of
 from .typed import Style, Table
 from .units import BARE
@@ -91,7 +91,7 @@ def read_entries(
     "A table's rows as runs of this space. Raises ValueError, naming the row and the column, for a bad cell."
     table = without_blank_rows(table, [*space.given_names, *targets])
     style = style_for(table, space, targets, style)
-    typed, _ = read_settings(table, space, style, new_categories)
+    typed, _ = settings_and_points(table, space, style, new_categories)
     y, failed = read_results(table, targets, style, space, limits=True)
     limits, picked_by, all_targets = read_limits(table, targets), read_markers(table), frozenset(targets)
     others = cells_in(_other_cells(table, space, targets, style), columns)

@@ -11,7 +11,8 @@ import pytest
 from made_up import designs, table
 
 from dal_wild.cli.main import main
-from dal_wild.tables import reading, setup
+from dal_wild.space import spec
+from dal_wild.tables import editing, reading, setup
 from dal_wild.tables.cells import JOB
 
 INPUTS = "[inputs]\na = [0, 1]\nb = [0, 1]\n"
@@ -93,6 +94,41 @@ def test_a_role_in_question_costs_no_second_reading_or_inference(command):
     ):
         command("suggest", "runs.csv", "--maximize=gain", "--where", "waste <= 0.9", "--pool=pool.csv", "-k1")
     assert ([call.args[1].name for call in parse.call_args_list], infer.call_count) == (["runs.csv", "pool.csv"], 1)
+
+
+@pytest.mark.parametrize("space", [None, DERIVED, INPUTS + DERIVED], ids=["no space", "derived", "declared"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "suggest runs.csv --pool pool.csv --maximize gain --where waste<=0.9 -k1",
+        "predict runs.csv pool.csv --target gain --target waste",
+        "predict runs.csv pool.csv --target gain --where waste<=0.9",
+        "run runs.csv --pool pool.csv --maximize gain --where waste<=0.9 --simulator lab_front:simulate --budget 1",
+    ],
+)
+def test_each_file_is_parsed_once(command, line, space):
+    pd.read_csv("runs.csv")[["a", "b"]].mul(0.9).to_csv("pool.csv", index=False)
+    with (
+        patch.object(reading, "table_under", wraps=reading.table_under) as parse,
+        patch.object(editing, "table_under", parse),
+        patch.object(spec, "_read_file", wraps=spec._read_file) as read_space,
+    ):
+        command(*line.split(), space=space)
+    assert [call.args[1].name for call in parse.call_args_list] == ["runs.csv", "pool.csv"]
+    assert read_space.call_count == (space is not None)
+
+
+def test_a_sheet_of_runs_is_not_taken_for_the_designs_beside_it(command):
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.read_csv("runs.csv").to_excel(book, sheet_name="old", index=False)
+        pd.DataFrame({"a": [0.2, 0.3], "b": [0.4, 0.5]}).to_excel(book, sheet_name="new", index=False)
+    printed = command("predict", "runs.csv", "book.xlsx", "--target=gain", "--target=waste", status=2)
+    assert "['new', 'old']" in printed.err
+
+
+def test_run_needs_no_target_but_those_of_a_derived_aim(command):
+    command("run", "runs.csv", "--maximize=profit", "--simulator=lab_front:simulate", "--budget=1", space=DERIVED)
+    assert pd.read_csv("runs.csv")[["gain", "waste"]].count().tolist() == [17, 17]
 
 
 def test_a_derived_column_in_the_table_is_not_asked_about(command):
