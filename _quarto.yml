@@ -261,7 +261,7 @@ website:
             - learner/remoteness.ipynb
             - learner/part.ipynb
             - learner/crossfit.ipynb
-            - learner/networks.ipynb
+            - learner/helpers.ipynb
             - learner/spectra.ipynb
             - learner/fit.ipynb
             - learner/fitting.ipynb

@@ -1,8 +1,8 @@
 """What each part of the model buys, on the development functions and the `develop` tables.
 
     python -m benchmarks.wild.ablation model      # errors and intervals, without one part at a time
-    python -m benchmarks.wild.ablation large      # the same on tables that are large enough for networks
-    python -m benchmarks.wild.ablation goal       # replays of screens, with and without a goal's narrowed doubt
+    python -m benchmarks.wild.ablation large      # the same on tables that are large enough for helpers
+    python -m benchmarks.wild.ablation goal       # replays of screens, without a goal's narrowed doubt or its noise
 
 A part is taken out by patching the package for the length of a job, so the package needs no switches.
 """
@@ -25,10 +25,13 @@ from benchmarks.lab.screens import lab_tables, screens
 from benchmarks.tables import RealTable
 from benchmarks.tools import Array
 from benchmarks.wild.functions import DEVELOPMENT, MORE_DEVELOPMENT, NOISE, Function
+from dal_wild.goals.improving import narrowed
 from dal_wild.learner.calibration import Calibration
 from dal_wild.learner.gp import hyperparameters as names
 from dal_wild.learner.gp import search
 from dal_wild.learner.gp.likelihood import LogPosterior
+from dal_wild.learner.gp.mixture import Mixture
+from dal_wild.learner.part import Helper
 
 RUNS, MANY_RUNS, TABLE_ROWS, TESTED = 60, 400, 50, 500
 Without = Callable[[], AbstractContextManager[Any]]
@@ -47,9 +50,9 @@ def held(hold: Callable[[Array, names.Geometry], Any]) -> Iterator[None]:
         first_init(posterior, *arguments)
         posterior.free *= np.isnan(values_for(posterior))
 
-    def starts_for(posterior: LogPosterior, skew: float) -> list[Array]:
+    def starts_for(posterior: LogPosterior, *skews: float) -> list[Array]:
         values = values_for(posterior)
-        return [np.where(np.isnan(values), start, values) for start in first_starts(posterior, skew)]
+        return [np.where(np.isnan(values), start, values) for start in first_starts(posterior, *skews)]
 
     with patch.object(LogPosterior, "__init__", init), patch.object(search, "starts_for", starts_for):
         yield
@@ -71,8 +74,15 @@ def patched(**targets: Any) -> Without:
     return without
 
 
+def no_forest(mixture: Mixture, seed: int) -> Helper:
+    """A helper that is far too wrong to get a share."""
+    return Helper(
+        lambda x: np.full((len(x), 1), np.nan), mixture.held_out.mean + 1e6 * (mixture.held_out.mean - mixture.observed)
+    )
+
+
 EFFORT_OF = search.Effort.of
-UNCALIBRATED = Calibration(*np.ones((3, 1)))
+UNCALIBRATED = Calibration(*np.ones((4, 1)))
 PARTS: dict[str, Without] = {
     "nothing": nullcontext,
     "sampling": patched(learner__gp__search__Effort__of=lambda *given: replace(EFFORT_OF(*given), draws=1)),
@@ -88,8 +98,10 @@ PARTS: dict[str, Without] = {
     "calibration": patched(learner__calibration__Calibration__of=lambda *_, **__: UNCALIBRATED),
 }
 LARGE_PARTS = {name: PARTS[name] for name in ("nothing", "roughness")}
-LARGE_PARTS["networks"] = patched(learner__networks__NETWORK_POINTS=np.inf)
+LARGE_PARTS["networks"] = patched(learner__helpers__networks_for=lambda *_: {})
+LARGE_PARTS["forest"] = patched(learner__helpers__forest_for=no_forest)
 GOAL: dict[str, Without] = {"nothing": nullcontext, "narrowed doubt": patched(goals__improving__BOLDNESS=1.0)}
+GOAL["noise in the draws"] = patched(goals__improving__narrowed=lambda own: replace(narrowed(own), noise=0 * own.noise))
 
 
 def scores(x: Any, y: Array, designs: Any, truth: Array, new_results: Array) -> Iterator[Row]:

@@ -99,7 +99,7 @@ class Student:
         scores = components.scores(z, 0 * z)[:, :MOST_COMPONENTS]
 
         results = Results(x, scores[:, :LEADING], zeros + 1, zeros, zeros)
-        vector = Search(geometry, Effort(points, draws=1, leaps=0), skew=0.0)(results).mode.vector
+        vector = Search(geometry, Effort(points, draws=1), skew=0.0)(results).mode.vector
         self.process = condition(results, scores, noise_at(x, zeros, vector, geometry), vector, geometry)
 
     def __call__(self, x: Array) -> Array:

@@ -67,7 +67,9 @@ def process_data(process: Process, with_variance: bool) -> Data:
         "noise": np.exp(of_source[hp.NOISE, 0]),
         "noiseGrowth": vector[hp.NOISE_GROWTH],
         "alpha": packed(process.alpha),
-        "whitener": packed(process.whitener.T[np.tril_indices(len(process.x))]) if with_variance else None,
+        "whitener": packed(process.whiten(np.eye(len(process.x))).T[np.tril_indices(len(process.x))])
+        if with_variance
+        else None,
     }
 
 # %% ../../nbs/explain/model_data.ipynb #33c50f86

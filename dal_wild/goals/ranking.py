@@ -37,7 +37,7 @@ def share_met(excess: Array) -> Array:
 def cautious(utility: Utility, x: Array) -> Array:
     "(n, aims + 1): each design's cautious utilities, weighted by its chance, and last by how far it misses on average."
     count = utility.affordable(DRAWS, least=8)
-    draws = utility.separate_draws(count, noise=True)
+    draws = utility.separate_draws(count)
 
     def of_block(x: Array) -> Array:
         values, excess = utility.of_parts(x, draws)

@@ -99,10 +99,10 @@ class Utility:
             utilities *= (excess <= 0)[..., None]
         return utilities.mean(axis=1), excess.min(axis=(0, 1)).clip(min=0)
 
-    def separate_draws(self, count: int, noise: bool) -> Draws:
+    def separate_draws(self, count: int) -> Draws:
         "Draws that are right for each point alone. They are the same at every call, and so make a smooth score."
         scores = spread_scores(count, len(self.objective.columns))[:, None]
-        return lambda predictive: predictive.outcomes(scores, noise)
+        return lambda predictive: predictive.outcomes(scores)
 
     @property
     def thrift(self) -> int:

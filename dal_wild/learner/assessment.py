@@ -54,7 +54,7 @@ def hold_out(model: Any, x: Array, y: Array, points: NDArray[np.intp]) -> tuple[
 # %% ../../nbs/learner/assessment.ipynb #012cdd4a
 FLOOR = 0.5  # of the median held-out error
 NOISE_SHARE = 0.5  # of the floor's variance is taken for noise
-UNEVEN = 0.15  # see `unevenness`
+UNEVEN = (0.1, 0.1)  # see `unevenness`
 GAP_QUANTILE = 0.95
 FAR = 1.5  # gaps from the nearest run, beyond which a point is far from the data
 FEWEST_FAIR = 5  # results of each target; with fewer, the model is judged on all runs

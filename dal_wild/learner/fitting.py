@@ -21,11 +21,11 @@ from .gp.mixture import Mixture
 from .gp.results import Results
 from .gp.search import Effort, Pilot, Search
 from .gp.warp import Warp
-from .networks import parts_of
+from .helpers import parts_of
 from .predictive import MANY_TARGETS
 from .spectra import Components
 from .surprises import Mask, surprises_in_spectra, without_surprises
-from .targets import Declarations, natural_floor, piled_ends
+from .targets import Declarations, log_skew, natural_floor, piled_ends
 
 # %% ../../nbs/learner/fitting.ipynb #69642670
 STRONG_SKEW = 4.0
@@ -59,7 +59,7 @@ def fit_target(x: Array, own: Measurements, search: Search) -> tuple[Mixture, Wa
     low, size = own.y.min(axis=0), np.ptp(own.y, axis=0)
     y, errors = (significant(values / (size + (size == 0))) for values in (own.y - low, own.errors[:, 0]))
     results, rows = split_again(Results(x, y, own.weights, errors, own.censored[:, 0].astype(float)))
-    pilot, search = on_a_useful_scale(results, search)
+    pilot, search = on_a_useful_scale(results, replace(search, log_skew=log_skew(own.y)))
     pilot, surprising = without_surprises(pilot, search)
     mixture = Mixture(pilot, search.effort, np.random.default_rng(search.seed))
     return mixture, mixture.warp.rescaled(low, size), np.isin(np.arange(len(x)), rows[surprising])

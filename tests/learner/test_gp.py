@@ -248,7 +248,7 @@ class KnownTarget:
 
 
 def test_the_chain_draws_from_a_known_target():
-    chain = Chain(KnownTarget(), np.array([0.0, 0, 0, 7]), 10, np.random.default_rng(0))
+    chain = Chain(KnownTarget(), np.array([0.0, 0, 0, 7]), np.random.default_rng(0))
     *draws, fixed = np.transpose([chain.draw().vector for _ in range(2100)][100::2])
     for own, target in zip(draws, [stats.norm(1, 3), stats.norm(0, 0.1), stats.loggamma(2)], strict=True):
         assert stats.kstest(own, target.cdf).statistic < 0.07

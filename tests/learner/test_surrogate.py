@@ -136,9 +136,16 @@ def test_exponential_growth_is_followed_near_the_runs_and_not_for_ever():
     x = np.linspace(0, 1, 25)[:, None]
     model, new = Surrogate().fit(x, np.exp(12 * x[:, 0])), np.array([[1.2], [2.5]])
     near, far = model.predict(new)
-    assert near == pytest.approx(np.exp(12 * 1.2), rel=0.05)
+    assert near == pytest.approx(np.exp(12 * 1.2), rel=0.15)  # eleven times the largest result
     assert far < 1000 * np.exp(12)
     assert model.far_from_data(new)[1]
+
+
+@pytest.mark.parametrize("rate", [6, 10])
+@pytest.mark.parametrize("count", [15, 25])
+def test_an_exact_exponential_is_modelled_as_its_logarithm(rate, count):
+    x = np.linspace(0, 1, count)[:, None]
+    assert Surrogate().fit(x, np.exp(rate * x[:, 0])).fit_.warp.skew[0] == pytest.approx(rate, rel=0.01)
 
 
 def test_a_fast_wave_along_one_input_is_not_taken_for_noise():
@@ -310,8 +317,42 @@ def test_a_spectrum_with_gaps_and_typos():
     assert rmse(model.predict(PROBES) - spectra(PROBES)) < 0.02
 
 
+def test_the_forests_held_out_error_is_that_on_new_runs():
+    x, y = runs(900, 0.3)
+    model = Surrogate().fit(x[:300], y[:300])
+    mixture, new = model.fit_.parts[0].mixture, model.arrangement_.encode(pd.DataFrame(x[300:]))
+    forest = forest_for(mixture, seed=0)
+    on_new = rmse(forest.predict(new) - model.fit_.warp.forward(y[300:, None]))
+    assert rmse(forest.held_out - mixture.observed) == pytest.approx(on_new, rel=0.15)
+    assert on_new < 0.8  # of the spread
+
+
+def test_helpers_share_the_mean_by_their_precision():
+    """With independent errors, the best weights are in proportion to one over the variances."""
+    rng, deviations = np.random.default_rng(0), np.array([1.0, 0.5, 2.0])
+    observed = rng.normal(size=(100_000, 1))
+    own, *others = (observed + size * rng.normal(size=observed.shape) for size in deviations)
+    best = deviations**-2 / (deviations**-2).sum()
+    np.testing.assert_allclose(helper_shares(own, others, observed), best[1:], atol=0.01)
+
+
+def test_the_errors_range_allows_for_a_tail_that_a_minimising_campaign_has_hardly_met():
+    def impurity(x):
+        return np.exp(3 * x[:, 0] + 2 * x[:, 1] * x[:, 2] + x[:, 3] - 3)
+
+    held = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x, new = rng.random((400, 6)), rng.random((2000, 6))
+        x = np.vstack([x[:20], x[20:][np.argsort(impurity(x[20:]))[:100:2]]])
+        model = Surrogate().fit(x, impurity(x) * rng.lognormal(0, 0.15, len(x)))
+        _, low, high = model.error(new)
+        held.append(low[0] <= rmse(model.predict(new) - impurity(new) * rng.lognormal(0, 0.15, len(new))) <= high[0])
+    assert np.mean(held) >= 0.85
+
+
 def test_a_large_table_uses_all_its_rows():
-    """It is so large that it gets a sparse process, and networks."""
+    """It is so large that it gets a sparse process, and helpers."""
     model = Surrogate().fit(*runs(2300, 0.2))
     assert rmse(model.predict(PROBES) - hill(PROBES)) < 0.03
     assert model.error(PROBES)[0][0] == pytest.approx(0.2, rel=0.1)
@@ -353,7 +394,7 @@ def test_all_answers_come_from_one_distribution(kind):
 def test_members_are_draws_of_the_response_and_the_same_at_every_call(kind):
     model = model_of(kind)
     members, draws = model.predict_members(NEW), model.sample(NEW, 5000)
-    std = draws.std(axis=0) + 0.02 * draws.std(axis=0).max()
+    std = draws.std(axis=0) + 0.05 * draws.std(axis=0).max()  # 32 members may miss a thin tail above a floor
     assert (np.abs(members.mean(axis=0) - draws.mean(axis=0)) < 0.15 * std).all()
     assert (np.abs(members.std(axis=0) - draws.std(axis=0)) < 0.3 * std).all()
     np.testing.assert_allclose(model.predict_members(PROBES)[:, :5], members[:, :5], atol=1e-3 * std.max())

@@ -77,7 +77,7 @@ SHARED_PRIORS = {
     ROUGHNESS: Tent(0, 0.3, 1, 1, -14, 7),
     RADIAL_ROUGHNESS: Tent(1, 0.5, 1, 1, -14, 7),
     NUGGET: Tent(-3, 0.3, 1.5, 1, -60, 5),
-    NOISE_GROWTH: Tent(0, 3, 3, 0.2, -5, 5),
+    NOISE_GROWTH: Tent(0, 8, 3, 0.2, -5, 5),  # noise seldom shrinks as the result grows
     SKEW: Tent(0, 1.5, 1.5, 0.5, -100, 100),
 }
 

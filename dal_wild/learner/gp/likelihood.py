@@ -164,7 +164,8 @@ class LogPosterior:
     def cost_at_best_size(self, vector: Array) -> float:
         "Minus the log likelihood, had the whole covariance been scaled to fit. That compares guesses fairly."
         solved, rows = self.solve(vector)[0], len(self.results)
-        return solved.cost + (rows * np.log(solved.misfit / rows + 1e-300) - solved.misfit) / 2
+        resized = (rows * np.log(solved.misfit / rows + 1e-300) - solved.misfit) / 2
+        return solved.cost + resized + self.latent(vector[SKEW]).cost
 
     def _gradient(self, vector: Array, solved: Solved, noise: Array) -> Array:
         results, pooled, outputs = self.results, solved.pooled, self.results.y.shape[1]

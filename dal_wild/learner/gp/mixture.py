@@ -19,7 +19,7 @@ from .kernel import prior_variance
 from .likelihood import Latent, jitter_for, noise_at
 from .process import condition
 from .sampling import Draw, climb, sample
-from .search import MORE_STEPS, Effort, Pilot
+from .search import FEW_STEPS, Effort, Pilot
 
 # %% ../../../nbs/learner/gp/mixture.ipynb #1382701b
 class Moments(NamedTuple):
@@ -52,9 +52,9 @@ class Mixture:
         levels = pilot.expected[:, 0].clip(*self.level_range)
         posterior.levels = levels[pilot.seen]
         if effort.draws > 1:
-            draws = sample(posterior, self.mode, effort.draws, effort.leaps, rng)
+            draws = sample(posterior, self.mode, effort.draws, rng)
         else:
-            draws = [Draw(climb(posterior, self.mode, MORE_STEPS).vector, posterior.excess)]
+            draws = [Draw(climb(posterior, self.mode, FEW_STEPS).vector, posterior.excess)]
         latent = Latent.of(results, posterior.latent(draws[0].vector[SKEW]).warp)
         self.warp, self.known_noise = latent.warp, latent.known_noise
         self.members, excess = [], drawn_excess(pilot, rng)
@@ -76,6 +76,11 @@ class Mixture:
         lower = reduce(iadd, (member.lower_covariance(a) for member in members))
         lower.flat[:: len(a) + 1] /= 2
         return lower + lower.T
+
+    @cached_property
+    def observed(self) -> Array:
+        "(points, outputs): the mean of each point's latent values."
+        return self.results.point_means(self.z)
 
     @cached_property
     def rounding_error(self) -> float:

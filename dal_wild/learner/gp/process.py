@@ -39,8 +39,8 @@ class Process:
     def __init__(self, results: Results, z: Array, noise: Array, vector: Array, geometry: Geometry) -> None:
         self.x, self.vector, self.geometry = results.points, vector, geometry
         solved = Solved(results, z, noise, vector, geometry)
-        self.alpha, self.root, self.whitener = solved.alpha, solved.root, lapack.dtrtri(solved.root)[0]
-        precision = np.einsum("ij,ij->i", self.whitener, self.whitener)
+        self.alpha, self.root, inverse = solved.alpha, solved.root, lapack.dtrtri(solved.root)[0]
+        precision = np.einsum("ij,ij->i", inverse, inverse)
         self.held_out = solved.pooled.means - self.alpha / precision[:, None]
         self.held_out_variance = (1 / precision - 1 / solved.pooled.totals).clip(0)
 

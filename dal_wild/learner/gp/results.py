@@ -63,6 +63,9 @@ class Results:
         np.add.at(sums, self.point_of, values)
         return sums
 
+    def point_means(self, values: Array) -> Array:
+        return self.by_point(values) / np.bincount(self.point_of)[:, None]
+
 # %% ../../../nbs/learner/gp/results.ipynb #e230d28d
 ROWS_PER_POINT = 3
 
