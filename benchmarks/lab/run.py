@@ -8,7 +8,7 @@ BayBE needs an environment of its own: `pip install baybe==0.15.0 filelock mooco
 
 screens       how soon the best run is found, by a table's first target
 fronts        the same with all its targets, by hypervolume
-descriptors   `screens` again from the same starts, with real and with useless descriptors of the categories
+descriptors   `screens` on five times the starts, with real and with useless descriptors of the categories
 predictions   the error at 30 and 80 training rows
 transfer      a new aryl halide, with and without old runs of two others
 steels        Matbench's five folds
@@ -41,7 +41,7 @@ def replay_jobs(
 def descriptor_jobs(use: str, seeds: Iterable[int]) -> Iterator[Job]:
     if use == "report":
         tables = {DESCRIBED: screens(use)[DESCRIBED]}
-        players = {"real": replay.real_descriptors, "shuffled": replay.shuffled_descriptors}
+        players = {"none": replay.ours, "real": replay.real_descriptors, "shuffled": replay.shuffled_descriptors}
     else:
         tables = {name: screen for name, screen in screens(use).items() if replay.categories_of(screen)}
         players = {"useless": replay.random_descriptors}
@@ -60,7 +60,7 @@ def suites(use: str, seeds: range) -> dict[str, Suite]:
     return {
         f"{use}_screens": Suite(partial(replay_jobs, partial(screens, use), replay.PLAYERS), seeds),
         f"{use}_fronts": Suite(partial(replay_jobs, partial(fronts, use), front_players), seeds[:10]),
-        f"{use}_descriptors": Suite(partial(descriptor_jobs, use), seeds),
+        f"{use}_descriptors": Suite(partial(descriptor_jobs, use), range(seeds.start, seeds.start + 5 * len(seeds))),
         f"{use}_predictions": Suite(partial(table_jobs, partial(lab_tables, use)), seeds[:3], ROWS),
         f"{use}_transfer": Suite(partial(transfer_jobs, use), seeds),
     }

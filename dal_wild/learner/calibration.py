@@ -23,7 +23,7 @@ SURE = 1.645  # standard deviations on either side of a 90% range
 
 
 def hindsight_factor(runs: Array | int, share: float = 1.0) -> Array:
-    "By how much held-out variance is too low, if this `share` of the predictions had hyperparameters that saw the runs."
+    "The factor on a held-out variance, if this `share` of the predictions had hyperparameters that saw the runs."
     return 1 + share * HINDSIGHT / np.sqrt(runs)
 
 # %% ../../nbs/learner/calibration.ipynb #bde3fd7d
@@ -77,7 +77,7 @@ FOR_SIGNAL, FOR_A_DIGIT, FOR_CONCENTRATION = 0.3, 0.85, 7.0  # added to the loga
 
 
 def unevenness(errors: Array, results: Array, signal: float) -> tuple[float, float]:
-    "How much further the range reaches down and up. `signal` is the share of the standardised `errors` that is no noise."
+    "How much further the range reaches down and up. The standardised `errors` are noise, but for the share `signal`."
     digits = float(np.clip(-np.log10(np.mean(errors) + 1e-9) - 0.5, 0, 2))
     return signal * (FOR_SIGNAL + FOR_A_DIGIT * digits), signal * FOR_SIGNAL + FOR_CONCENTRATION * concentration(
         results
