@@ -1242,8 +1242,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'dal_wild/goals/improving.py'),
                                           'dal_wild.goals.improving.best_batch': ( 'goals/improving.html#best_batch',
                                                                                    'dal_wild/goals/improving.py'),
-                                          'dal_wild.goals.improving.narrowed': ( 'goals/improving.html#narrowed',
-                                                                                 'dal_wild/goals/improving.py'),
                                           'dal_wild.goals.improving.promising': ( 'goals/improving.html#promising',
                                                                                   'dal_wild/goals/improving.py'),
                                           'dal_wild.goals.improving.shortlist': ( 'goals/improving.html#shortlist',

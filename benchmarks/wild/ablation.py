@@ -2,7 +2,6 @@
 
     python -m benchmarks.wild.ablation model      # errors and intervals, without one part at a time
     python -m benchmarks.wild.ablation large      # the same on tables that are large enough for helpers
-    python -m benchmarks.wild.ablation goal       # replays of screens, without a goal's narrowed doubt or its noise
 
 A part is taken out by patching the package for the length of a job, so the package needs no switches.
 """
@@ -20,12 +19,10 @@ import numpy as np
 import dal_wild as dw
 from benchmarks import STORED
 from benchmarks.jobs import Job, Row, Suite, main
-from benchmarks.lab import replay
-from benchmarks.lab.screens import lab_tables, screens
+from benchmarks.lab.screens import lab_tables
 from benchmarks.tables import RealTable
 from benchmarks.tools import Array
 from benchmarks.wild.functions import DEVELOPMENT, MORE_DEVELOPMENT, NOISE, Function
-from dal_wild.goals.improving import narrowed
 from dal_wild.learner.calibration import Calibration
 from dal_wild.learner.gp import hyperparameters as names
 from dal_wild.learner.gp import search
@@ -100,8 +97,6 @@ PARTS: dict[str, Without] = {
 LARGE_PARTS = {name: PARTS[name] for name in ("nothing", "roughness")}
 LARGE_PARTS["networks"] = patched(learner__helpers__networks_for=lambda *_: {})
 LARGE_PARTS["forest"] = patched(learner__helpers__forest_for=no_forest)
-GOAL: dict[str, Without] = {"nothing": nullcontext, "narrowed doubt": patched(goals__improving__BOLDNESS=1.0)}
-GOAL["noise in the draws"] = patched(goals__improving__narrowed=lambda own: replace(narrowed(own), noise=0 * own.noise))
 
 
 def scores(x: Any, y: Array, designs: Any, truth: Array, new_results: Array) -> Iterator[Row]:
@@ -149,16 +144,9 @@ def model_jobs(variants: dict[str, Without], runs: int, rows: int, seeds: Iterab
         yield Job(f"{name}, {kind}", part, seed, partial(measured, without, kind, partial(measure, seed)))
 
 
-def goal_jobs(seeds: Iterable[int]) -> Iterator[Job]:
-    for seed, (name, screen), (part, without) in product(seeds, screens("develop").items(), GOAL.items()):
-        play = partial(replay.replay, replay.ours, screen, seed)
-        yield Job(name, part, seed, partial(measured, without, "screens", play))
-
-
 SUITES = {
     "model": Suite(partial(model_jobs, PARTS, RUNS, TABLE_ROWS), range(200, 202)),
     "large": Suite(partial(model_jobs, LARGE_PARTS, MANY_RUNS, MANY_RUNS), range(200, 201)),
-    "goal": Suite(goal_jobs, range(200, 206)),
 }
 
 if __name__ == "__main__":

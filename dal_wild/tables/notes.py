@@ -50,6 +50,7 @@ def _result_notes(table: Table, runs: Sequence[RunEntry], targets: Sequence[str]
     if not (columns := list(filter(None, map(table.spelling, targets)))):
         return []
     pending, failed = np.array([run.pending for run in runs], bool), np.array([run.failed for run in runs], bool)
+    typed = ([cell for cell in row if isinstance(cell, str)] for row in table.cells[list(columns)].to_numpy())
     notes = {}
     notes["no result is given, so it counts as pending. Write 'failed' for a failed run"] = rows_with(
         table, columns, MISSING_WORDS, pending
@@ -58,7 +59,7 @@ def _result_notes(table: Table, runs: Sequence[RunEntry], targets: Sequence[str]
         rows_with(table, status_columns(table), FAILED_WORDS, ~failed)
     )
     notes["the number after ± is not used. To use it, give it a column of standard errors"] = np.array(
-        [isinstance(cell, str) and SPREAD.search(cell) is not None for cell in table.cells[columns[0]]], dtype=bool
+        [SPREAD.search("\n".join(texts)) is not None for texts in typed], dtype=bool
     )
     return [
         f"{table.name}, {name_rows(table.cells.index[rows])}: {note}." for note, rows in notes.items() if rows.any()
