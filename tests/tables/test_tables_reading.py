@@ -15,7 +15,6 @@ import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
-import dal_wild as dw
 from dal_wild.tables.cells import decimal_marks, to_number
 from dal_wild.tables.reading import read_table
 from dal_wild.tables.setup import start_runs
@@ -347,4 +346,4 @@ def test_a_wide_table_is_refused_by_its_header(target, cause):
 
 def test_a_number_after_plus_or_minus_is_noted_in_any_target():
     table = pd.DataFrame({"a": [1.0, 2.5, 4.1], "y": [1.0, 2.0, 3.0], "z": ["1.5", "2.5 ± 0.1", "3"]})
-    assert "row 1: the number after ± is not used" in dw.Campaign(["y", "z"], {"a": (0, 5)}, data=table).describe()
+    assert "row 1: the number after ± is not used" in " ".join(start_runs(["y", "z"], {"a": (0, 5)}, table).notes)
