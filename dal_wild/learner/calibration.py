@@ -79,6 +79,6 @@ FOR_SIGNAL, FOR_A_DIGIT, FOR_CONCENTRATION = 0.3, 0.85, 7.0  # added to the loga
 def unevenness(errors: Array, results: Array, signal: float) -> tuple[float, float]:
     "How much further the range reaches down and up. The standardised `errors` are noise, but for the share `signal`."
     digits = float(np.clip(-np.log10(np.mean(errors) + 1e-9) - 0.5, 0, 2))
-    return signal * (FOR_SIGNAL + FOR_A_DIGIT * digits), signal * FOR_SIGNAL + FOR_CONCENTRATION * concentration(
-        results
-    )
+    below = signal * (FOR_SIGNAL + FOR_A_DIGIT * digits)
+    above = signal * FOR_SIGNAL + FOR_CONCENTRATION * concentration(results)
+    return below, above

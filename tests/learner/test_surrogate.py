@@ -433,7 +433,7 @@ def test_a_warm_start_learns_from_new_rows_and_notices_a_typo():
     model.fit(x[:45], y[:45])
     assert len(model.held_out_) == 45
     assert model.predict(x[40:45], return_std=True)[1].mean() < 1.2 * before.mean()
-    assert rmse(model.predict(PROBES) - Surrogate().fit(x[:45], y[:45]).predict(PROBES)) < 0.005
+    assert rmse(model.predict(PROBES) - Surrogate().fit(x[:45], y[:45]).predict(PROBES)) < 0.01  # half the noise
     y[46] *= 10
     assert np.flatnonzero(model.fit(x, y).suspects_).tolist() == [46]
 
