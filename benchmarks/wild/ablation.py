@@ -73,9 +73,9 @@ def patched(**targets: Any) -> Without:
 
 def no_forest(mixture: Mixture, seed: int) -> Helper:
     """A helper that is far too wrong to get a share."""
-    return Helper(
-        lambda x: np.full((len(x), 1), np.nan), mixture.held_out.mean + 1e6 * (mixture.held_out.mean - mixture.observed)
-    )
+    own = mixture.held_out.mean
+    far_worse = own + 1e6 * (own - mixture.observed)
+    return Helper(lambda x: np.full((len(x), 1), np.nan), far_worse)
 
 
 EFFORT_OF = search.Effort.of

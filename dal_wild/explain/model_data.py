@@ -48,7 +48,13 @@ def packed(values: ArrayLike, precise: bool = True) -> Data:
     dtype = "<f8" if precise else "<f4"
     return {dtype[1:]: b64encode(np.ascontiguousarray(values, dtype).tobytes()).decode()}
 
-# %% ../../nbs/explain/model_data.ipynb #2e3f9901
+# %% ../../nbs/explain/model_data.ipynb #7841e72a
+def _whitener_of(process: Process) -> Array:
+    "The lower triangle of the inverse of its Cholesky factor, row by row."
+    points = len(process.x)
+    return process.whiten(np.eye(points)).T[np.tril_indices(points)]
+
+
 def process_data(process: Process, with_variance: bool) -> Data:
     vector = process.vector
     of_input, of_source = hp.by_input(vector, process.geometry), hp.by_source(vector, process.geometry)
@@ -67,9 +73,7 @@ def process_data(process: Process, with_variance: bool) -> Data:
         "noise": np.exp(of_source[hp.NOISE, 0]),
         "noiseGrowth": vector[hp.NOISE_GROWTH],
         "alpha": packed(process.alpha),
-        "whitener": packed(process.whiten(np.eye(len(process.x))).T[np.tril_indices(len(process.x))])
-        if with_variance
-        else None,
+        "whitener": packed(_whitener_of(process)) if with_variance else None,
     }
 
 # %% ../../nbs/explain/model_data.ipynb #33c50f86

@@ -56,7 +56,7 @@ class Part:
         weights = helper_shares(mean, [helper.held_out for helper in helpers], mixture.observed)
         self.helpers = [(helper, weight) for helper, weight in zip(helpers, weights, strict=True) if weight]
         self.share = float(weights.sum())
-        mean = (1 - self.share) * mean + sum(weight * helper.held_out for helper, weight in self.helpers)
+        mean = self._stacked(mean, lambda helper: helper.held_out)
         errors = np.sqrt(np.mean((mixture.z - mean[rows]) ** 2, axis=1, keepdims=True))
         expected = (variance + noise - mixture.known_noise.mean())[rows] + mixture.known_noise
         noise_share = noise.mean() / (variance + noise).mean()
@@ -106,7 +106,11 @@ class Part:
         draws /= np.sqrt(np.mean(draws**2, axis=1, keepdims=True))
         return np.concatenate([draws, -draws], axis=1).swapaxes(0, 1)
 
+    def _stacked(self, mean: Array, prediction_of: Callable[[Helper], Array]) -> Array:
+        "The mixture's `mean` and the helpers' predictions, each by its share."
+        return (1 - self.share) * mean + sum(weight * prediction_of(helper) for helper, weight in self.helpers)
+
     def _near_the_runs(self, x: Array) -> Moments:
         mean, variance, noise = self.mixture.moments(x)
-        mean = (1 - self.share) * mean + sum(weight * helper.predict(x) for helper, weight in self.helpers)
+        mean = self._stacked(mean, lambda helper: helper.predict(x))
         return Moments(mean, self.calibration.variance * variance, self.calibration.variance * noise)

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..space.core import Space
 from ..space.frames import applies_in
@@ -45,12 +46,17 @@ def describe(
         lines.append("Left out: " + ", ".join(f"{name} ({reason})" for name, reason in left_out.items()))
     return "\n".join([*lines, *(f"Note: {note}" for note in notes)])
 
-# %% ../../nbs/tables/notes.ipynb #f0570281
+# %% ../../nbs/tables/notes.ipynb #e4b6bb19
+def _rows_with_a_spread(table: Table, columns: list[str]) -> NDArray[np.bool_]:
+    "Which rows have a cell such as '2.5 ± 0.1' in these columns."
+    texts = ("\n".join(cell for cell in row if isinstance(cell, str)) for row in table.cells[columns].to_numpy())
+    return np.array([SPREAD.search(text) is not None for text in texts], dtype=bool)
+
+
 def _result_notes(table: Table, runs: Sequence[RunEntry], targets: Sequence[str]) -> list[str]:
     if not (columns := list(filter(None, map(table.spelling, targets)))):
         return []
     pending, failed = np.array([run.pending for run in runs], bool), np.array([run.failed for run in runs], bool)
-    typed = ([cell for cell in row if isinstance(cell, str)] for row in table.cells[list(columns)].to_numpy())
     notes = {}
     notes["no result is given, so it counts as pending. Write 'failed' for a failed run"] = rows_with(
         table, columns, MISSING_WORDS, pending
@@ -58,8 +64,8 @@ def _result_notes(table: Table, runs: Sequence[RunEntry], targets: Sequence[str]
     notes["the status says that it failed, but it has results, and they count. Write 'failed' in their place"] = (
         rows_with(table, status_columns(table), FAILED_WORDS, ~failed)
     )
-    notes["the number after ± is not used. To use it, give it a column of standard errors"] = np.array(
-        [SPREAD.search("\n".join(texts)) is not None for texts in typed], dtype=bool
+    notes["the number after ± is not used. To use it, give it a column of standard errors"] = _rows_with_a_spread(
+        table, columns
     )
     return [
         f"{table.name}, {name_rows(table.cells.index[rows])}: {note}." for note, rows in notes.items() if rows.any()
