@@ -399,5 +399,6 @@ website:
           contents:
             - atomic.ipynb
             - checks.ipynb
+            - errors.ipynb
             - jit.ipynb
             - importing.ipynb

@@ -14,18 +14,20 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .errors import InputError
+
 # %% ../nbs/checks.ipynb #5a9ab121
 Array = NDArray[np.float64]
 Singles = NDArray[np.float32]  # the precision in which networks compute
 T = TypeVar("T")
 
 # %% ../nbs/checks.ipynb #62ca5a92
-def unknown_name(kind: str, name: object, known: Iterable[str]) -> ValueError:
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     "The error to raise for a `name` that is not among the `known` names of its `kind`."
     known = list(known)
     nearest = get_close_matches(str(name).strip().lower(), known, n=1, cutoff=0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return ValueError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
 
 
 def lookup(kind: str, name: object, registry: Mapping[str, T]) -> T:
@@ -38,7 +40,7 @@ def lookup(kind: str, name: object, registry: Mapping[str, T]) -> T:
 def as_count(name: str, value: object, least: int = 1) -> int:
     "`value` as a whole number of at least `least`."
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 # %% ../nbs/checks.ipynb #80d4a90e
@@ -54,13 +56,13 @@ def as_matrix(
             raise TypeError("they are complex; give the real and imaginary parts as two columns")
         matrix = given.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
     if matrix.ndim == 1:
         matrix = matrix[:, None]
     if matrix.ndim != 2 or matrix.shape[1] == 0 or columns not in (None, matrix.shape[1]):
-        raise ValueError(f"{name} must have shape (n, {columns or 'columns'}), not {given.shape}.")
+        raise InputError(f"{name} must have shape (n, {columns or 'columns'}), not {given.shape}.")
     if not np.isfinite(matrix).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0]
         what = "NaN" if np.isnan(matrix[row, column]) else "infinity"
-        raise ValueError(f"{name} holds {what} at row {row}, column {column}.")
+        raise InputError(f"{name} holds {what} at row {row}, column {column}.")
     return matrix

@@ -17,6 +17,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeGuard
 
+from .errors import InputError
+
 # %% ../nbs/importing.ipynb #37bc46f9
 YOUR_OWN = "module:name"  # the last of the choices that an error lists
 
@@ -50,13 +52,13 @@ def import_named(kind: str, name: str) -> Any:
     "The object that `module:name` stands for. Raises `ValueError`, which calls it a `kind`, if it cannot be imported."
     module, _, attribute = name.rpartition(":")
     if not module or not attribute or " " in attribute:
-        raise ValueError(f"Name a {kind} of your own as module:name, not {name!r}.")
+        raise InputError(f"Name a {kind} of your own as module:name, not {name!r}.")
     try:
         return reduce(getattr, attribute.split("."), _load(module))
     except (Exception, SystemExit) as error:
         if isinstance(error, SystemExit) and type(error) is not SystemExit:
             raise  # a signal arrived, which is not the module's doing
-        raise ValueError(f"Cannot import the {kind} {name}. {type(error).__name__}: {error}") from error
+        raise InputError(f"Cannot import the {kind} {name}. {type(error).__name__}: {error}") from error
 
 # %% ../nbs/importing.ipynb #7dca5dcb
 class Deferred:

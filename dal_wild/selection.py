@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .checks import Array, as_count, as_matrix
+from .errors import InputError
 from .learner.adapters import as_fitted
 from .learner.interface import networks_of, predictions
 from .methods.core import Context, Indices, Method, Pool, PoolRequest
@@ -82,15 +83,15 @@ class Known:
 def _check(method: Method, k: int, pool: Array, known: Known, model: Any) -> None:
     "Raise a `ValueError` if `method` cannot pick `k` of the pool with what it is given."
     if k > len(pool):
-        raise ValueError(f"k = {k} is larger than the pool, which has {len(pool)} rows.")
+        raise InputError(f"k = {k} is larger than the pool, which has {len(pool)} rows.")
     if "labels" in method.needs and (known.y is None or len(known.y) <= known.pending):
-        raise ValueError(f"Method {method.name!r} needs labelled points: pass x and y.")
+        raise InputError(f"Method {method.name!r} needs labelled points: pass x and y.")
     method.check_model(model)
     if method.needs and (networks := networks_of(model)) is not None:
         check_is_fitted(networks)
         outputs = len(networks.outputs_.centre)
         if known.y is not None and known.y.shape[1] != outputs:
-            raise ValueError(f"y has shape {known.y.shape}, but the model was fitted to {outputs} outputs.")
+            raise InputError(f"y has shape {known.y.shape}, but the model was fitted to {outputs} outputs.")
 
 
 def _device_name(device: str) -> str:
@@ -175,7 +176,7 @@ def select(
         array([10,  5])
     """
     if pool is None:
-        raise ValueError("select needs candidates: pass pool=, such as space.sample(10_000).")
+        raise InputError("select needs candidates: pass pool=, such as space.sample(10_000).")
     method = get_method(method)
     candidates = as_matrix("pool", pool, space.dim if space else None)
     known = _as_known(x, y, pending, candidates.shape[1])
@@ -197,9 +198,9 @@ def _as_known(x: ArrayLike | None, y: ArrayLike | None, pending: int, dim_x: int
     points = np.empty((0, dim_x)) if x is None else as_matrix("x", x, dim_x)
     labels = None if y is None else as_matrix("y", y)
     if labels is not None and len(points) != len(labels):
-        raise ValueError(f"x has {len(points)} rows but y has {len(labels)}; they must match.")
+        raise InputError(f"x has {len(points)} rows but y has {len(labels)}; they must match.")
     if as_count("pending", pending, least=0) > len(points):
-        raise ValueError(f"pending = {pending}, but x has only {len(points)} rows.")
+        raise InputError(f"pending = {pending}, but x has only {len(points)} rows.")
     return Known(points, labels, pending)
 
 # %% ../nbs/selection.ipynb #5efb0266

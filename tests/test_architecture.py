@@ -16,10 +16,11 @@ PACKAGE = Path(__file__).parents[1] / "dal_wild"
 
 # Each layer, with the layers just below it. It may import from those, and from all that they may import from.
 ARROWS = {
-    "checks": [],
-    "atomic": [],
+    "errors": [],
+    "checks": ["errors"],
+    "atomic": ["errors"],
     "jit": [],
-    "importing": [],
+    "importing": ["errors"],
     "workers": ["checks", "atomic"],
     "space": ["checks", "atomic"],
     "tables": ["space", "importing"],
@@ -213,6 +214,12 @@ def test_no_private_part_of_torch_is_used():
     assert used == set()
     source = "from torch.utils._pytree import tree_map\ntorch._fused_adam_(torch.__version__)"
     assert private_torch_names("learner.mine", source) == {"torch.utils._pytree", "torch._fused_adam_"}
+
+
+def test_errors_for_the_user_have_the_packages_own_classes():
+    """A command would show a plain `ValueError` or `RuntimeError` as a fault of ours, with its traceback."""
+    plain = re.compile(r"\b(ValueError|RuntimeError)\(")
+    assert [name_of(path) for path in MODULES if plain.search(path.read_text(encoding="utf-8"))] == []
 
 
 def test_a_class_name_means_one_thing():

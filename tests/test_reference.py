@@ -61,7 +61,8 @@ def gaps(entry):
             found.append("returns")
         if any(each.name or each.annotation for kind in ("returns", "yields") for each in sections.get(kind, [])):
             found.append("returns begins with what Griffe takes for a name or a type")
-        raised = set(re.findall(r"\braise (\w+Error)", inspect.getsource(entry.function)))
+        source = inspect.getsource(entry.function).replace("raise InputError", "raise ValueError")  # as users catch it
+        raised = set(re.findall(r"\braise (\w+Error)", source))
         if raised - {str(each.annotation) for each in sections.get("raises", [])}:
             found.append("raises")
     if not entry.example and (entry.owner or entry).name not in api.RECEIVED:

@@ -17,6 +17,7 @@ from .pairing import CELL
 from .style import BLACK, in_order, interval_marks, method_colour, random_line, ratio_axis, tooltips
 from .verdict import outcomes
 from .words import counted, listed, named, out_of
+from ..errors import InputError
 
 # %% ../../nbs/analysis/agreement.ipynb #97953ca5
 def side_by_side(presets: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -24,7 +25,7 @@ def side_by_side(presets: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     first, second = (results[[*CELL, "seed", "step", "n_labeled"]] for results in presets.values())
     in_both = first.merge(second)
     if (in_both["method"] == "random").all():
-        raise ValueError(f"{listed(presets)} have no runs of a method in common, other than 'random'.")
+        raise InputError(f"{listed(presets)} have no runs of a method in common, other than 'random'.")
     summaries = [summarize(results.merge(in_both)).assign(preset=name) for name, results in presets.items()]
     return pd.concat(summaries, ignore_index=True)
 

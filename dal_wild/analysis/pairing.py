@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ..errors import InputError
+
 # %% ../../nbs/analysis/pairing.ipynb #bfee4ae6
 CELL = ["problem", "method", "gamma"]
 ALWAYS_SETTINGS = ["k", "n_start", "noise"]
@@ -81,23 +83,23 @@ def _check_one_study(results: pd.DataFrame) -> None:
             differs = groups.transform("nunique") > 1
         if differs.any():
             name = results.loc[differs, owners[0]].iloc[0]
-            raise ValueError(f"The runs of {owners[0]} {name!r} differ in their {what}, and cannot be compared.")
+            raise InputError(f"The runs of {owners[0]} {name!r} differ in their {what}, and cannot be compared.")
 
 # %% ../../nbs/analysis/pairing.ipynb #a2b1879d
 def check_results(results: pd.DataFrame) -> None:
     "Raise a `ValueError` if `results` is not one study with a baseline."
     if missing := [name for name in (*CELL, "seed", "step", "n_labeled", "mse", "div") if name not in results]:
-        raise ValueError(
+        raise InputError(
             f"The results lack the columns {missing}. They should come from `load_results` or `run_sweep`."
         )
     if results.empty:
-        raise ValueError("There are no results to compare.")
+        raise InputError("There are no results to compare.")
     cell = cell_columns(results)
     if not (finite := np.isfinite(results["mse"])).all():
-        raise ValueError(f"A run has an MSE that is not finite: {results.loc[~finite, cell].iloc[0].to_dict()}.")
+        raise InputError(f"A run has an MSE that is not finite: {results.loc[~finite, cell].iloc[0].to_dict()}.")
     _check_one_study(results)
     if (twice := results.duplicated([*cell, "seed", "step"])).any():
-        raise ValueError(
+        raise InputError(
             f"A run is in the results twice: {results.loc[twice, [*cell, 'seed']].iloc[0].to_dict()}. "
             "If another column tells them apart, put its name in a column called 'varied'."
         )
@@ -106,7 +108,7 @@ def check_results(results: pd.DataFrame) -> None:
         _name_of(rows, names) for rows in split(results, ["problem", *names]) if not (rows["method"] == "random").any()
     ]
     if lacking:
-        raise ValueError(
+        raise InputError(
             f"Metrics are relative to 'random', which has no runs on {', '.join(lacking)}. Add it to methods."
         )
 
@@ -129,7 +131,7 @@ def shared(results: pd.DataFrame, what: str) -> pd.DataFrame:
     on_seeds = _common(results, ["seed"], cell)
     parts = [_common(rows, ["step", "n_labeled"], [*cell, "seed"]) for rows in split(on_seeds, conditions(results))]
     if not parts or min(rows["step"].nunique() for rows in parts) < 2:
-        raise ValueError(f"The runs of {what} have no seed in common with at least one step after the start.")
+        raise InputError(f"The runs of {what} have no seed in common with at least one step after the start.")
     rows = pd.concat(parts)
     if len(rows) < len(results):
         seeds = sorted(rows["seed"].unique().tolist())

@@ -16,6 +16,7 @@ from .pairing import cell_columns, check_results, conditions, jackknife, shared,
 from .words import listed, named
 from ..benchmark.store import load_results
 from ..checks import unknown_name
+from ..errors import InputError
 
 # %% ../../nbs/analysis/ranking.ipynb #9c78c2f2
 def with_study(results: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def league(results: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.DataFrame:
     groups = _group_columns(results, by)
     problems = results.groupby("method")["problem"].nunique()
     if problems.min() < results["problem"].nunique():
-        raise ValueError(f"Method {problems.idxmin()!r} lacks runs on some of the problems, so it cannot be ranked.")
+        raise InputError(f"Method {problems.idxmin()!r} lacks runs on some of the problems, so it cannot be ranked.")
 
     tables = [table.reset_index() for table in replicates(shared(results, "these problems"))]
     cells = tables[0].assign(lost=tables[0]["nauc"] > 1).groupby(groups, dropna=False)

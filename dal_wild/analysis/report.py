@@ -37,6 +37,7 @@ from ..benchmark.shipped import complete_with_rivals, taken_in_words, taken_runs
 from ..benchmark.store import declared_places, slug, with_varied_columns, write_table
 from ..benchmark.sweep import Sweep
 from ..checks import as_count
+from ..errors import InputError
 from ..experiment import case_suffix, experiment_name, grid_folder, grid_name, length_of, with_baseline
 from ..methods.registry import METHODS
 from ..problems.core import DATA
@@ -224,11 +225,11 @@ def write_report(
     if chosen["steps"] is not None:
         as_count("steps", chosen["steps"])
     if set(chosen["methods"]) == {"random"}:
-        raise ValueError("A report compares methods with 'random', so it needs at least one other method.")
+        raise InputError("A report compares methods with 'random', so it needs at least one other method.")
     sweep = complete_with_rivals(chosen | {"methods": with_baseline(chosen["methods"])}, workers, scheduler, device)
     study = Study.of(sweep)
     if study.results["method"].nunique() == 1:
-        raise ValueError("None of your method's stored runs has this grid's problems, seeds and settings.")
+        raise InputError("None of your method's stored runs has this grid's problems, seeds and settings.")
 
     is_default = settings is None and all(value is None for value in grid.values())
     folder = grid_folder(chosen["results"], grid_name(chosen), is_default)

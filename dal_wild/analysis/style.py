@@ -25,6 +25,8 @@ import psutil
 import vl_convert
 from PIL import Image
 
+from ..errors import WorkError
+
 # %% ../../nbs/analysis/style.ipynb #c7823bf8
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, BLACK = PALETTE = [
     "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#000000",
@@ -152,7 +154,7 @@ def random_line(axis: Literal["x", "y"]) -> alt.Chart:
     return alt.Chart().mark_rule(color=BLACK, strokeDash=[4, 3]).encode(**{axis: alt.datum(1)})
 
 # %% ../../nbs/analysis/style.ipynb #e030a77b
-class NoRenderer(RuntimeError):
+class NoRenderer(WorkError):
     "Charts cannot be drawn in this process's surroundings."
 
 

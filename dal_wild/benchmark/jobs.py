@@ -30,6 +30,7 @@ from .loop import ENGINE, execute
 from .plan import Plan, model_for, plan_run
 from .store import Settings, Variation, digest, run_path
 from .vary import combinations, learner_settings, locate, method_settings, with_settings
+from ..errors import InputError
 from ..learner.device import get_device
 from ..learner.interface import networks_of, predictions
 from ..methods.core import Method
@@ -112,7 +113,7 @@ def _distinct(things: Sequence[Any], kind: str) -> list[Any]:
         first = by_name.setdefault(thing.name, thing)
         same_version = thing.identity is not None and thing.identity == first.identity
         if thing != first and not same_version:
-            raise ValueError(f"Two different {kind}s are both called {thing.name!r}.")
+            raise InputError(f"Two different {kind}s are both called {thing.name!r}.")
     return list(by_name.values())
 
 

@@ -17,6 +17,7 @@ from sklearn.base import clone
 
 from .supply import rows_to_label
 from ..checks import as_count
+from ..errors import InputError
 from ..learner.adapters import as_learner
 from ..learner.device import get_device
 from ..learner.ensemble import Ensemble, check_settings, weight_count
@@ -97,18 +98,18 @@ def _checked_gamma(gamma: float | None, method: Method, k: int) -> float | None:
     "γ as a float, or None for a method that has none."
     if gamma is None:
         if method.has_gamma:
-            raise ValueError(f"Method {method.name!r} needs gamma, the pool's size over k. The paper tries 2 to 64.")
+            raise InputError(f"Method {method.name!r} needs gamma, the pool's size over k. The paper tries 2 to 64.")
         return None
     if not _is_number(gamma) or not gamma >= 1:
-        raise ValueError(f"gamma must be a number of at least 1, since the pool has k·γ points, not {gamma!r}.")
+        raise InputError(f"gamma must be a number of at least 1, since the pool has k·γ points, not {gamma!r}.")
     if k * gamma > MAX_POOL:
-        raise ValueError(f"gamma = {gamma:g} makes a pool of {k * gamma:g} points; the limit is {MAX_POOL:,}.")
+        raise InputError(f"gamma = {gamma:g} makes a pool of {k * gamma:g} points; the limit is {MAX_POOL:,}.")
     return float(gamma) if method.has_gamma else None
 
 
 def _checked_noise(noise: float) -> float:
     if not _is_number(noise) or not 0 <= noise < np.inf:
-        raise ValueError(f"noise must be a share of each output's spread, such as 0.1, not {noise!r}.")
+        raise InputError(f"noise must be a share of each output's spread, such as 0.1, not {noise!r}.")
     return float(noise)
 
 
@@ -118,15 +119,15 @@ def _checked_budget(problem: Problem, steps: int | None, budget: int | None, k: 
     if budget is not None:
         labels = as_count("budget", budget)
         if labels < n_start:
-            raise ValueError(f"budget = {labels} counts all labels, so it cannot be below the start's {n_start}.")
+            raise InputError(f"budget = {labels} counts all labels, so it cannot be below the start's {n_start}.")
     elif steps is not None:
         labels = n_start + k * as_count("steps", steps, least=0)
     else:
         labels = max(n_start + 1, min(n_start + k * PAPER_STEPS, most))
     if labels > most and problem.rows is None:
-        raise ValueError(f"The run would take {labels:,} labels; the limit is {most:,}.")
+        raise InputError(f"The run would take {labels:,} labels; the limit is {most:,}.")
     if labels > most:
-        raise ValueError(
+        raise InputError(
             f"The run needs {labels:,} labels, but the table {problem.name!r} has only {most:,} rows that are not held "
             f"out for testing. Give a budget of at most {most}, and a smaller n_start (now {n_start}) and k (now {k})."
         )

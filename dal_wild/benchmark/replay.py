@@ -17,6 +17,7 @@ from .loop import execute
 from .plan import Plan, plan_run
 from .supply import rows_to_label
 from ..checks import Array, as_count
+from ..errors import InputError
 from ..learner.interface import spreads_of
 from ..learner.surrogate import Surrogate
 from ..methods.core import Method
@@ -87,7 +88,7 @@ def replay_table(
         ['random', 'auto']
     """
     if model is not None and learner is not None:
-        raise ValueError("`model` and `learner` are two names for one argument. Give only one.")
+        raise InputError("`model` and `learner` are two names for one argument. Give only one.")
     given = learner if model is None else model
     problem = Problem.from_table(table, targets, **columns)
     n = len(problem.rows.x)
@@ -96,7 +97,7 @@ def replay_table(
         k = int(np.clip(n // (2 * (steps + 1)), SMALLEST_BATCH, LARGEST_BATCH))  # ends at about half the rows
     available = rows_to_label(problem.rows, n_test=n)
     if (steps + 1) * as_count("k", k, least=2) > available:
-        raise ValueError(f"{steps + 1} batches of {k} need more than the {available} rows that are not held out.")
+        raise InputError(f"{steps + 1} batches of {k} need more than the {available} rows that are not held out.")
 
     chosen = _with_random(methods)
     if given is None:

@@ -18,6 +18,7 @@ import pandas as pd
 from .jobs import UNVERSIONED, Job, plan_job
 from .plan import another_run
 from .store import Settings, Variation, variations_in
+from ..errors import InputError
 from ..methods.registry import METHODS, get_method
 from ..problems.registry import PROBLEMS
 
@@ -131,7 +132,7 @@ def confirm(check: Check, again: pd.DataFrame, folder: Path) -> None:
     step = int(agrees.argmin())
     parts = unversioned_parts(check.job)
     identities = " and ".join(f"{part} the identity {UNVERSIONED!r}" for part in parts)
-    raise ValueError(
+    raise InputError(
         f"The runs in {folder} are stale: {' or '.join(parts)} has changed since they were made. Run again, "
         f"{check.job} has an MSE of {fresh[step, 0]:.6g} at step {step}, where {stored[step, 0]:.6g} is stored. "
         "Use another results folder, or move the old runs out of it. If nothing has changed, and the cause is a "

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ..checks import unknown_name
+from ..errors import InputError
 from ..importing import names_code
 from ..methods.registry import PAPER_METHODS
 from ..problems.registry import PAPER_PROBLEMS
@@ -31,11 +32,11 @@ def as_list(name: str, given: Any, parse: Callable[[str], Any] = as_name) -> lis
             items = [parse(word) for word in re.findall(r"""[^\s,;\[\]'"]+""", given)]
         except ValueError:
             kind = "whole numbers" if parse is int else "numbers"
-            raise ValueError(f"{name} must be {kind}, not {given!r}.") from None
+            raise InputError(f"{name} must be {kind}, not {given!r}.") from None
     else:
         items = list(given) if isinstance(given, Iterable) else [given]
     if not items:
-        raise ValueError(f"{name} is empty.")
+        raise InputError(f"{name} is empty.")
     return items
 
 # %% ../../nbs/benchmark/settings.ipynb #a52df41a
@@ -50,7 +51,7 @@ def parse_vary(text: str) -> dict[str, list[Any]]:
     "Text such as `k=10,40 members=2,10`, as the dict that `run_sweep` takes. Raises `ValueError` if it is not such."
     before, *parts = re.split(r"([a-z_][\w.]*)\s*[=:]", text.lower())
     if before.strip():
-        raise ValueError(f"vary must name settings and their values, as in k=10,40 members=2,10, not {text!r}.")
+        raise InputError(f"vary must name settings and their values, as in k=10,40 members=2,10, not {text!r}.")
     vary: dict[str, list[Any]] = {}
     for name, values in zip(parts[::2], parts[1::2], strict=True):
         words = re.findall(r"""\([^)]*\)|[^\s,;\[\]'"]+""", values)
@@ -87,13 +88,13 @@ def read_file(path: Path) -> dict[str, Any]:
     try:
         parser.read_string(path.read_text(encoding="utf-8-sig"), source=path.name)
     except (configparser.Error, UnicodeError) as error:
-        raise ValueError(f"{path} is not an INI file in UTF-8: {error}") from None
+        raise InputError(f"{path} is not an INI file in UTF-8: {error}") from None
 
     def sections(wanted: str) -> list[configparser.SectionProxy]:
         return [parser[name] for name in parser if name.strip().lower() == wanted]
 
     if len(sections("study")) != 1:
-        raise ValueError(f"{path} must have one [study] section; it has {parser.sections()}.")
+        raise InputError(f"{path} must have one [study] section; it has {parser.sections()}.")
     found: dict[str, Any] = dict(sections("study")[0])
     for key in found:
         if key not in DEFAULTS:
@@ -101,7 +102,7 @@ def read_file(path: Path) -> dict[str, Any]:
     for section in sections("vary"):
         found["vary"] = " ".join([found.get("vary", ""), *(f"{name}={values}" for name, values in section.items())])
     if found.get("results") == "":
-        raise ValueError(f"results is empty in {path}.")
+        raise InputError(f"results is empty in {path}.")
     if "results" in found:
         found["results"] = path.parent / Path(found["results"].strip("'\"")).expanduser()
     return found
@@ -130,10 +131,10 @@ def read_settings(path: str | Path | None = None, **overrides: Any) -> dict[str,
             values = as_list(key, study[key], parse)
             if len(values) > 1:
                 hint = f" To compare several, write vary {key}=…" if key in ("k", "n_start", "noise") else ""
-                raise ValueError(f"{key} takes one value, not {len(values)}.{hint}")
+                raise InputError(f"{key} takes one value, not {len(values)}.{hint}")
             study[key] = values[0]
     if isinstance(study["vary"], str):
         study["vary"] = parse_vary(study["vary"])
     if Path(study["results"]).is_file():
-        raise ValueError(f"The results need a folder, but {study['results']} is a file.")
+        raise InputError(f"The results need a folder, but {study['results']} is a file.")
     return study | {"results": Path(study["results"])}

@@ -17,6 +17,7 @@ from .loop import ENGINE
 from .store import RUN, of_engine, read_runs, shipped_runs
 from .sweep import Sweep, complete
 from ..checks import unknown_name
+from ..errors import InputError
 from ..importing import YOUR_OWN, names_code
 from ..methods.core import Method
 from ..methods.registry import METHODS, MethodLike, get_method
@@ -27,7 +28,7 @@ def _check_is_stored(name: str, rows: pd.DataFrame, folder: Path) -> None:
     if not engines:
         raise unknown_name("method", name, dict.fromkeys([*METHODS, *rows["method"].unique(), YOUR_OWN]))
     if ENGINE not in engines:
-        raise ValueError(
+        raise InputError(
             f"The runs of {name!r} in {folder} are of engine {max(engines)}, and cannot be compared with engine "
             f"{ENGINE}'s. Give the method as {YOUR_OWN} to run it again."
         )

@@ -23,6 +23,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..atomic import atomic
+from ..errors import InputError
 
 # %% ../../nbs/benchmark/store.ipynb #58a9ea16
 FORMAT = 2
@@ -110,7 +111,7 @@ def check_agreement(all_settings: Iterable[Settings], variations: list[Variation
             first = first_seen.setdefault(owner, values)
             for key in first | values:
                 if first.get(key) != values.get(key) and not _is_varied(scope, key, variations):
-                    raise ValueError(
+                    raise InputError(
                         f"Runs with different settings cannot share {folder}: for {owner}, {key} is "
                         f"{first.get(key)!r} in one and {values.get(key)!r} in another. Use another results folder, "
                         "or move the old runs out of it. To compare the values of a setting, give them in `vary`."
@@ -178,14 +179,14 @@ def _read_table(path: Path) -> pa.Table:
         with pq.ParquetFile(path) as file:
             table = file.read(use_threads=False)
     except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{path} cannot be read ({error}). Delete it, and a sweep will run it again.") from None
+        raise InputError(f"{path} cannot be read ({error}). Delete it, and a sweep will run it again.") from None
     version = (table.schema.metadata or {}).get(b"dal_wild_format", b"").decode()
     if not version:
-        raise ValueError(f"{path} is not a dal_wild result file.")
+        raise InputError(f"{path} is not a dal_wild result file.")
     if version == "1":
         return _from_format_1(table)
     if version != str(FORMAT):
-        raise ValueError(f"{path} has format {version}, but this dal_wild reads up to {FORMAT}. Upgrade dal_wild.")
+        raise InputError(f"{path} has format {version}, but this dal_wild reads up to {FORMAT}. Upgrade dal_wild.")
     return table
 
 

@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from ..checks import Array
+from ..errors import InputError
 from ..methods.core import Indices, Method, Pool
 from ..problems.core import Problem, Rows
 from ..selection import Batch, Source, Uniform
@@ -55,7 +56,7 @@ def _designs(rows: Rows, n_test: int) -> tuple[Indices, int]:
     "The number of each row's design, and how many designs are held out."
     distinct, design = np.unique(rows.x, axis=0, return_inverse=True)
     if len(distinct) < TEST_SHARE:
-        raise ValueError(f"A benchmark needs at least {TEST_SHARE} different rows, and the table has {len(distinct)}.")
+        raise InputError(f"A benchmark needs at least {TEST_SHARE} different rows, and the table has {len(distinct)}.")
     return design.ravel(), min(len(distinct) // TEST_SHARE, n_test)
 
 
@@ -98,7 +99,7 @@ class RowSupply:
         return self.rows.x[self.offered]
 
     def admit(self, proposed: Pool, k: int, rng: np.random.Generator) -> Pool:
-        raise ValueError("A table has labels for its own rows only.")
+        raise InputError("A table has labels for its own rows only.")
 
     def label(self, batch: Batch) -> Array:
         picked = self.offered[batch.picks]

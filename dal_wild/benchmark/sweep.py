@@ -42,12 +42,13 @@ from dal_wild.benchmark.store import (
 )
 from .vary import Vary
 from ..checks import as_count
+from ..errors import WorkError
 from ..methods.registry import MethodLike
 from ..problems.core import Problem
 from ..workers.pool import DaskWorkers
 
 # %% ../../nbs/benchmark/sweep.ipynb #5e88fc95
-class SweepError(RuntimeError):
+class SweepError(WorkError):
     "Some runs of a sweep failed. The others are stored."
 
 # %% ../../nbs/benchmark/sweep.ipynb #ccce1ed5

@@ -18,6 +18,7 @@ import numpy as np
 
 from .store import SCHEMA, Variation
 from ..checks import unknown_name
+from ..errors import InputError
 from ..methods.core import Method
 
 # %% ../../nbs/benchmark/vary.ipynb #963c0ba7
@@ -28,7 +29,7 @@ def _values(name: str, given: Any) -> list[Any]:
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
     values = [value.item() if isinstance(value, np.generic) else value for value in (given if is_several else [given])]
     if not values:
-        raise ValueError(f"vary has no values for {name!r}.")
+        raise InputError(f"vary has no values for {name!r}.")
     return values
 
 
@@ -36,7 +37,7 @@ def combinations(vary: Vary) -> list[dict[str, Any]]:
     "One dict of changes for each case to run. Raises `ValueError` if `vary` is not a dict or a list of dicts."
     grids = [vary] if isinstance(vary, Mapping) else vary
     if not isinstance(grids, Sequence) or not all(isinstance(grid, Mapping) for grid in grids):
-        raise ValueError(f"vary must be a dict such as {{'k': [10, 40]}}, or a list of such dicts, not {vary!r}.")
+        raise InputError(f"vary must be a dict such as {{'k': [10, 40]}}, or a list of such dicts, not {vary!r}.")
     cases = []
     for grid in grids or [{}]:
         lists = [_values(name, given) for name, given in grid.items()]
@@ -93,7 +94,7 @@ def learner_settings(model: Any) -> dict[str, Any]:
 def locate(name: str, model: Any, methods: Sequence[Method]) -> dict[str, Variation]:
     "The place of a varied name in the settings of each method that it affects. Raises `ValueError` if there is none."
     if name in TAKEN_NAMES:
-        raise ValueError(
+        raise InputError(
             f"{name!r} cannot be varied under that name. γ, the seeds and the length of a run have arguments of their "
             f"own. For a setting of the learner or of a method, write 'learner.{name}' or 'METHOD.{name}'."
         )

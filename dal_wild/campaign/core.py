@@ -28,6 +28,7 @@ from dal_wild.campaign.strategy import (
     to_settings,
 )
 from ..checks import as_count
+from ..errors import InputError
 from ..goals.aims import Names, Wanted, read_objective
 from ..goals.best import Best
 from ..goals.status import Status, surprise_lines, surprise_table
@@ -306,7 +307,7 @@ class Campaign:
             3.0
         """
         if not 0 < level < 1:
-            raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
+            raise InputError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
         designs, conditions = read_designs(designs, self.runs), read_objective(self.runs, where=where).conditions
         return prediction_table(self._strategy.model(self.runs), designs.frame, designs.x, level, conditions)
 
@@ -582,6 +583,6 @@ class Campaign:
     def _ready_store(self) -> Store:
         "The store, told the settings to keep."
         if self._store is None:
-            raise ValueError("Give a path to save the campaign to.")
+            raise InputError("Give a path to save the campaign to.")
         self._store.settings = to_settings(self._strategy)
         return self._store

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from .memory import memory_from_plain, memory_to_plain
+from ..errors import InputError
 from ..space.core import Space
 from ..space.names import key
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON, limit_sign
@@ -84,7 +85,7 @@ class Writer:
         return self._pool[1]
 
 # %% ../../nbs/campaign/file_format.ipynb #75304f95
-class NewerFormat(ValueError):
+class NewerFormat(InputError):
     "The file was written by a later version."
 
 
@@ -96,9 +97,9 @@ SETTINGS = {"seed": int, "method": str, "own": list}
 def _check_parts(what: str, content: Any, kinds: dict[str, Any]) -> None:
     for name, kind in kinds.items():
         if not isinstance(content, dict) or name not in content:
-            raise ValueError(f"{what} has no {name!r}")
+            raise InputError(f"{what} has no {name!r}")
         if not isinstance(content[name], kind):
-            raise ValueError(f"{name!r} cannot be {_json(content[name])[:40]}")
+            raise InputError(f"{name!r} cannot be {_json(content[name])[:40]}")
 
 # %% ../../nbs/campaign/file_format.ipynb #3ad63079
 def _is_number(cell: object) -> bool:
@@ -113,13 +114,13 @@ def _check_table(what: str, table: Any, limits: bool = False) -> None:
     _check_parts(what, table, {"columns": list, "rows": list, "marks": str})
     columns = table["columns"]
     if not all(isinstance(name, str) for name in columns) or len(set(map(key, columns))) < len(columns):
-        raise ValueError(f"the columns of {what} are not distinct names")
+        raise InputError(f"the columns of {what} are not distinct names")
     for number, row in enumerate(table["rows"], start=1):
         if not isinstance(row, list) or len(row) != len(columns):
-            raise ValueError(f"row {number} of {what} does not have one cell for each of its {len(columns)} columns")
+            raise InputError(f"row {number} of {what} does not have one cell for each of its {len(columns)} columns")
         odd = (cell for cell in row if type(cell) not in (str, int, float, type(None)))
         if not all(limits and _is_limit(cell) for cell in odd):
-            raise ValueError(f"row {number} of {what} has a cell that is neither text nor a number")
+            raise InputError(f"row {number} of {what} has a cell that is neither text nor a number")
 
 # %% ../../nbs/campaign/file_format.ipynb #51408239
 SAME_TEXT = "always the same text"  # format 1's reason for leaving out a constant column
@@ -151,8 +152,8 @@ def from_format_1(content: dict[str, Any]) -> dict[str, Any]:
 def _read_run(runs: Runs, cells: dict[str, Any], number: int) -> RunEntry:
     "One row's filled cells as a run."
 
-    def damaged(column: str) -> ValueError:
-        return ValueError(f"row {number} of the runs cannot have {cells.get(column)!r} under {column!r}")
+    def damaged(column: str) -> InputError:
+        return InputError(f"row {number} of the runs cannot have {cells.get(column)!r} under {column!r}")
 
     for name, own in zip(runs.inputs, runs.space.names, strict=True):
         if name not in cells and own in runs.space.branches:
@@ -190,11 +191,11 @@ def _read_run(runs: Runs, cells: dict[str, Any], number: int) -> RunEntry:
 def _read_runs(content: dict[str, Any]) -> Runs:
     columns, rows = content["runs"]["columns"], content["runs"]["rows"]
     if not content["targets"] or not all(isinstance(name, str) for name in content["targets"]):
-        raise ValueError("its targets are not names")
+        raise InputError("its targets are not names")
     spec, style = content["space"], Style.from_plain(content["style"])
     runs = Runs(spec, Space.read(spec), content["targets"], columns, content["left_out"], content["constants"], style)
     if missing := [name for name in runs.columns.names if name not in columns]:
-        raise ValueError(f"the runs have no column {missing[0]!r}")
+        raise InputError(f"the runs have no column {missing[0]!r}")
     filled = ({name: cell for name, cell in zip(columns, row, strict=True) if is_filled(cell)} for row in rows)
     runs.set_entries([_read_run(runs, cells, number) for number, cells in enumerate(filled, start=1)])
     runs.is_inferred = content.get("inferred") is True

@@ -23,6 +23,7 @@ from .outcomes import judged, store_ending
 from .progress import Progress
 from .store import Store
 from ..checks import as_count
+from ..errors import InputError
 from ..runner.core import drive
 from ..runner.outages import CONTROL, FailureWatch
 from ..runner.simulations import Simulations
@@ -194,9 +195,9 @@ def _largest_budget(runs: Runs) -> float:
 def _check_options(runs: Runs, budget: int, k: int, until: float | None) -> None:
     check_batch(k)
     if until is None and budget > _largest_budget(runs):
-        raise ValueError(f"A budget of {budget:,} would take the campaign past the limit of {MAX_RUNS:,} runs.")
+        raise InputError(f"A budget of {budget:,} would take the campaign past the limit of {MAX_RUNS:,} runs.")
     if until is not None and not (isinstance(until, Real) and 0 < until < 1):
-        raise ValueError(f"until is a share of each target's spread, between 0 and 1, such as 0.05; not {until!r}.")
+        raise InputError(f"until is a share of each target's spread, between 0 and 1, such as 0.05; not {until!r}.")
 
 # %% ../../nbs/campaign/jobs.ipynb #434ac033
 def run_jobs(

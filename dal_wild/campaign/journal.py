@@ -16,6 +16,7 @@ from typing import Self
 import numpy as np
 
 from .store import Store
+from ..errors import InputError
 from ..runner.simulator import Outcome
 from ..tables.run import RunEntry
 from ..tables.runs import Runs
@@ -51,7 +52,7 @@ class Journal:
         try:
             left = [_from_line(line, runs) for line in self._stored]
         except (ValueError, LookupError, TypeError) as error:
-            raise ValueError(
+            raise InputError(
                 f"{self.path} holds runs that do not fit this campaign ({error!r}). Move it away."
             ) from None
         if left:
@@ -98,7 +99,7 @@ class Journal:
 def _from_line(line: bytes, runs: Runs) -> tuple[RunEntry, Outcome]:
     stored = json.loads(line)
     if stored["format"] != FORMAT or set(stored["inputs"]) != set(runs.inputs):
-        raise ValueError("another format, or other inputs")
+        raise InputError("another format, or other inputs")
     settings = tuple(stored["inputs"][name] for name in runs.inputs)
     run = RunEntry(settings, np.full(len(runs.targets), np.nan), picked_by=stored["picked_by"], job=stored["run"])
     return run, Outcome(stored["run"], stored["values"], stored["error"])

@@ -9,6 +9,7 @@ __all__ = ['merged_entries', 'merge']
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..errors import InputError
 from ..space.names import key
 from ..tables.identity import combined, pair_up, same_run, successors
 from ..tables.run import RunEntry
@@ -77,7 +78,7 @@ def _respelled(run: RunEntry, like: Runs) -> RunEntry:
 def merge(base: Runs, ours: Runs, theirs: Runs) -> Runs:
     "The campaign with the changes of both sides. Raises a ValueError if they have other targets, or two new spaces."
     if base.spec != ours.spec != theirs.spec != base.spec:
-        raise ValueError("both have changed the space")
+        raise InputError("both have changed the space")
     spec = theirs.spec if ours.spec == base.spec else ours.spec
     named = [*ours.given_targets, *theirs.given_targets]
     we_asked = (ours.picked_by != "").sum() > (base.picked_by != "").sum()
@@ -87,7 +88,7 @@ def merge(base: Runs, ours: Runs, theirs: Runs) -> Runs:
         if version.spec != spec:
             change_space(version, spec)
     if list(map(key, ours.targets)) != list(map(key, theirs.targets)):
-        raise ValueError(f"its targets are {theirs.targets[:10]}, not {ours.targets[:10]}")
+        raise InputError(f"its targets are {theirs.targets[:10]}, not {ours.targets[:10]}")
     for name in theirs.columns.names:
         ours.columns.add(name)
     their_entries = [_respelled(run, ours) for run in theirs.entries]

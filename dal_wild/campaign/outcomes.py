@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..errors import InputError
 from ..runner.results import UNIT, as_number
 from ..runner.simulator import Outcome, Values, failure
 from ..space.names import key
@@ -20,7 +21,7 @@ from ..tables.runs import Runs, without_codes
 from ..tables.units import BARE, convert, read_limit
 
 # %% ../../nbs/campaign/outcomes.ipynb #a3b3f2b7
-class WrongValues(ValueError):
+class WrongValues(InputError):
     "What the simulator returned does not fit the targets."
 
 

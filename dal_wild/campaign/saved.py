@@ -15,6 +15,7 @@ from uuid import uuid4
 from ..atomic import atomic
 from .file_format import NewerFormat, Writer, read_campaign
 from .store import Store
+from ..errors import InputError
 from ..space.names import key
 from ..tables.identity import pair_up, same_run
 from ..tables.run import RunEntry
@@ -91,12 +92,12 @@ class SavedCampaign(Store):
     def _check_replaceable(self, runs: Runs, stored: Runs) -> None:
         with nullcontext() if self._claimed else self.claim():  # refused while a runner works on the stored one
             if lost := _what_is_lost(runs, stored):
-                raise ValueError(f"{self.path} has {lost}. Go on with Campaign.load, or use another path.")
+                raise InputError(f"{self.path} has {lost}. Go on with Campaign.load, or use another path.")
 
     def _parse(self, data: bytes) -> tuple[Runs, dict[str, Any]]:
         try:
             return read_campaign(data)
         except NewerFormat as error:
-            raise ValueError(f"{self.path} {error}") from None
+            raise InputError(f"{self.path} {error}") from None
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
-            raise ValueError(f"{self.path} is not a saved campaign, or is damaged: {error}") from None
+            raise InputError(f"{self.path} is not a saved campaign, or is damaged: {error}") from None

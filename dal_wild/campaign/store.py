@@ -16,6 +16,7 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from .merging import merge
+from ..errors import InputError
 from ..tables.runs import Runs
 
 # %% ../../nbs/campaign/store.ipynb #0d67b111
@@ -28,7 +29,7 @@ def acquire(path: Path, wait: float, busy: str) -> BaseFileLock:
     try:
         return FileLock(path).acquire(wait).lock
     except Timeout:
-        raise ValueError(busy) from None
+        raise InputError(busy) from None
     except OSError as error:
         if error.errno not in NO_LOCKS:
             raise
@@ -36,7 +37,7 @@ def acquire(path: Path, wait: float, busy: str) -> BaseFileLock:
     try:
         return SoftFileLock(marker).acquire(max(wait, 0.2)).lock  # clearing a stale one takes a second attempt
     except Timeout:
-        raise ValueError(f"{busy} If there is none, delete {marker}.") from None
+        raise InputError(f"{busy} If there is none, delete {marker}.") from None
 
 # %% ../../nbs/campaign/store.ipynb #155a1fdd
 class Store(ABC):
@@ -85,7 +86,7 @@ class Store(ABC):
         try:
             runs.become(merge(base, runs, theirs))
         except ValueError as error:
-            raise ValueError(
+            raise InputError(
                 f"{self.path} was changed by someone else, and cannot be merged: {error}. Save to another path."
             ) from None
         self._seen = theirs

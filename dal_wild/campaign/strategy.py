@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 
 from ..checks import as_count, lookup
+from ..errors import InputError
 from ..goals.aims import Objective, read_objective
 from ..goals.best import Best
 from ..goals.core import Goal
@@ -85,13 +86,13 @@ def ask(runs: Runs, k: int, strategy: Strategy, **request: Any) -> pd.DataFrame:
 def best_settings(runs: Runs, k: int, strategy: Strategy, fix: Fixed | None = None, **aims: Any) -> Best:
     model, objective = strategy.model(runs), read_objective(runs, **aims)
     if not objective.aims:
-        raise ValueError("Say what is best, with maximize, minimize or match.")
+        raise InputError("Say what is best, with maximize, minimize or match.")
     return Best(objective, model, space_for(objective, open_today(runs, fix)), as_count("k", k), strategy.seed)
 
 # %% ../../nbs/campaign/strategy.ipynb #815c7ad0
 def status_now(runs: Runs, strategy: Strategy, objective: Objective, trend: bool) -> Status:
     if objective.conditions and not objective.aims:
-        raise ValueError("`where` needs an aim, which is maximize, minimize or match.")
+        raise InputError("`where` needs an aim, which is maximize, minimize or match.")
     learner = strategy.learner
     if (model := strategy.model_if_any(runs)) is None:
         few = f"There are too few results to judge a model: it needs {fewest_for(learner)} of each target."
@@ -120,6 +121,6 @@ def from_settings(settings: Mapping[str, Any], learner: Any, method: MethodLike 
     "The strategy that was saved, if any was. Raises ValueError if a part of the user's own is not passed again."
     for name, given in (("model", learner), ("method", method)):
         if name in settings.get("own", ()) and given is None:
-            raise ValueError(f"This campaign used a {name} of your own. Pass it to `load` again, as {name}=.")
+            raise InputError(f"This campaign used a {name} of your own. Pass it to `load` again, as {name}=.")
     method = method or lookup("method", settings.get("method") or DEFAULT_METHOD, METHODS)  # a file never names code
     return Strategy(get_method(method), learner, settings.get("seed", 0))

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..atomic import atomic
 from .store import Store
+from ..errors import InputError
 from ..space.names import matching
 from ..tables.cells import JOB, MARKER
 from ..tables.editing import TableChanged, TableFile
@@ -103,7 +104,7 @@ class TableStore(Store):
                 return self._write(runs)
             except TableChanged:
                 continue
-        raise ValueError(f"{self.path} keeps changing while it is being written.")
+        raise InputError(f"{self.path} keeps changing while it is being written.")
 
     def _catch_up(self, runs: Runs) -> None:
         "Create the file if it is missing, and merge it into `runs` if someone else has written it."

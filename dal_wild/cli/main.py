@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Command', 'COMMANDS', 'OBJECTS_BETWEEN_COLLECTIONS', 'SPELT_OUT', 'FAILED', 'BAD_INPUT', 'INTERRUPTED', 'UNEXPECTED',
-           'build_parser', 'collect_less_garbage', 'allow_any_character', 'is_for_the_user', 'main']
+           'build_parser', 'collect_less_garbage', 'allow_any_character', 'main']
 
 # %% ../../nbs/cli/main.ipynb #83529e90
 import atexit
@@ -15,10 +15,10 @@ import sys
 import traceback
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from opcode import opname
 
 from .. import __version__
 from . import benchmark, build_adm, example, experiment, explain, run
+from ..errors import InputError, WorkError
 
 # %% ../../nbs/cli/main.ipynb #b82f85dc
 Command = tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int], str]  # its flags, itself, its summary
@@ -74,19 +74,6 @@ def allow_any_character() -> None:
         if isinstance(stream, io.TextIOWrapper) and not codecs.lookup(stream.encoding).name.startswith("utf"):
             stream.reconfigure(errors="dal_wild")
 
-# %% ../../nbs/cli/main.ipynb #04980951
-def is_for_the_user(error: Exception) -> bool:
-    "Whether an error is the system's, has one of this package's classes, or comes from one of its `raise` statements."
-    if isinstance(error, OSError) or type(error).__module__.startswith("dal_wild."):
-        return True
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    if last is None or not last.tb_frame.f_globals.get("__name__", "").startswith("dal_wild."):
-        return False
-    is_raise = opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
-    return is_raise and isinstance(error, ValueError | RuntimeError)
-
 # %% ../../nbs/cli/main.ipynb #c79f3371
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit statuses
 UNEXPECTED = "dal-wild: this error was not foreseen. Unless it arose in code of your own, it is a fault in dal_wild."
@@ -104,10 +91,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\ndal-wild: interrupted. Run the same command to go on.", file=sys.stderr)
         return INTERRUPTED
-    except Exception as error:
-        if not is_for_the_user(error):
-            print(traceback.format_exc(), UNEXPECTED, sep="", file=sys.stderr)
-            return FAILED
+    except (InputError, WorkError, OSError) as error:
         message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         print(f"dal-wild: {message}", *getattr(error, "__notes__", []), sep="\n", file=sys.stderr)
-        return FAILED if isinstance(error, RuntimeError) else BAD_INPUT
+        return FAILED if isinstance(error, WorkError) else BAD_INPUT
+    except Exception:
+        print(traceback.format_exc(), UNEXPECTED, sep="", file=sys.stderr)
+        return FAILED

@@ -18,6 +18,7 @@ from ..campaign.saved import SavedCampaign, is_saved_campaign
 from ..campaign.store import Store
 from ..campaign.table_store import TableStore, WorkbookStore
 from .options import match_file, named_values
+from ..errors import InputError
 from ..space.expressions import Condition, Expression
 from ..space.names import key, matching
 from ..space.spec import Spec, read_named, read_spec
@@ -90,7 +91,7 @@ def aims_among_inputs(args: Namespace, table: Table, aims: list[str], others: li
         if set(between) - set(named):
             apart.append(aim)
         elif between and ROWS_PER_SETTING * table.cells[aim].nunique() <= table.cells[aim].count():
-            raise ValueError(f"Is {aim!r} an input or a result? Name it with --input or with --target.")
+            raise InputError(f"Is {aim!r} an input or a result? Name it with --input or with --target.")
     return sorted(apart)
 
 # %% ../../nbs/cli/opening.ipynb #27089308
@@ -138,7 +139,7 @@ def tables_and_targets(
 # %% ../../nbs/cli/opening.ipynb #d877ec88
 def required(targets: list[str]) -> list[str]:
     if not targets:
-        raise ValueError("Name each result column with --target.")
+        raise InputError("Name each result column with --target.")
     return targets
 
 
@@ -159,9 +160,9 @@ def open_store(args: Namespace, given: Spec) -> Store:
     if is_saved(args):
         for flag, value in {"--ignore": args.ignore, "--input": args.input, "--pool": pool}.items():
             if value:
-                raise ValueError(f"{args.table} is a saved campaign, which has its own columns. Leave out {flag}.")
+                raise InputError(f"{args.table} is a saved campaign, which has its own columns. Leave out {flag}.")
         if args.failed:
-            raise ValueError(f"{args.table} is a saved campaign. Give its codes under [targets] with --space.")
+            raise InputError(f"{args.table} is a saved campaign. Give its codes under [targets] with --space.")
         return SavedCampaign(args.table)
     if is_workbook(args.table):
         exists = args.table.is_file() and args.table.stat().st_size > 0
@@ -179,7 +180,7 @@ def _apply_to_saved(args: Namespace, given: Spec, campaign: "Campaign") -> None:
     targets = campaign.runs.wanted
     for target in args.target:
         if not matching(target, targets):
-            raise ValueError(f"{args.table} has the targets {targets[:10]}, and not {target!r}.")
+            raise InputError(f"{args.table} has the targets {targets[:10]}, and not {target!r}.")
     if args.space is not None:
         campaign.change_space(given)
     campaign.runs.style = replace(campaign.runs.style, encoding=args.encoding or "")

@@ -11,6 +11,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
+
 # %% ../../nbs/cli/options.ipynb #c4cab572
 def failure_codes(text: str) -> list[float]:
     return [] if text.casefold() == "none" else [float(text)]
@@ -97,9 +99,9 @@ def named_values(flag: str, pairs: list[str]) -> dict[str, str]:
     for given in pairs:
         name, _, value = (part.strip() for part in given.rpartition("="))
         if not name or not value:
-            raise ValueError(f"{flag} takes NAME=VALUE, such as speed=50, not {given!r}.")
+            raise InputError(f"{flag} takes NAME=VALUE, such as speed=50, not {given!r}.")
         if values.setdefault(name, value) != value:
-            raise ValueError(f"{flag} gives {name!r} two values: {values[name]} and {value}.")
+            raise InputError(f"{flag} gives {name!r} two values: {values[name]} and {value}.")
     return values
 
 # %% ../../nbs/cli/options.ipynb #59b65fae

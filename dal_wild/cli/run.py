@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .options import add_picking_options, add_table_options, goal_of
+from ..errors import InputError
 from ..workers.signals import Terminated
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def simulator_of(args: Namespace) -> "Command | str":
         return Command(args.command, args.folder or args.table.with_suffix(""), args.template, args.results)
     for flag, given in {"--template": args.template, "--results": args.results, "--folder": args.folder}.items():
         if given:
-            raise ValueError(f"{flag} is for a --command. A Python --simulator returns its results.")
+            raise InputError(f"{flag} is for a --command. A Python --simulator returns its results.")
     return args.simulator
 
 # %% ../../nbs/cli/run.ipynb #5d5b84ad

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Array
+from ..errors import InputError
 from ..model.quantities import Quantities
 from ..model.views import views_of
 from ..space.expressions import Condition
@@ -90,11 +91,11 @@ def read_match(match: Wanted, runs: Runs) -> Match:
         match = pd.DataFrame([row])
     table = runs.table(match, runs.targets, name="match")
     if len(table) != 1:
-        raise ValueError(f"{table.name} must have one row of values to match, not {len(table)}.")
+        raise InputError(f"{table.name} must have one row of values to match, not {len(table)}.")
     values = read_results(table, runs.targets, runs.style)[0][0]
     wanted = {target: value for target, value in zip(runs.targets, values.tolist(), strict=True) if np.isfinite(value)}
     if not wanted:
-        raise ValueError(f"{table.name} has no number for any of the targets {runs.targets[:10]}.")
+        raise InputError(f"{table.name} has no number for any of the targets {runs.targets[:10]}.")
     groups = [[runs.targets[i] for i in view.columns if runs.targets[i] in wanted] for view in views_of(runs)]
     return Match(wanted, [group for group in groups if group])
 
@@ -126,7 +127,7 @@ def read_extremes(given: Names, sign: float, quantities: Quantities) -> list[Ext
         names = matching(str(text), quantities.names)
         name = names[0] if len(names) == 1 else find("target, input or derived column:", str(text), quantities.names)
         if name in quantities.categories:
-            raise ValueError(f"{name!r} is a category, which has no largest or smallest value. Name it in `where`.")
+            raise InputError(f"{name!r} is a category, which has no largest or smallest value. Name it in `where`.")
         aims.append(Extreme(name, sign))
     return list(dict.fromkeys(aims))
 
@@ -139,11 +140,11 @@ def read_objective(
     aims: list[Aim] = [*read_extremes(maximize, 1.0, quantities), *read_extremes(minimize, -1.0, quantities)]
     names = [aim.name for aim in aims]
     if both := [name for name in names if names.count(name) > 1]:
-        raise ValueError(f"{both[0]!r} cannot be both maximized and minimized.")
+        raise InputError(f"{both[0]!r} cannot be both maximized and minimized.")
     if match is not None:
         aims.append(read_match(match, runs))
     if len(aims) > MOST_AIMS:
-        raise ValueError(
+        raise InputError(
             f"There are {len(aims)} aims, and the limit is {MOST_AIMS}: with more, hardly any run beats another. "
             "Put some in `where`, or combine them under [derived]."
         )

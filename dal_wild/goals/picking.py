@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import Array
+from ..errors import InputError
 from .aims import Objective
 from .candidates import unvisited
 from .core import MOST_PENDING, Choice, Goal, Request
@@ -35,10 +36,10 @@ def read_goal(objective: Objective, around: Array | None, method: Method, seed: 
     "The goal of an objective, which may be empty. Raises `ValueError` if its parts do not go together."
     if around is not None:
         if objective.aims or not objective.columns:
-            raise ValueError("`around` takes a `where` that names a target, and none of maximize, minimize and match.")
+            raise InputError("`around` takes a `where` that names a target, and none of maximize, minimize and match.")
         return Narrow(objective, around)
     if objective.conditions and not objective.aims:
-        raise ValueError("`where` needs an aim, which is maximize, minimize or match, or a design to look `around`.")
+        raise InputError("`where` needs an aim, which is maximize, minimize or match, or a design to look `around`.")
     return Improve(objective) if objective.aims else Learn(method, seed)
 
 

@@ -18,6 +18,7 @@ from sklearn.utils import TargetTags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from ..checks import Array
+from ..errors import InputError
 from ..importing import is_instance
 from .committee import Committee, committee_of, seeded_copy, takes_bootstrap
 from .covariance import MOST_JOINT_TARGETS, offers_covariance, own_fields
@@ -148,13 +149,13 @@ def as_learner(model: Any, space: Space, seed: int, balanced: bool = False) -> A
     With `balanced`, every target counts alike, whatever its units. Raises `ValueError` if `model` is not a regressor.
     """
     if isinstance(model, type):
-        raise ValueError(f"A model must be an object, not a class: write {model.__name__}() with brackets.")
+        raise InputError(f"A model must be an object, not a class: write {model.__name__}() with brackets.")
     if _is_module(model) and not hasattr(model, "fit"):
         from dal_wild.learner.modules import ModuleRegressor
 
         model = ModuleRegressor(model)
     if not hasattr(model, "fit") or not (hasattr(model, "predict") or offers(model, HasMembers)):
-        raise ValueError(f"A model needs `fit` and `predict`, or must be a PyTorch module; {model!r} is neither.")
+        raise InputError(f"A model needs `fit` and `predict`, or must be a PyTorch module; {model!r} is neither.")
 
     settings = model.get_params(deep=False) if hasattr(model, "get_params") else {}
     if not {"space", "random_state"} <= settings.keys():

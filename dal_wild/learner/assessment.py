@@ -18,6 +18,7 @@ from scipy.spatial import KDTree
 from sklearn.base import clone
 
 from ..checks import Array
+from ..errors import InputError
 from .calibration import Calibration
 from .committee import Committee, committee_of, takes_bootstrap
 from .covariance import committee_field, offers_covariance, own_fields
@@ -67,7 +68,7 @@ class CrossValidation:
         self.model, self.x, self.y, self.space = model, x, y, space
         distinct, points, copies = np.unique(space.encode(x), axis=0, return_inverse=True, return_counts=True)
         if len(distinct) < FOLDS:
-            raise ValueError(f"Judging a model takes runs at {FOLDS} different settings; there are {len(distinct)}.")
+            raise InputError(f"Judging a model takes runs at {FOLDS} different settings; there are {len(distinct)}.")
         self.tree = KDTree(distinct)
         self.gap = np.quantile(self.tree.query(distinct, k=2)[0][:, 1], GAP_QUANTILE)
         self.held_out_, doubt = hold_out(model, x, y, points)

@@ -17,6 +17,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from ..checks import Array
+from ..errors import InputError
 from ..importing import is_instance
 from .interface import HasMembers, as_prediction, offers, predict_takes, predictions
 
@@ -89,11 +90,11 @@ def committee_of(model: Any, x: Array, y: Array, rng: np.random.Generator) -> Co
     if predict_takes(model, "return_std"):
         return partial(quantile_members, model)
     if not hasattr(model, "fit"):
-        raise ValueError(
+        raise InputError(
             f"A committee needs `predict_members`, `return_std` or `fit`; {type(model).__name__} has none."
         )
     if len(y) == 0:
-        raise ValueError(
+        raise InputError(
             f"A committee of {type(model).__name__} models is fitted to the labelled points: pass x and y."
         )
     return bootstrap(model, x, y, rng)

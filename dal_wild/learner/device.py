@@ -12,6 +12,7 @@ from functools import cache
 import torch
 
 from ..checks import unknown_name
+from ..errors import InputError
 
 # %% ../../nbs/learner/device.ipynb #32f99363
 @cache
@@ -38,9 +39,9 @@ def get_device(name: str, weights: int = 0) -> torch.device:
         raise unknown_name("device", name, DEVICES)
     if name == "cuda":
         if not torch.cuda.is_available():
-            raise ValueError("device='cuda' was asked for, but PyTorch sees no GPU. Use 'cpu' or 'auto'.")
+            raise InputError("device='cuda' was asked for, but PyTorch sees no GPU. Use 'cpu' or 'auto'.")
         if fault := card_fault():
-            raise ValueError(f"device='cuda' was asked for, but the GPU does not work: {fault}. Use 'cpu' or 'auto'.")
+            raise InputError(f"device='cuda' was asked for, but the GPU does not work: {fault}. Use 'cpu' or 'auto'.")
         return torch.device("cuda")
     if name == "auto" and weights >= LARGE_NETWORKS and torch.cuda.is_available():
         if (fault := card_fault()) is None:

@@ -19,6 +19,7 @@ from pandas.api.types import infer_dtype, is_scalar
 from scipy.spatial.distance import pdist, squareform
 
 from ..checks import Array
+from ..errors import InputError
 from .gp.hyperparameters import CATEGORY, NUMBER, Geometry
 from .gp.kernel import LEVEL_GAP
 from ..space.core import Space
@@ -37,7 +38,7 @@ def in_order(X: Any, names: Sequence[str]) -> Any:
     if set(names) == set(X.columns):
         return X[list(names)]
     if all(isinstance(name, str) for name in X.columns):
-        raise ValueError(f"X has the columns {list(X.columns)}, but the model's inputs are {list(names)}.")
+        raise InputError(f"X has the columns {list(X.columns)}, but the model's inputs are {list(names)}.")
     return X
 
 # %% ../../nbs/learner/encoding.ipynb #7fc53511
@@ -54,16 +55,16 @@ def as_numbers(name: Any, column: pd.Series) -> Array:
     try:
         values = column.to_numpy(dtype=np.float64, na_value=np.nan)
     except ValueError as error:
-        raise ValueError(f"Input {name!r} must hold numbers: {error}.") from None
+        raise InputError(f"Input {name!r} must hold numbers: {error}.") from None
     if not np.isfinite(values).all():
-        raise ValueError(f"Input {name!r} contains NaN or infinity. Every run needs a value for every input.")
+        raise InputError(f"Input {name!r} contains NaN or infinity. Every run needs a value for every input.")
     return values
 
 
 def places_among(name: Any, column: pd.Series, levels: Sequence[Any]) -> NDArray[np.intp]:
     "Each value's place among the `levels`, or -1."
     if column.isna().any():
-        raise ValueError(f"Input {name!r} contains NaN. Every run needs a value for every input.")
+        raise InputError(f"Input {name!r} contains NaN. Every run needs a value for every input.")
     return pd.Index(levels, dtype=object).get_indexer(column.astype(object))
 
 # %% ../../nbs/learner/encoding.ipynb #26b09fb6
@@ -107,13 +108,13 @@ class Declared:
             try:
                 return self.kind.encode(values)
             except ValueError as error:
-                raise ValueError(f"Input {self.name!r}: {error}") from None
+                raise InputError(f"Input {self.name!r}: {error}") from None
         if infer_dtype(column) in NUMERIC:
             places = pd.Index(self.kind.codes).get_indexer(as_numbers(self.name, column))
         else:
             places = places_among(self.name, column, self.levels)
         if (places < 0).any():
-            raise ValueError(f"Input {self.name!r}: {column[places < 0].iloc[0]!r} is none of {list(self.levels)}.")
+            raise InputError(f"Input {self.name!r}: {column[places < 0].iloc[0]!r} is none of {list(self.levels)}.")
         return places[:, None].astype(float)
 
 # %% ../../nbs/learner/encoding.ipynb #c72ae4a4

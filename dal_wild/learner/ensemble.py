@@ -23,6 +23,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from torch import Tensor
 
 from ..checks import Array, as_count, unknown_name
+from ..errors import InputError
 from ..jit import HAS_NUMBA
 from .device import DEVICES, get_device
 from .encoding import in_order
@@ -51,7 +52,7 @@ def measured_rows(x: Array, y: Array) -> tuple[Array, Array]:
     missing = np.isnan(y).reshape(len(x), -1)
     empty_columns = np.flatnonzero(missing.all(axis=0))
     if len(empty_columns):
-        raise ValueError(f"Column {empty_columns[0]} of y is all NaN. Each output needs a measured value.")
+        raise InputError(f"Column {empty_columns[0]} of y is all NaN. Each output needs a measured value.")
     empty_rows = missing.all(axis=1)
     if empty_rows.any():
         return x[~empty_rows], y[~empty_rows]
@@ -194,7 +195,7 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
         targets = labels.reshape(len(x), -1)
         shape = (targets.shape[1], *(repr(getattr(self, name)) for name in _ARCHITECTURE))
         if warm and shape != self.shape_:
-            raise ValueError(f"A warm start needs the same number of outputs and the same {', '.join(_ARCHITECTURE)}.")
+            raise InputError(f"A warm start needs the same number of outputs and the same {', '.join(_ARCHITECTURE)}.")
 
         done = self.fits_ if warm else 0
         self.fits_ = 0  # a fit that fails leaves no model to predict with
@@ -342,19 +343,19 @@ _CHOICES = {
 
 def _check_positive(name: str, value: object) -> None:
     if not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise ValueError(f"{name} must be a positive number, not {value!r}.")
+        raise InputError(f"{name} must be a positive number, not {value!r}.")
 
 
 def _check_below(name: str, value: ArrayLike, limit: float) -> None:
     "Check that `value`, or each number in it, lies in [0, limit)."
     if not all(isinstance(part, Real) and 0 <= float(part) < limit for part in np.ravel(value)):
-        raise ValueError(f"{name} must be at least 0 and below {limit}, not {value!r}.")
+        raise InputError(f"{name} must be at least 0 and below {limit}, not {value!r}.")
 
 
 def check_settings(model: Ensemble) -> None:
     "Raise a `ValueError` that names the first setting of `model` that makes no sense."
     if np.ndim(model.hidden) != 1 or len(model.hidden) == 0:
-        raise ValueError(f"hidden must list the width of each layer, such as (48, 48), not {model.hidden!r}.")
+        raise InputError(f"hidden must list the width of each layer, such as (48, 48), not {model.hidden!r}.")
     for width in model.hidden:
         as_count("Each width in hidden", width)
     as_count("members", model.members)
@@ -405,7 +406,7 @@ def _head(model: Ensemble, inputs: int, outputs: int) -> list[Layer]:
     if model.head != "convolutional":
         return [Dense(inputs, outputs, OUTPUT_GAIN)]
     if outputs % 2:
-        raise ValueError(f"A convolutional head needs an even number of outputs, not {outputs}.")
+        raise InputError(f"A convolutional head needs an even number of outputs, not {outputs}.")
     return [Dense(inputs, outputs // 2, HIDDEN_GAIN), Upsample()]
 
 

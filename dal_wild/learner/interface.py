@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from ..checks import Array, as_matrix
+from ..errors import InputError
 
 if TYPE_CHECKING:
     from dal_wild.learner.ensemble import Ensemble
@@ -73,7 +74,7 @@ def as_prediction(values: Any, n: int, targets: int | None = None) -> Array:
     "What a model returned for `n` points, as a finite (n, targets) matrix. Raises `ValueError` if it is not one."
     matrix = as_matrix("The model's prediction", values, targets)
     if len(matrix) != n:
-        raise ValueError(f"The model's prediction has shape {matrix.shape} for {n} points, not one row each.")
+        raise InputError(f"The model's prediction has shape {matrix.shape} for {n} points, not one row each.")
     return matrix
 
 

@@ -14,6 +14,7 @@ import torch
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
 from ..checks import Array
+from ..errors import InputError
 
 # %% ../../nbs/learner/modules.ipynb #9db81a2c
 STEPS = 500  # of full-batch Adam: enough for a small network to settle on a few hundred standardised results
@@ -46,7 +47,7 @@ class ModuleRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             for _ in range(STEPS):
                 outputs = self._forward(inputs)
                 if outputs.shape != targets.shape:
-                    raise ValueError(f"The module has {outputs.shape[1]} outputs for {targets.shape[1]} targets.")
+                    raise InputError(f"The module has {outputs.shape[1]} outputs for {targets.shape[1]} targets.")
                 optimiser.zero_grad()
                 (outputs[measured] - targets[measured]).square().mean().backward()
                 optimiser.step()
@@ -62,7 +63,7 @@ class ModuleRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         try:
             return self.module_(inputs).reshape(len(inputs), -1)
         except RuntimeError as error:
-            raise ValueError(f"The module cannot take rows of {inputs.shape[1]} inputs: {error}") from error
+            raise InputError(f"The module cannot take rows of {inputs.shape[1]} inputs: {error}") from error
 
     def _tensor(self, values: Array) -> torch.Tensor:
         "`values` with the type and device of the module's weights."

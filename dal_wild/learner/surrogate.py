@@ -17,6 +17,7 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..checks import Array, as_count
+from ..errors import InputError
 from .arrangement import Arrangement, Measurements
 from .encoding import check_cells, in_order
 from .fit import Fit
@@ -160,7 +161,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
             validate_data(self, X if isinstance(X, pd.DataFrame) else table.to_numpy(), skip_check_array=True)
         expected = self.space.dim if self.space else self.n_features_in_
         if table.shape[1] != expected:
-            raise ValueError(
+            raise InputError(
                 f"X has {table.shape[1]} features, but Surrogate is expecting {expected} features as input."
             )
         check_cells(table)
@@ -221,7 +222,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
             array([1.])
         """
         if return_std and return_cov:
-            raise ValueError("Ask for at most one of return_std and return_cov.")
+            raise InputError("Ask for at most one of return_std and return_cov.")
         if return_cov:
             predictive = self.predictive(X)
             return self._shaped(predictive.mean), self._shaped(predictive.covariance(), axis=2)
@@ -247,7 +248,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
             array([ True])
         """
         if not 0 < level < 1:
-            raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
+            raise InputError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
         low, high = self._by_block(X, lambda predictive: predictive.interval(level))
         return low, high
 

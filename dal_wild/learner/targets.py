@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from ..checks import Array, unknown_name
+from ..errors import InputError
 
 # %% ../../nbs/learner/targets.ipynb #4cad7c9f
 SCALES = ("linear", "log")
@@ -41,7 +42,7 @@ class Declarations:
     def read(cls, targets: Sequence[Mapping[str, Any] | None] | None, count: int) -> "Declarations":
         "From a dict for each of `count` targets, or None. Raises `ValueError` if they make no sense."
         if isinstance(targets, Mapping) or (targets is not None and len(targets) != count):
-            raise ValueError(f"targets must be a list with one dict for each of the {count} targets, not {targets!r}.")
+            raise InputError(f"targets must be a list with one dict for each of the {count} targets, not {targets!r}.")
         given = [{key: v for key, v in (own or {}).items() if v is not None} for own in targets or [{}] * count]
         for own in given:
             if unknown := own.keys() - KEYS:
@@ -49,7 +50,7 @@ class Declarations:
             if own.get("scale", SCALES[0]) not in SCALES:
                 raise unknown_name("scale", own["scale"], SCALES)
             if not own.get("low", -np.inf) < own.get("high", np.inf):
-                raise ValueError(f"A target's bounds need low < high, not {own}.")
+                raise InputError(f"A target's bounds need low < high, not {own}.")
         low = np.array([own.get("low", -np.inf) for own in given], dtype=np.float64)
         high = np.array([own.get("high", np.inf) for own in given], dtype=np.float64)
         return cls([own.get("scale") for own in given], low, high)
@@ -67,7 +68,7 @@ class Declarations:
         }
         for fault, where in faults.items():
             for row, target in np.argwhere(where)[:1]:
-                raise ValueError(f"Row {row} of y has {y[row, target]:g} for target {target}, which is {fault}.")
+                raise InputError(f"Row {row} of y has {y[row, target]:g} for target {target}, which is {fault}.")
 
     def skews(self, y: Array) -> list[float | None]:
         "Each target's skew, or None if it is to be learned."
@@ -111,11 +112,11 @@ def natural_floor(y: Array) -> Array:
 def read_results(y: ArrayLike | None) -> Array:
     "`y` as floats, flat or not as it was given. NaN means not measured."
     if y is None:
-        raise ValueError("Surrogate requires y to be passed, but the target y is None.")
+        raise InputError("Surrogate requires y to be passed, but the target y is None.")
     values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y")
     empty = np.flatnonzero(np.isnan(values).all(axis=0))
     if len(empty):
-        raise ValueError(f"Column {empty[0]} of y is all NaN. Each target needs a measured value.")
+        raise InputError(f"Column {empty[0]} of y is all NaN. Each target needs a measured value.")
     return values
 
 
@@ -127,9 +128,9 @@ def read_errors(y_std: ArrayLike | None, y: Array) -> Array:
     if errors.ndim == 0:
         errors = np.full(y.shape, errors)
     if errors.size != y.size or len(errors) != len(y):
-        raise ValueError(f"y_std has shape {errors.shape}, but y has {len(y)} rows and {y.shape[1]} targets.")
+        raise InputError(f"y_std has shape {errors.shape}, but y has {len(y)} rows and {y.shape[1]} targets.")
     if (errors < 0).any() or np.isinf(errors).any():
-        raise ValueError("Standard errors must be finite and not negative.")
+        raise InputError("Standard errors must be finite and not negative.")
     errors = errors.reshape(y.shape)
     errors[:, np.isnan(errors).all(axis=0)] = 0
     return np.where(np.isnan(errors), np.nanmedian(errors, axis=0), errors)
@@ -139,12 +140,12 @@ def read_weights(sample_weight: ArrayLike | None, y: Array) -> Array:
     "A weight for each row of the matrix `y`."
     weights = np.array(1.0 if sample_weight is None else sample_weight, dtype=np.float64)
     if weights.ndim and weights.shape != (len(y),):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but y has {len(y)} rows.")
+        raise InputError(f"sample_weight has shape {weights.shape}, but y has {len(y)} rows.")
     weights = weights * np.ones(len(y))
     if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError("Each sample_weight must be finite and not negative.")
+        raise InputError("Each sample_weight must be finite and not negative.")
     if np.isnan(y[weights > 0]).all(axis=0).any():
-        raise ValueError("Each target needs a result whose sample_weight is not zero.")
+        raise InputError("Each target needs a result whose sample_weight is not zero.")
     return weights
 
 
@@ -154,5 +155,5 @@ def read_censored(censored: ArrayLike | None, y: Array) -> NDArray[Any]:
         return np.broadcast_to(np.int8(0), y.shape)
     sides = np.asarray(censored)
     if sides.size != y.size or len(sides) != len(y) or sides.dtype == bool or not np.isin(sides, (-1, 0, 1)).all():
-        raise ValueError("censored must be shaped like y, with -1 for 'at most', 1 for 'at least' and otherwise 0.")
+        raise InputError("censored must be shaped like y, with -1 for 'at most', 1 for 'at least' and otherwise 0.")
     return sides.reshape(y.shape).astype(np.int8) * ~np.isnan(y)

@@ -7,6 +7,7 @@ __all__ = ['qbc', 'qbc_div', 'qbc_div_den', 'disagreement', 'pick_qbc', 'pick_qb
 
 # %% ../../nbs/methods/committee.ipynb #5aa121d3
 from ..checks import Array
+from ..errors import InputError
 from .core import Context, Indices, Method, top_k
 from .density import density_term
 from .greedy import greedy, scaled
@@ -17,7 +18,7 @@ def disagreement(context: Context) -> Array:
     "The committee's variance at each candidate. Raises `ValueError` if it has only one member."
     variance = member_variance(context.model, context.pool)
     if not variance.any() and len(context.model.predict_members(context.pool[:1])) < 2:
-        raise ValueError("Query by committee needs a model with at least two members, and this one has one.")
+        raise InputError("Query by committee needs a model with at least two members, and this one has one.")
     return variance
 
 # %% ../../nbs/methods/committee.ipynb #65dfc33a
@@ -30,7 +31,7 @@ qbc = Method("qbc", pick_qbc, ("committee",), identity="qbc-1", description="Top
 # %% ../../nbs/methods/committee.ipynb #4da2b069
 def pick_qbc_div(context: Context, weight: float = 0.5) -> Indices:
     if not 0 <= weight <= 1:
-        raise ValueError(f"weight is the variance's share of the score, from 0 to 1, not {weight!r}.")
+        raise InputError(f"weight is the variance's share of the score, from 0 to 1, not {weight!r}.")
     variance = scaled(disagreement(context))
 
     def score(gaps: Array) -> Array:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..checks import Array
+from ..errors import InputError
 from ..learner.committee import offers_committee
 from ..learner.interface import HasMembers, networks_of, offers
 from .model import ModelView
@@ -170,7 +171,7 @@ class Method:
         distinct = picks.shape == (k,) and picks.dtype.kind in "iu" and len(np.unique(picks)) == k
         if not distinct or picks.min() < 0 or picks.max() >= n:
             shown = np.array2string(picks, threshold=12)
-            raise ValueError(f"Method {self.name!r} must return {k} distinct indices from 0 to {n - 1}, not {shown}.")
+            raise InputError(f"Method {self.name!r} must return {k} distinct indices from 0 to {n - 1}, not {shown}.")
         return picks.astype(np.intp)
 
     def check_model(self, model: Any) -> None:
@@ -181,7 +182,7 @@ class Method:
         elif "committee" in self.needs and not offers_committee(model):
             wanted = "a fitted model with `predict_members`, `return_std` or `fit`"
         elif "committee" in self.needs and networks is not None and networks.members < 2:
-            raise ValueError(f"Method {self.name!r} needs at least two members to disagree, but members = 1.")
+            raise InputError(f"Method {self.name!r} needs at least two members to disagree, but members = 1.")
         elif "ensemble" in self.needs and networks is None:
             wanted = (
                 "a fitted dal_wild.Ensemble with its own `predict`, since it reads the networks' gradients or layers"
@@ -189,7 +190,7 @@ class Method:
         else:
             return
         given = getattr(model, "model", model)  # what the user passed, if it has been adapted
-        raise ValueError(f"Method {self.name!r} needs {wanted}. It cannot use {type(given).__name__}.")
+        raise InputError(f"Method {self.name!r} needs {wanted}. It cannot use {type(given).__name__}.")
 
 # %% ../../nbs/methods/core.ipynb #cf6efef9
 def top_k(scores: Array, k: int) -> Indices:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..checks import Array
+from ..errors import InputError
 from ..learner.committee import Committee, committee_of
 from ..learner.covariance import committee_field, offers_covariance, own_fields
 from ..learner.interface import Field, as_prediction, networks_of, predictions
@@ -88,7 +89,7 @@ class ModelView:
     def require_networks(self) -> "Ensemble":
         "As `networks`, but raises `ValueError` if there are none."
         if (networks := self.networks) is None:
-            raise ValueError(
+            raise InputError(
                 "This method reads the gradients or layers of a dal_wild.Ensemble. Pass one as the model, "
                 "or in a campaign declare the need, as in Method(name, pick, needs=('ensemble',))."
             )
@@ -111,7 +112,7 @@ def member_variance(model: ModelView, points: Array) -> Array:
     if (networks := model.networks) is None:
         members = model.predict_members(points)
         if len(members) < 2:
-            raise ValueError("A committee needs at least two members to disagree, but this model has one.")
+            raise InputError("A committee needs at least two members to disagree, but this model has one.")
         return (members / model.scales).var(axis=0).mean(axis=1)
     return networks.summarise(lambda z: spread(z, networks.outputs_), model.unscale(points))
 

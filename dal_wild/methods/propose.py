@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from ..checks import Array, as_matrix
+from ..errors import InputError
 from ..learner.ensemble import Ensemble
 from ..learner.interface import networks_of
 from ..learner.nn.recipe import UNIT_VARIANCE
@@ -134,7 +135,7 @@ class Proposer(ABC):
         "The proposed points, in the space's units."
         networks = networks_of(request.model)
         if networks is None or networks.space is None:
-            raise ValueError("Proposing points needs a fitted dal_wild.Ensemble that has a `space`.")
+            raise InputError("Proposing points needs a fitted dal_wild.Ensemble that has a `space`.")
         starts = scaled_points(networks, request.space.sample(request.k, request.rng))
         edge = torch.ones_like(starts[0])
         proposed = self._checked(Landscape(networks, starts, -edge, edge, request.rng))
@@ -155,5 +156,5 @@ class Proposer(ABC):
         with torch.enable_grad():
             points = torch.as_tensor(self.propose(landscape)).detach().to(landscape.starts)
         if points.shape != landscape.starts.shape:
-            raise ValueError(f"`propose` must return shape {tuple(landscape.starts.shape)}, not {tuple(points.shape)}.")
+            raise InputError(f"`propose` must return shape {tuple(landscape.starts.shape)}, not {tuple(points.shape)}.")
         return as_matrix("The proposed points", points.clamp(landscape.low, landscape.high).cpu().numpy())

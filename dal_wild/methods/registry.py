@@ -12,6 +12,7 @@ from importlib import import_module
 from numpy.typing import ArrayLike
 
 from ..checks import unknown_name
+from ..errors import InputError
 from ..importing import YOUR_OWN, import_named, names_code
 from .core import Context, Method
 
@@ -69,7 +70,7 @@ MethodLike = str | Method | Callable[[Context], ArrayLike]
 def _import_method(name: str) -> Method:
     found = import_named("method", name)
     if not callable(found):
-        raise ValueError(f"{name} is a {type(found).__name__}, not a Method or a function of a Context.")
+        raise InputError(f"{name} is a {type(found).__name__}, not a Method or a function of a Context.")
     return found if isinstance(found, Method) else Method(name.rpartition(":")[2], found)
 
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import has_fit_parameter
 
 from ..checks import Array
+from ..errors import InputError
 from ..learner.adapters import as_learner
 from ..learner.assessment import assess
 from ..learner.gp.process import row_blocks
@@ -47,7 +48,7 @@ def require_enough(runs: Runs, learner: Any) -> None:
         found = (
             f"{runs.targets[runs.counts.argmin()]!r} has {runs.counts.min()}" if runs.targets else "there are none yet"
         )
-        raise ValueError(f"A model needs {fewest_for(learner)} results of each target; {found}.")
+        raise InputError(f"A model needs {fewest_for(learner)} results of each target; {found}.")
 
 # %% ../../nbs/model/core.ipynb #80f1be14
 def learner_for(space: Space, targets: Sequence[str], learner: Any, seed: int) -> Any:
@@ -69,7 +70,7 @@ def allowed_points(runs: Runs, space: Space, rng: np.random.Generator) -> tuple[
         return None
     rows = rng.permutation(np.flatnonzero(space.feasible.runnable(points)))
     if len(rows) == 0:
-        raise ValueError("No point of the space or the pool is within the ranges and meets all the constraints.")
+        raise InputError("No point of the space or the pool is within the ranges and meets all the constraints.")
     return points[rows], None if runs.pool_x is None else rows
 
 

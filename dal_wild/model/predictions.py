@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Array
+from ..errors import InputError
 from ..learner.predictive import spread_scores
 from .chances import chances, reaches_beyond
 from .core import Model
@@ -36,7 +37,7 @@ def read_designs(designs: Source | Designs, runs: Runs, decimal: str | None = No
             table = replace(table, cells=table.cells.assign(**{sources.input: real}).astype(object))
         designs = Designs(table, runs.space, runs.style, runs.targets)
     if not len(designs.table):
-        raise ValueError(f"{designs.table.name} has no rows to predict.")
+        raise InputError(f"{designs.table.name} has no rows to predict.")
     return designs
 
 # %% ../../nbs/model/predictions.ipynb #dfa05a82

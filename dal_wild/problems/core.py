@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import Array, as_matrix
+from ..errors import InputError
 from ..space.core import Space
 from ..space.inputs import Bounds
 
@@ -67,9 +68,9 @@ class Problem:
         description: str = "",
     ) -> None:
         if not isinstance(name, str) or not name.strip():
-            raise ValueError(f"A problem's name must be text, not {name!r}.")
+            raise InputError(f"A problem's name must be text, not {name!r}.")
         if not callable(fn):
-            raise ValueError(f"The oracle of {name!r} must be a function, not {fn!r}.")
+            raise InputError(f"The oracle of {name!r} must be a function, not {fn!r}.")
         self.name = name
         self.fn = fn
         self.identity = identity
@@ -143,7 +144,7 @@ class Problem:
         # The copies keep the caller's points and labels safe from an oracle that edits or reuses its arrays.
         y = as_matrix(f"The output of oracle {self.name!r}", self.fn(x.copy()), self.known_dim_y).copy()
         if len(y) != len(x):
-            raise ValueError(f"Oracle {self.name!r} returned shape {y.shape} for {len(x)} points, not one row each.")
+            raise InputError(f"Oracle {self.name!r} returned shape {y.shape} for {len(x)} points, not one row each.")
         self.known_dim_y = y.shape[1]
         return y
 
@@ -165,6 +166,6 @@ class TableProblem(Problem):
         for point in x:
             same = (self.rows.x == point).all(axis=1)
             if not same.any():
-                raise ValueError(f"{self.name!r} is a table, and has no row with the inputs {point.tolist()}.")
+                raise InputError(f"{self.name!r} is a table, and has no row with the inputs {point.tolist()}.")
             labels.append(self.rows.y[same].mean(axis=0))
         return np.array(labels)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import Array
+from ..errors import InputError
 
 if TYPE_CHECKING:
     from sklearn.ensemble import RandomForestRegressor
@@ -57,7 +58,7 @@ class Forest:
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
         if arrays.pop("format") != FOREST_FORMAT:
-            raise ValueError(f"{path} is not a forest of format {FOREST_FORMAT}.")
+            raise InputError(f"{path} is not a forest of format {FOREST_FORMAT}.")
         return cls(**arrays)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from ..checks import unknown_name
+from ..errors import InputError
 from ..importing import YOUR_OWN, import_named, names_code
 from .adm.lite import adm_lite
 from .adm.oracle import load_adm
@@ -41,7 +42,7 @@ PAPER_PROBLEMS = ("sine", "robo", "stack", "adm_lite", "foil", "hydr", "bess", "
 def _import_problem(name: str) -> Problem:
     found = import_named("problem", name)
     if not isinstance(found, Problem):
-        raise ValueError(
+        raise InputError(
             f"{name} is a {type(found).__name__}, not a Problem. Make one in that module, with "
             "dw.Problem(name, function, bounds) or dw.Problem.from_table(table, targets), and name that."
         )

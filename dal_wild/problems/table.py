@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..checks import Array
+from ..errors import InputError
 from ..space.core import Space
 from ..space.names import key
 from ..tables.runs import Runs
@@ -45,11 +46,11 @@ def read_measurements(table: Any, targets: str | Sequence[str], **columns: Any) 
     is_exact = ~np.isnan(runs.y) & (runs.censored == 0)  # a limit of detection is no value to measure an error by
     complete = is_exact.all(axis=1)
     if not complete.any():
-        raise ValueError(f"A benchmark needs rows with a result for each of {runs.wanted}, and the table has none.")
+        raise InputError(f"A benchmark needs rows with a result for each of {runs.wanted}, and the table has none.")
     y = runs.y[np.ix_(complete, [runs.targets.index(name) for name in runs.given_targets])]
     varies = np.ptp(y, axis=0) > 0
     if not varies.any():
-        raise ValueError("No target varies, so there is nothing to learn.")
+        raise InputError("No target varies, so there is nothing to learn.")
     if y.shape[1] > 1:
         y = y / np.where(varies, y.std(axis=0), 1)
     description = f"The {complete.sum():,} complete rows of a table of {len(complete):,}"

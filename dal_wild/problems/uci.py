@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ..checks import Array
+from ..errors import InputError
 from .core import DATA, Problem
 from .forest import Forest, fit_forest
 
@@ -35,7 +36,7 @@ class UciTable:
             unzip = pooch.Unzip(members=[self.file])
             (path,) = pooch.retrieve(self.url, known_hash=None, path=pooch.os_cache("dal_wild"), processor=unzip)
         if pooch.file_hash(str(path)) != self.sha256:
-            raise ValueError(f"{path} is not the published table: its SHA-256 should be {self.sha256}.")
+            raise InputError(f"{path} is not the published table: its SHA-256 should be {self.sha256}.")
         return np.loadtxt(path)
 
 # %% ../../nbs/problems/uci.ipynb #f02b1424

@@ -22,6 +22,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from .placeholders import fill, unknown_placeholders, without_escapes
 from .results import parse_output, read_results
 from dal_wild.runner.simulator import (
@@ -45,9 +46,9 @@ def split_command(command: str | Sequence[str | os.PathLike[str]]) -> list[str]:
     try:
         arguments = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
     except ValueError as error:
-        raise ValueError(f"Cannot split the command {command!r}: {error}.") from None
+        raise InputError(f"Cannot split the command {command!r}: {error}.") from None
     if operators := SHELL_OPERATORS.intersection(arguments):
-        raise ValueError(
+        raise InputError(
             f"The command is not run by a shell, so {min(operators)!r} would be a plain argument. "
             "Put the steps in a script, and name that. The output is logged in each run's folder anyway."
         )
@@ -92,13 +93,13 @@ def template_files(templates: Sequence[str | Path]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for template in (Path(given).absolute() for given in templates):
         if not template.exists():
-            raise ValueError(f"The template {template} does not exist.")
+            raise InputError(f"The template {template} does not exist.")
         root = template if template.is_dir() else template.parent
         for source in _files_in(template):
             copy = source.relative_to(root)
             name = str(copy.with_suffix("") if copy.suffix in TEMPLATE_ENDINGS else copy)
             if files.setdefault(name, source) != source:
-                raise ValueError(f"The templates {files[name]} and {source} would both become {name}.")
+                raise InputError(f"The templates {files[name]} and {source} would both become {name}.")
     return files
 
 
@@ -197,14 +198,14 @@ class Command:
         self.templates = template_files([templates] if isinstance(templates, str | Path) else templates)
         for name, source in self.templates.items():
             if name in (INPUTS, COMMAND, STDOUT, STDERR):
-                raise ValueError(f"Each run writes its own {name}, so the template {source} needs another name.")
+                raise InputError(f"Each run writes its own {name}, so the template {source} needs another name.")
             if source.is_relative_to(self.folder):
-                raise ValueError(f"The template {source} lies among the runs' folders. Keep the two apart.")
+                raise InputError(f"The template {source} lies among the runs' folders. Keep the two apart.")
         self.templates.pop(str(self.results), None)  # left by a trial, it would pass for every run's results
         own_files = {".", INPUTS, str(self.results), *self.templates}
         own_files |= {str(parent) for name in own_files for parent in Path(name).parents}
         if not (typed := split_command(command)):
-            raise ValueError("The command is empty.")
+            raise InputError("The command is empty.")
         self.arguments = [anchored(argument, own_files) for argument in typed]
         paths = [_option_and_path(argument)[1] for argument in set(self.arguments[1:]) - set(typed)]
         self._shared_files = [Path(path) for path in paths if os.path.isfile(path)]
@@ -218,14 +219,14 @@ class Command:
         choices = f"The inputs are: {', '.join(names)}."
         for argument in self.arguments:
             for word in unknown_placeholders(argument, known):
-                raise ValueError(
+                raise InputError(
                     f"The command has {{{word}}}, which is not an input. {choices} "
                     f"To pass the braces on as they are, write {{{{{word}}}}}."
                 )
         for template in self.templates.values():
             for word in unknown_placeholders(_text_of(template) or "", known):
                 if nearest := get_close_matches(word.lower(), [name.lower() for name in names], 1, NEAR_MISS):
-                    raise ValueError(f"{template} has {{{word}}}, which is not an input. Did you mean {nearest[0]!r}?")
+                    raise InputError(f"{template} has {{{word}}}, which is not an input. Did you mean {nearest[0]!r}?")
 
     def check_program(self) -> None:
         "Raise `ValueError` if this machine cannot start the program, unless each run brings or names its own."
@@ -287,7 +288,7 @@ class Command:
 # %% ../../nbs/runner/command.ipynb #c1a88fbf
 def _checked_results(path: Path) -> Path:
     if path.is_absolute() or ".." in path.parts:
-        raise ValueError(f"The results file must lie in each run's own folder: give a name such as {path.name!r}.")
+        raise InputError(f"The results file must lie in each run's own folder: give a name such as {path.name!r}.")
     return path
 
 
@@ -297,8 +298,8 @@ def _program(name: str, folder: Path) -> str:
     if found := shutil.which(file) or (not os.path.dirname(name) and shutil.which(name)):
         return os.path.abspath(found)
     if file.is_file():
-        raise ValueError(f"{name} is not executable. Use `chmod +x`, or put its interpreter first in the command.")
-    raise ValueError(f"There is no program called {name}.")
+        raise InputError(f"{name} is not executable. Use `chmod +x`, or put its interpreter first in the command.")
+    raise InputError(f"There is no program called {name}.")
 
 
 def _last_change(file: Path) -> int | None:

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from ..problems.core import Problem
 from .results import as_values
 from .simulator import Inputs, Interrupted, Outcome, Supervisor, failure
@@ -41,11 +42,11 @@ def as_function(simulator: Any, names: Sequence[str]) -> Callable[[pd.Series], A
     "`simulator` as a function of a Series with these `names`. Raises `ValueError` if it cannot be one."
     if isinstance(simulator, Problem):
         if missing := [name for name in simulator.space.names if key(name) not in map(key, names)]:
-            raise ValueError(f"{simulator!r} needs the inputs {missing}, but the campaign's are {list(names)}.")
+            raise InputError(f"{simulator!r} needs the inputs {missing}, but the campaign's are {list(names)}.")
         return partial(_label, simulator)
     if not callable(simulator):
         kinds = "a function, a Problem or 'module:function'"
-        raise ValueError(f"A simulator is {kinds}, not {simulator!r}. For a program, use a `Command`.")
+        raise InputError(f"A simulator is {kinds}, not {simulator!r}. For a program, use a `Command`.")
     return simulator
 
 # %% ../../nbs/runner/function.ipynb #69698a9e

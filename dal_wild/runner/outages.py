@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterable
 from itertools import count
 
+from ..errors import InputError
 from .simulator import Outcome, SimulatorError
 
 # %% ../../nbs/runner/outages.ipynb #5cfa9456
@@ -91,7 +92,7 @@ CONTROL = 0  # the number of a control run; the others count from 1
 CONTROLS = 2  # one control that fails may be a flaky solver's bad luck
 
 
-class WrongResults(SimulatorError, ValueError):
+class WrongResults(SimulatorError, InputError):
     "The simulator runs, but what it returns does not fit the targets."
 
 

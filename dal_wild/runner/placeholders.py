@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..errors import InputError
 from ..space.names import key
 
 # %% ../../nbs/runner/placeholders.ipynb #b25cfffb
@@ -30,7 +31,7 @@ def fill(text: str, values: Mapping[str, Any]) -> str:
         try:
             return _written(by_key[key(name)], form)
         except (ValueError, TypeError):
-            raise ValueError(f"The format in {match[0]} does not suit the value {by_key[key(name)]!r}.") from None
+            raise InputError(f"The format in {match[0]} does not suit the value {by_key[key(name)]!r}.") from None
 
     return _PLACEHOLDER.sub(replacement, text)
 

@@ -16,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from .simulator import Value, Values
 from ..tables.cells import AT_LEAST, AT_MOST, FAILED_WORDS
 from ..tables.units import SIZES, read_limit
@@ -26,11 +27,11 @@ def as_values(result: Any) -> Values:
     if hasattr(result, "keys"):
         return _by_name(result)
     if result is None:
-        raise ValueError("The simulator returned None")
+        raise InputError("The simulator returned None")
     try:
         return [_as_result(item) for item in _flattened(result)]
     except (TypeError, ValueError):
-        raise ValueError(f"The simulator returned {result!r}, which is not a number, a list or a dict") from None
+        raise InputError(f"The simulator returned {result!r}, which is not a number, a list or a dict") from None
 
 
 def _as_result(item: Any) -> float | str:
@@ -123,7 +124,7 @@ def parse_line(line: str) -> Values:
     "The results in a line of text."
     line = line.strip()
     if not line:
-        raise ValueError("The program printed no results")
+        raise InputError("The program printed no results")
     if line[0] in "{[(":
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError):
@@ -136,7 +137,7 @@ def parse_line(line: str) -> Values:
         return {labelled[2]: as_number(labelled[1])}
     if pairs := _pairs(joined):
         return pairs
-    raise ValueError(f"This line holds no results: {line}")
+    raise InputError(f"This line holds no results: {line}")
 
 # %% ../../nbs/runner/results.ipynb #7313f142
 def parse_output(lines: Sequence[str]) -> Values:
@@ -161,7 +162,7 @@ def _under_names(names: list[str], rows: list[list[str]]) -> dict[str, Value]:
         return _by_name({names[0]: [_cell(cell) for cell in columns[names[0]]]})
     points = [row[0].strip() if (x := as_number(row[0])) is None else f"{x:.12g}" for row in rows]
     if len(set(points)) < len(points):
-        raise ValueError(f"it has {len(rows)} rows of values, but is no curve: its first column repeats a value")
+        raise InputError(f"it has {len(rows)} rows of values, but is no curve: its first column repeats a value")
     columns.pop(names[0], None)
     return {f"{name}_{x}": _cell(y) for name, cells in columns.items() for x, y in zip(points, cells, strict=True)}
 
@@ -185,7 +186,7 @@ def _parse_csv(lines: list[str]) -> Values:
     rows = [row for row in rows if len(row) == len(rows[-1])]
     headings = [i for i, row in enumerate(rows[:-1]) if not any(map(_is_result, row))]
     if not headings:
-        raise ValueError("it has no row of names as long as its last row")
+        raise InputError("it has no row of names as long as its last row")
     names = max((rows[i] for i in headings), key=lambda row: sum(map(bool, row)))  # not a title, which has fewer
     return _under_names([name.strip("# ") for name in names], rows[headings[-1] + 1 :])
 
@@ -196,7 +197,7 @@ def _parse_lines(lines: list[str]) -> Values:
     if not named and (len(parts) == 1 or all(len(part) == 1 for part in parts)):
         return as_values(parts)
     if any(isinstance(part, list) for part in parts) or len(dict(named)) < len(named):
-        raise ValueError("each result needs a name of its own. Write a table as a .csv file")
+        raise InputError("each result needs a name of its own. Write a table as a .csv file")
     return dict(named)
 
 
@@ -205,12 +206,12 @@ def read_results(path: Path) -> Values:
     try:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError:
-        raise ValueError(f"The program did not write {path.name}") from None
+        raise InputError(f"The program did not write {path.name}") from None
     try:
         if not (lines := [line for line in text.splitlines() if line.strip(" \t,;")]):
-            raise ValueError("it is empty")
+            raise InputError("it is empty")
         if path.suffix.lower() == ".json":
             return as_values(json.loads(text))
         return _parse_csv(lines) if path.suffix.lower() in (".csv", ".tsv") else _parse_lines(lines)
     except (ValueError, csv.Error) as error:
-        raise ValueError(f"Cannot read {path.name}: {error}") from None
+        raise InputError(f"Cannot read {path.name}: {error}") from None

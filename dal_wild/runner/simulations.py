@@ -19,6 +19,7 @@ from numbers import Real
 from typing import Any, Self
 
 from ..checks import as_count
+from ..errors import InputError
 from ..importing import import_named, names_code
 from .command import Command
 from .function import Function, as_function
@@ -83,7 +84,7 @@ class Simulations:
         timeout: float | None = None,  # seconds after which a run is ended, and has failed
     ) -> None:
         if timeout is not None and (isinstance(timeout, bool) or not isinstance(timeout, Real) or not timeout > 0):
-            raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
+            raise InputError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
         self._workers = None if workers is None else as_count("workers", workers)
         self._scheduler = scheduler
         self.serial = scheduler is None and workers in (None, 1)

@@ -14,6 +14,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ..errors import WorkError
 from ..workers.guard import Guarded
 from ..workers.signals import INTERRUPTS, ending_signal
 
@@ -46,7 +47,7 @@ def failure(run: int, message: str, details: str = "") -> Outcome:
     return Outcome(run, error=line, details=details)
 
 # %% ../../nbs/runner/simulator.ipynb #0bcf680f
-class SimulatorError(RuntimeError):
+class SimulatorError(WorkError):
     """The simulator does not work, whatever its inputs. The runs that it was given have not failed.
 
     It is a `RuntimeError`. Mend the simulator, and call `Campaign.run` again.

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import InputError
 from .expressions import Condition
 from .spec import Entry
 
@@ -31,7 +32,7 @@ def read_branches(entries: Mapping[str, Entry]) -> dict[str, Branch]:
 
     def whole_condition(name: str, dependants: tuple[str, ...]) -> str:
         if name in dependants:
-            raise ValueError(f"it depends on {name!r} itself.")
+            raise InputError(f"it depends on {name!r} itself.")
         own = Condition(entries[name].when, entries, categories)
         parents = [whole_condition(other, (*dependants, name)) for other in own.names if entries[other].when]
         return " and ".join(f"({text})" for text in [*parents, own.text]) if parents else own.text
@@ -42,7 +43,7 @@ def read_branches(entries: Mapping[str, Entry]) -> dict[str, Branch]:
             try:
                 text = whole_condition(name, ())
             except ValueError as error:
-                raise ValueError(f"Input {name!r}, when: {error}") from None
+                raise InputError(f"Input {name!r}, when: {error}") from None
             holds, fails = (Condition(each, entries, categories) for each in (text, f"not ({text})"))
             branches[name] = Branch(holds, fails, float(entry.kind.from_unit(np.array([0.5]))[0]), entry.otherwise)
     return branches

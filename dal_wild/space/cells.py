@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Array
+from ..errors import InputError
 from .names import key
 from .spec import as_label
 
 # %% ../../nbs/space/cells.ipynb #8541e9f2
-class BadValue(ValueError):
+class BadValue(InputError):
     "A value in `column`, at this `position` counted from 0, is wrong. `why` is what to say of it: 'is not ...'."
 
     def __init__(self, column: str, position: int, value: object, why: str) -> None:
@@ -33,7 +34,7 @@ def column_in(runs: pd.DataFrame, name: str) -> pd.Series:
     for position, column in enumerate(runs.columns):
         if key(column) == wanted:
             return runs.iloc[:, position]
-    raise ValueError(f"The table has no column {name!r}.")
+    raise InputError(f"The table has no column {name!r}.")
 
 
 def _refuse(column: pd.Series, bad: np.ndarray, why: str) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from .digits import number_text
 from .expressions import Condition, Expression, nodes
 from .inputs import Input
@@ -71,9 +72,9 @@ def _limits(rule: Mapping[str, Any]) -> tuple[float, float]:
     low = given.get("equals", given.get("at_least", -np.inf))
     high = given.get("equals", given.get("at_most", np.inf))
     if np.isinf([low, high]).all() or ("equals" in given and len(given) > 1):
-        raise ValueError("it needs either equals, or one or both of at_least and at_most.")
+        raise InputError("it needs either equals, or one or both of at_least and at_most.")
     if low > high:
-        raise ValueError(f"No point can be at least {low:g} and at most {high:g}.")
+        raise InputError(f"No point can be at least {low:g} and at most {high:g}.")
     return low, high
 
 # %% ../../nbs/space/constraints.ipynb #3be6dd51
@@ -97,7 +98,7 @@ def _read_sum(rule: Mapping[str, Any], numeric: Sequence[str]) -> Sum:
     weights = {find("numeric input", name, numeric): read_number("a weight", weight) for name, weight in terms}
     weights = {name: weight for name, weight in weights.items() if weight != 0}
     if not weights:
-        raise ValueError("it needs a sum of at least one input.")
+        raise InputError("it needs a sum of at least one input.")
     low, high = _limits(rule)
     tolerance = abs(read_number("tolerance", rule.get("tolerance", 0)))
     return Sum(_sum_text(weights, low, high), weights, low, high, tolerance)
@@ -107,7 +108,7 @@ def _read_count(rule: Mapping[str, Any], numeric: Sequence[str]) -> Count:
     names = tuple(dict.fromkeys(find("numeric input", name, numeric) for name in as_list(rule["nonzero"])))
     low, high = _limits(rule)
     if not names or any(np.isfinite(limit) and (limit < 0 or limit % 1) for limit in (low, high)):
-        raise ValueError("nonzero needs a list of inputs, and a whole number of them as its limit.")
+        raise InputError("nonzero needs a list of inputs, and a whole number of them as its limit.")
     limits = [f"{word} {limit:g}" for word, limit in (("at least", low), ("at most", high)) if np.isfinite(limit)]
     how_many = f"exactly {low:g}" if low == high else " and ".join(limits)
     text = f"{how_many} of {', '.join(names)} used (not 0)"
@@ -135,7 +136,7 @@ def _on_inputs(
     condition = condition.written_out(formulas)
     for name in condition.names:
         if name in derived:
-            raise ValueError(
+            raise InputError(
                 f"it needs {name} = {derived[name]!r}, which is not a formula of the inputs alone. "
                 "Check its names, or give a limit on results with --where."
             )
@@ -151,7 +152,7 @@ def _read_expression(condition: Condition, inputs: Mapping[str, Input]) -> list[
             constraints.append(Clause(condition.text, condition, part))
         used = [node.arguments[0] for node in nodes(part) if node.operation == "column"]
         if row is None and part.operation == "==" and any(inputs[name].continuous for name in used if name in inputs):
-            raise ValueError(
+            raise InputError(
                 f"round settings cannot meet the nonlinear equality {condition.text!r} exactly. "
                 "Allow a narrow band, as in '5.9 <= a * b <= 6.1', or write it without products and ratios of inputs."
             )
@@ -163,7 +164,7 @@ def _read_combinations(rule: Mapping[str, Any], inputs: Mapping[str, Input]) -> 
     names = [find("input with levels or steps:", name, stepped) for name in as_list(rule["together"])]
     rows = [[read_number("a combination's value", value) for value in as_list(row)] for row in as_list(rule["values"])]
     if not rows or any(len(row) != len(names) for row in rows):
-        raise ValueError(f"values must list combinations of {len(names)} numbers, one for each input in together.")
+        raise InputError(f"values must list combinations of {len(names)} numbers, one for each input in together.")
     each = [" and ".join(f"`{name}` == {value!r}" for name, value in zip(names, row, strict=True)) for row in rows]
     condition = Condition(" or ".join(f"({combination})" for combination in each), names)
     return Clause(f"{', '.join(names)} keep to {len(rows)} combinations", condition, condition.tree)
@@ -192,12 +193,12 @@ def read_constraints(spec: Spec, inputs: Mapping[str, Input], followers: Mapping
             elif rule.keys() == {"together", "values"}:
                 constraints.append(_read_combinations(rule, inputs))
             else:
-                raise ValueError(
+                raise InputError(
                     "it needs an expression alone, together with values, "
                     "or a sum or nonzero with either equals, at_least or at_most."
                 )
         except ValueError as error:
-            raise ValueError(f"Constraint {number}: {error}") from None
+            raise InputError(f"Constraint {number}: {error}") from None
         if len(constraints) > MAX_CONSTRAINTS:
-            raise ValueError(f"The space has more than the limit of {MAX_CONSTRAINTS} constraints.")
+            raise InputError(f"The space has more than the limit of {MAX_CONSTRAINTS} constraints.")
     return constraints

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import Array, as_count, as_matrix
+from ..errors import InputError
 from .branches import Branch, read_branches
 from .constraints import Constraint, read_constraints
 from .descriptors import Descriptors, descriptor_arrays, read_descriptors
@@ -48,7 +49,7 @@ def _as_input(name: str, given: Input | Sequence[float]) -> Input:
         low, high = given
         return Real(float(low), float(high))
     except (TypeError, ValueError) as error:
-        raise ValueError(
+        raise InputError(
             f"Input {name!r} must be (low, high), a Real, an Integer, Levels or a Categorical, not {given!r}: {error}"
         ) from None
 
@@ -99,7 +100,7 @@ class Space:
 
     def __init__(self, bounds: Bounds) -> None:
         if not isinstance(bounds, Mapping) or not bounds:
-            raise ValueError(f"A space needs named inputs, such as {{'a': (0, 1)}}, not {bounds!r}.")
+            raise InputError(f"A space needs named inputs, such as {{'a': (0, 1)}}, not {bounds!r}.")
         self.inputs = {name: _as_input(name, given) for name, given in bounds.items()}
         self.names = tuple(self.inputs)
         self.dim = len(self.inputs)
@@ -123,7 +124,7 @@ class Space:
         spec = read_spec(given)
         entries = {name: read_input(name, entry) for name, entry in spec["inputs"].items()}
         if not entries:
-            raise ValueError("A space needs an [inputs] table that names each input once.")
+            raise InputError("A space needs an [inputs] table that names each input once.")
         read_ignore(spec)
         space = cls({name: entries[name].kind for name in sorted(entries, key=key)})
         return space.replace(**_declarations(spec, entries, space.declared), quasi_random=True)
@@ -200,7 +201,7 @@ class Space:
             try:
                 columns.append(kind.encode(values))
             except ValueError as error:
-                raise ValueError(f"Input {name!r}: {error}") from None
+                raise InputError(f"Input {name!r}: {error}") from None
         return np.hstack(columns)
 
     def decode(self, encoded: Array) -> Array:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..checks import Array
+from ..errors import InputError
 from .constraints import labels_by_column
 from .core import Space
 from .expressions import Expression, in_order
@@ -43,5 +44,5 @@ def derived_formulas(space: Space, targets: Sequence[str]) -> dict[str, Expressi
         try:
             formulas[name] = Expression(text, names, categories)
         except ValueError as error:
-            raise ValueError(f"Derived column {name!r}: {error}") from None
+            raise InputError(f"Derived column {name!r}: {error}") from None
     return in_order(formulas)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import Array
+from ..errors import InputError
 from .inputs import Input, offered_codes
 from .names import key
 from .spec import Entry, Follower, as_list, read_keys, read_number
@@ -39,7 +40,7 @@ GAP = ""
 
 def _read_row(level: str, given: Any, width: int) -> Array:
     if not isinstance(given, list) or len(given) != width:
-        raise ValueError(f"the descriptors of {level!r} must be a list of {width} numbers, one for each of names.")
+        raise InputError(f"the descriptors of {level!r} must be a list of {width} numbers, one for each of names.")
     for value in given:
         if value != GAP and not (isinstance(value, float) and math.isfinite(value)):
             read_number(f'a descriptor of {level!r}, unless it is "" for a gap,', value)
@@ -48,14 +49,14 @@ def _read_row(level: str, given: Any, width: int) -> Array:
 
 def _read_table(given: Any) -> Descriptors:
     if not isinstance(given, Mapping):
-        raise ValueError("its table of descriptors has not been read. Give this space to a Campaign, which reads it.")
+        raise InputError("its table of descriptors has not been read. Give this space to a Campaign, which reads it.")
     table = read_keys("descriptors", given, ("names", "values"))
     names, values = tuple(map(str, as_list(table.get("names", [])))), table.get("values")
     if not names or not isinstance(values, Mapping) or len(set(map(key, values))) < len(values):
-        raise ValueError("descriptors must be a file, or names = [...] and values with one list for each category.")
+        raise InputError("descriptors must be a file, or names = [...] and values with one list for each category.")
     if len(values) > MAX_LEVELS or len(values) * len(names) > MAX_NUMBERS:
         size = f"{len(values):,} rows of {len(names):,} descriptors"
-        raise ValueError(f"it has {size}; the limits are {MAX_LEVELS:,} rows and {MAX_NUMBERS:,} numbers.")
+        raise InputError(f"it has {size}; the limits are {MAX_LEVELS:,} rows and {MAX_NUMBERS:,} numbers.")
     return Descriptors(names, {key(level): _read_row(level, row, len(names)) for level, row in values.items()})
 
 # %% ../../nbs/space/descriptors.ipynb #6e76185c
@@ -63,7 +64,7 @@ def _check_levels(table: Descriptors, kind: Input) -> None:
     offered = [kind.labels[int(code)] for code in offered_codes(kind)]
     if missing := [level for level in offered if key(level) not in table.rows]:
         more = f" and {len(missing) - 6:,} more" if len(missing) > 6 else ""
-        raise ValueError(
+        raise InputError(
             f"its descriptors have no row for {', '.join(map(repr, missing[:6]))}{more}. The first column must name "
             "every category. Correct the spelling, or add a row, whose cells may be empty."
         )
@@ -77,11 +78,11 @@ def read_descriptors(entries: Mapping[str, Entry], inputs: Mapping[str, Input]) 
             continue
         try:
             if not entry.kind.labels:
-                raise ValueError("descriptors describe categories, and this input is a number.")
+                raise InputError("descriptors describe categories, and this input is a number.")
             tables[name] = _read_table(entry.descriptors)
             _check_levels(tables[name], inputs[name])
         except ValueError as error:
-            raise ValueError(f"Input {name!r}: {error}") from None
+            raise InputError(f"Input {name!r}: {error}") from None
     return tables
 
 # %% ../../nbs/space/descriptors.ipynb #96fc5139

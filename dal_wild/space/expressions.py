@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..checks import Array
+from ..errors import InputError
 from .names import key
 from .parsing import ARITHMETIC, FUNCTIONS, MAX_DEPTH, MAX_LENGTH, Categories, Node, parse
 
@@ -60,7 +61,7 @@ class Expression:
         self.text = " ".join(text.split())
         self.names = _names_in(self.tree)
         if not self.names:
-            raise ValueError(f"The formula {self.text!r} names no column. Put `backticks` round a name like a number.")
+            raise InputError(f"The formula {self.text!r} names no column. Put `backticks` round a name like a number.")
 
     def __repr__(self) -> str:
         return f"Expression({self.text!r})"
@@ -78,7 +79,7 @@ def in_order(formulas: Mapping[str, Expression]) -> dict[str, Expression]:
         return {name: formulas[name] for name in TopologicalSorter(needs).static_order()}
     except CycleError as error:
         circle = " needs ".join(map(repr, reversed(error.args[1])))
-        raise ValueError(f"The derived columns form a circle: {circle}.") from None
+        raise InputError(f"The derived columns form a circle: {circle}.") from None
 
 # %% ../../nbs/space/expressions.ipynb #03312ec6
 def _substituted(node: Node, name: str, tree: Node) -> Node:
@@ -98,7 +99,7 @@ def _written_out(tree: Node, formulas: Mapping[str, Expression]) -> Node:
             tree = _substituted(tree, name, formula.tree)
             if any(islice(nodes(tree), MAX_LENGTH, None)) or _height(tree) > MAX_DEPTH:
                 limits = f"{MAX_LENGTH:,} terms, or {MAX_DEPTH} operations inside one another"
-                raise ValueError(f"with {name!r} written out, it is beyond the limit of {limits}.")
+                raise InputError(f"with {name!r} written out, it is beyond the limit of {limits}.")
     return tree
 
 # %% ../../nbs/space/expressions.ipynb #941fbed1
@@ -176,7 +177,7 @@ class Condition:
         self._categories = categories or {}
         self.names = _names_in(self.tree)
         if not self.names:
-            raise ValueError(
+            raise InputError(
                 f"The condition {self.text!r} names no column. Put `backticks` round a name like a number."
             )
 

@@ -15,6 +15,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from ..checks import Array
+from ..errors import InputError
 from .cells import codes_in, labels_in, numbers_in
 from .constraints import Clause
 from .core import Space
@@ -149,7 +150,7 @@ def _typed(inputs: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str]]]:
             continue
         labels = tuple(sorted(labels_in(inputs, name), key=key))
         if len(labels) > MAX_CATEGORIES:
-            raise ValueError(f"Column {name!r} has more than the limit of {MAX_CATEGORIES} categories.")
+            raise InputError(f"Column {name!r} has more than the limit of {MAX_CATEGORIES} categories.")
         categories[name] = list(labels)
         columns[name] = np.array(labels, dtype=object)[codes_in(inputs, name, labels).astype(int)]
     return pd.DataFrame(columns), categories
@@ -184,7 +185,7 @@ def infer_spec(inputs: pd.DataFrame, given: Spec | None = None, together: bool =
     Raises ValueError for an empty table, an empty cell, or more than 100 categories in a column.
     """
     if inputs.empty:
-        raise ValueError("A space cannot be inferred from a table without runs. Give a space.")
+        raise InputError("A space cannot be inferred from a table without runs. Give a space.")
     spec = read_spec(given) if given else {}
     table, categories = _typed(inputs)
     branches = find_branches(table)

@@ -16,6 +16,7 @@ from numbers import Real as Number
 import numpy as np
 
 from ..checks import Array, as_matrix
+from ..errors import InputError
 from .digits import DIGITS, magnitude, round_to, tidy
 
 # %% ../../nbs/space/inputs.ipynb #176f668c
@@ -114,15 +115,15 @@ class Real:
 
     def __post_init__(self) -> None:
         if not -np.inf < self.low < self.high < np.inf:
-            raise ValueError(f"A range needs finite bounds with low < high, not ({self.low}, {self.high}).")
+            raise InputError(f"A range needs finite bounds with low < high, not ({self.low}, {self.high}).")
         object.__setattr__(self, "low", float(self.low))
         object.__setattr__(self, "high", float(self.high))
         if self.log and self.low <= 0:
-            raise ValueError(f"A log-scale range must be positive, not ({self.low}, {self.high}).")
+            raise InputError(f"A log-scale range must be positive, not ({self.low}, {self.high}).")
         if self.step and not divides(self.step, self.high - self.low):
-            raise ValueError(f"The step {self.step:g} does not divide the range {self.low:g} to {self.high:g}.")
+            raise InputError(f"The step {self.step:g} does not divide the range {self.low:g} to {self.high:g}.")
         if self.periodic and self.log:
-            raise ValueError("A periodic range cannot have a log scale.")
+            raise InputError("A periodic range cannot have a log scale.")
 
     def __repr__(self) -> str:
         more = "".join(
@@ -144,7 +145,7 @@ class Real:
         if not self.log:
             return (2 * (values - self.low) / (self.high - self.low) - 1)[:, None]
         if (values <= 0).any():
-            raise ValueError(f"{values.min():g} is not positive, but the input is on a log scale.")
+            raise InputError(f"{values.min():g} is not positive, but the input is on a log scale.")
         return (2 * np.log(values / self.low) / np.log(self.high / self.low) - 1)[:, None]
 
     def decode(self, columns: Array) -> Array:
@@ -232,7 +233,7 @@ class Integer(Real):
 
     def __init__(self, low: int, high: int) -> None:
         if not (float(low).is_integer() and float(high).is_integer() and low < high):
-            raise ValueError(f"An integer range needs whole bounds with low < high, not ({low}, {high}).")
+            raise InputError(f"An integer range needs whole bounds with low < high, not ({low}, {high}).")
         super().__init__(low, high, step=1.0)
         object.__setattr__(self, "low", int(low))
         object.__setattr__(self, "high", int(high))
@@ -339,7 +340,7 @@ class Levels(Discrete):
     def __post_init__(self) -> None:
         values = np.unique(as_matrix("levels", self.values, 1))
         if not len(values) or (self.log and values[0] <= 0):
-            raise ValueError(f"Levels need at least one number, and positive ones on a log scale, not {self.values!r}.")
+            raise InputError(f"Levels need at least one number, and positive ones on a log scale, not {self.values!r}.")
         object.__setattr__(self, "values", tuple(values.tolist()))
 
     def encode(self, values: Array) -> Array:
@@ -380,7 +381,7 @@ class Categorical(Discrete):
     def __post_init__(self) -> None:
         distinct = len(set(self.levels))
         if isinstance(self.levels, str | set) or (distinct < 2 and not self.offered) or distinct != len(self.levels):
-            raise ValueError(f"A categorical input needs a list of two or more distinct levels, not {self.levels!r}.")
+            raise InputError(f"A categorical input needs a list of two or more distinct levels, not {self.levels!r}.")
         object.__setattr__(self, "levels", tuple(self.levels))
         object.__setattr__(self, "labels", tuple(map(str, self.levels)))
         object.__setattr__(self, "values", self.offered or tuple(sorted(self.codes.tolist())))
@@ -402,7 +403,7 @@ class Categorical(Discrete):
     def encode(self, values: Array) -> Array:
         hot = values[:, None] == self.codes
         if not hot.any(axis=1).all():
-            raise ValueError(f"{values[~hot.any(axis=1)][0]:g} is none of the codes {self.codes.tolist()}.")
+            raise InputError(f"{values[~hot.any(axis=1)][0]:g} is none of the codes {self.codes.tolist()}.")
         return np.where(hot, 1.0, -1.0) / np.sqrt(2)
 
     def decode(self, columns: Array) -> Array:
@@ -425,7 +426,7 @@ def stepped(low: float, high: float, step: float, log: bool = False) -> Input:
     first = max(math.ceil(low / step - NOTCH_SLACK), 1 if log else -math.inf)
     last = math.floor(high / step + NOTCH_SLACK)
     if first > last:
-        raise ValueError(f"no multiple of the step {step:g} lies between {low:g} and {high:g}.")
+        raise InputError(f"no multiple of the step {step:g} lies between {low:g} and {high:g}.")
     low, high = tidy([first * step, last * step]).tolist()
     return Levels([low], log) if first == last else Real(low, high, log, step=step)
 

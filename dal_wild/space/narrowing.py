@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Array
+from ..errors import InputError
 from .balance import even_rows, varying_categories, with_even_levels
 from .cells import BadValue, numbers_in
 from .constraints import read_constraints
@@ -35,18 +36,18 @@ def fixed(space: Space, values: Mapping[str, Any] | None) -> Space:
     for given, value in (values or {}).items():
         name = find("input to fix:", given, space.columns)
         if name in space.followers:
-            raise ValueError(f"{name!r} follows {space.followers[name].input!r}, so fix that input instead.")
+            raise InputError(f"{name!r} follows {space.followers[name].input!r}, so fix that input instead.")
         labels = inputs[name].labels
         if labels:
             code = labels.index(find(f"category of {name!r}:", as_label(value), labels))
             if space.sources and space.sources.input == name and code not in space.sources.costs:
-                raise ValueError(f"Cannot fix {name!r}: {labels[code]!r} has no cost, so it cannot be run again.")
+                raise InputError(f"Cannot fix {name!r}: {labels[code]!r} has no cost, so it cannot be run again.")
             inputs[name] = Categorical(labels, offered=(float(code),))
             continue
         try:
             number = numbers_in(pd.DataFrame({name: [value]}), name, space.scales[name].log)[0]
         except BadValue as error:
-            raise ValueError(f"Cannot fix {name!r}: {value!r} {error.why}.") from None
+            raise InputError(f"Cannot fix {name!r}: {value!r} {error.why}.") from None
         scale = space.scales[name]
         number = float(scale.wrap(number))
         if not scale.low <= number <= scale.high:

@@ -16,6 +16,7 @@ from unicodedata import normalize
 import numpy as np
 
 from ..checks import unknown_name
+from ..errors import InputError
 from .names import find, key
 
 # %% ../../nbs/space/parsing.ipynb #e31da14d
@@ -149,8 +150,8 @@ class _Reader:
                 links = zip([first, *rest], operators, rest, strict=False)
                 return _joined("and", [self.comparison(*link) for link in links])
             case ast.Tuple():
-                raise ValueError("it has a stray comma. Write decimals with a point, and join conditions with `and`.")
-        raise ValueError("it needs a comparison, such as <=, >= or ==.")
+                raise InputError("it has a stray comma. Write decimals with a point, and join conditions with `and`.")
+        raise InputError("it needs a comparison, such as <=, >= or ==.")
 
     def comparison(self, left: ast.AST, operator: ast.cmpop, right: ast.AST) -> Node:
         if isinstance(operator, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple) and right.elts:
@@ -158,7 +159,7 @@ class _Reader:
             return any_of if isinstance(operator, ast.In) else _negated(any_of)
         relation = _RELATIONS.get(type(operator))
         if relation is None:
-            raise ValueError("it may only compare with <, <=, >, >=, ==, != or `in [...]`.")
+            raise InputError("it may only compare with <, <=, >, >=, ==, != or `in [...]`.")
         if relation in ("==", "!="):
             test = self.category_test(left, right) or self.category_test(right, left)
             if test:
@@ -196,7 +197,7 @@ class _Reader:
             case ast.Name() | ast.Constant(str()):
                 column = find("name", self.written(tree), self.names)
                 if column in (self.categories or {}):
-                    raise ValueError(f"{column!r} is a category, so it can only be compared with == or !=.")
+                    raise InputError(f"{column!r} is a category, so it can only be compared with == or !=.")
                 return Node("column", (column,))
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, part):
                 factor = -1.0 if isinstance(sign, ast.USub) else 1.0
@@ -205,16 +206,16 @@ class _Reader:
                 return Node(_OPERATORS[type(operator)], (self.term(left), self.term(right)))
             case ast.Call(ast.Name(name), arguments, []):
                 return self.call(self.placeholders.get(name, name).lower(), [*map(self.term, arguments)])
-        raise ValueError(f"it may only hold numbers, names, + - * / ^ and the functions {', '.join(FUNCTIONS)}.")
+        raise InputError(f"it may only hold numbers, names, + - * / ^ and the functions {', '.join(FUNCTIONS)}.")
 
     def call(self, function: str, arguments: list[Node]) -> Node:
         if function not in FUNCTIONS:
             raise unknown_name("function", function, FUNCTIONS)
         if function in ("min", "max"):
             if not 2 <= len(arguments) <= MAX_DEPTH:
-                raise ValueError(f"{function} takes 2 to {MAX_DEPTH} values.")
+                raise InputError(f"{function} takes 2 to {MAX_DEPTH} values.")
         elif len(arguments) != 1:
-            raise ValueError(f"{function} takes one value.")
+            raise InputError(f"{function} takes one value.")
         return Node(function, tuple(arguments))
 
 # %% ../../nbs/space/parsing.ipynb #cbacdda1
@@ -229,15 +230,15 @@ def parse(text: str, names: Sequence[str], categories: Categories | None = None,
     Raises ValueError, with the cause, for anything else, and beyond the limits.
     """
     if not isinstance(text, str):
-        raise ValueError(f"A {what} must be text, such as {_EXAMPLES[what]!r}, not {text!r}.")
+        raise InputError(f"A {what} must be text, such as {_EXAMPLES[what]!r}, not {text!r}.")
     if len(text) > MAX_LENGTH:
-        raise ValueError(f"A {what} may have at most {MAX_LENGTH:,} characters; this one has {len(text):,}.")
+        raise InputError(f"A {what} may have at most {MAX_LENGTH:,} characters; this one has {len(text):,}.")
     too_deep = f"it nests more than the limit of {MAX_DEPTH} operations."
     try:
         source, placeholders = _as_python(text, names)
         tree = ast.parse(source, mode="eval").body
         if _depth(tree) > MAX_DEPTH:
-            raise ValueError(too_deep)
+            raise InputError(too_deep)
         reader = _Reader(names, placeholders, categories)
         return reader.term(tree) if what == "formula" else reader.condition(tree)
     except SyntaxError as error:
@@ -248,4 +249,4 @@ def parse(text: str, names: Sequence[str], categories: Categories | None = None,
         reason = too_deep
     except (ValueError, OverflowError) as error:
         reason = str(error)
-    raise ValueError(f"Cannot read the {what} {text[:200]!r}: {reason}")
+    raise InputError(f"Cannot read the {what} {text[:200]!r}: {reason}")

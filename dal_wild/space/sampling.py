@@ -16,6 +16,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import qmc
 
 from ..checks import Array
+from ..errors import InputError
 from .expressions import linear_row
 from .inputs import Input, Real
 from .parsing import Node
@@ -49,7 +50,7 @@ def _point_of_sums(region: Region, rows: Sequence[int]) -> Array | None:
     return region.low + result.x * spans if result.success else None
 
 
-def no_point(region: Region, certain: bool) -> ValueError:
+def no_point(region: Region, certain: bool) -> InputError:
     "The error for a region that is empty, or in which a search found nothing if that is not `certain`."
     rows = list(range(len(region.sums)))
     culprits = region.constraints
@@ -66,7 +67,7 @@ def no_point(region: Region, certain: bool) -> ValueError:
         f"{name}: {kind.describe()}" for name, kind in zip(region.names, region.inputs, strict=True) if name in named
     )
     verdict = "No point of the space meets" if certain else "No point was found, in a long search, that meets"
-    return ValueError(f"{verdict} these constraints: {texts}. Loosen them, or the inputs' ranges and steps ({ranges}).")
+    return InputError(f"{verdict} these constraints: {texts}. Loosen them, or the inputs' ranges and steps ({ranges}).")
 
 # %% ../../nbs/space/sampling.ipynb #cb9c9b0c
 WALKERS = 4096  # enough to weigh separate pieces of a region to within a few percent

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..checks import Array
+from ..errors import InputError
 from .inputs import Input, Real
 from .spec import Entry, read_number
 
@@ -24,12 +25,12 @@ def read_scatter(name: str, entry: Entry) -> float:
         return 0.0
     what, kind = f"Input {name!r}: scatter", entry.kind
     if kind.labels:
-        raise ValueError(f"{what} is the standard deviation of a number, so a category cannot have one.")
+        raise InputError(f"{what} is the standard deviation of a number, so a category cannot have one.")
     scatter = read_number(what, entry.scatter)
     if scatter < 0:
-        raise ValueError(f"{what} is a standard deviation, so it cannot be negative, as {scatter:g} is.")
+        raise InputError(f"{what} is a standard deviation, so it cannot be negative, as {scatter:g} is.")
     if 0 < kind.high - kind.low < scatter:
-        raise ValueError(
+        raise InputError(
             f"{what} is {scatter:g}, which is wider than the whole range, {kind.low:g} to {kind.high:g}. "
             "Give one standard deviation, in the input's own unit."
         )

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from ..errors import InputError
 from .inputs import Categorical, Input
 from .names import find
 from .spec import Entry, as_label, read_number
@@ -43,18 +44,18 @@ def _code(what: str, level: Any, labels: tuple[str, ...]) -> float:
 
 def _read_costs(given: Any, labels: tuple[str, ...], real: float) -> dict[float, float]:
     if not isinstance(given, Mapping):
-        raise ValueError(f"cost must be a table such as {{ coarse = 1, fine = 20 }}, not {given!r}.")
+        raise InputError(f"cost must be a table such as {{ coarse = 1, fine = 20 }}, not {given!r}.")
     costs = {}
     for level, cost in given.items():
         code = _code("cost", level, labels)
         if code in costs:
-            raise ValueError(f"cost names {level!r} twice.")
+            raise InputError(f"cost names {level!r} twice.")
         costs[code] = read_number(f"the cost of {level!r}", cost)
         if costs[code] <= 0:
             advice = "Leave out a level that cannot be run again."
-            raise ValueError(f"the cost of {level!r} must be more than 0, not {cost:g}. {advice}")
+            raise InputError(f"the cost of {level!r} must be more than 0, not {cost:g}. {advice}")
     if real not in costs:
-        raise ValueError(f"cost must include the real level, {labels[int(real)]!r}.")
+        raise InputError(f"cost must include the real level, {labels[int(real)]!r}.")
     return dict(sorted(costs.items()))
 
 # %% ../../nbs/space/sources.ipynb #dfab50b5
@@ -65,18 +66,18 @@ def read_sources(entries: Mapping[str, Entry]) -> Sources | None:
         return None
     name, entry = names[0], entries[names[0]]
     if len(names) > 1:
-        raise ValueError(f"Only one input may have real and cost, but both {name!r} and {names[1]!r} do.")
+        raise InputError(f"Only one input may have real and cost, but both {name!r} and {names[1]!r} do.")
     try:
         if not entry.kind.labels:
-            raise ValueError("real and cost are for an input with categories. A formula for a cost goes in [derived].")
+            raise InputError("real and cost are for an input with categories. A formula for a cost goes in [derived].")
         if entry.real is None:
-            raise ValueError('cost needs real = "...", the category that predictions are about.')
+            raise InputError('cost needs real = "...", the category that predictions are about.')
         if entry.when:
-            raise ValueError("every run has a source, so an input with real cannot have a when.")
+            raise InputError("every run has a source, so an input with real cannot have a when.")
         real = _code("real", entry.real, entry.kind.labels)
         costs = {real: 1.0} if entry.cost is None else _read_costs(entry.cost, entry.kind.labels, real)
     except ValueError as error:
-        raise ValueError(f"Input {name!r}: {error}") from None
+        raise InputError(f"Input {name!r}: {error}") from None
     return Sources(name, list(entries).index(name), real, costs, has_costs=entry.cost is not None)
 
 # %% ../../nbs/space/sources.ipynb #97fa4345

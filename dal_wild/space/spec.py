@@ -21,6 +21,7 @@ import numpy as np
 
 from ..atomic import atomic
 from ..checks import Array, unknown_name
+from ..errors import InputError
 from .digits import number_text
 from .inputs import SETTINGS, Categorical, Input, Integer, Levels, Real, stepped
 from .names import find, key
@@ -33,18 +34,18 @@ SECTIONS = ("ignore", "inputs", "follows", "derived", "constraints", "targets")
 def read_keys(what: str, given: Any, known: Sequence[str]) -> dict[str, Any]:
     "A TOML table under the `known` spellings of its keys. Raises ValueError, naming `what`, for any other key."
     if not isinstance(given, Mapping):
-        raise ValueError(f"{what} must be a table with the keys {', '.join(known)}, not {given!r}.")
+        raise InputError(f"{what} must be a table with the keys {', '.join(known)}, not {given!r}.")
     table = {}
     for name, value in given.items():
         spelling = key(name).replace("-", "_").replace(" ", "_")
         if spelling in SECTIONS and spelling not in known:
-            raise ValueError(
+            raise InputError(
                 f"{what} has the key {name!r}. Move that line to the top of the file, above every [heading]."
             )
         if spelling not in known:
             raise unknown_name(f"key in {what}:", name, known)
         if spelling in table:
-            raise ValueError(f"{what} has the key {spelling!r} twice.")
+            raise InputError(f"{what} has the key {spelling!r} twice.")
         table[spelling] = value
     return table
 
@@ -52,18 +53,18 @@ def read_keys(what: str, given: Any, known: Sequence[str]) -> dict[str, Any]:
 def read_number(what: str, value: Any, finite: bool = True) -> float:
     "`value` as a float. Raises ValueError, naming `what`, if it is no number."
     if isinstance(value, bool) or not isinstance(value, Number) or math.isnan(value):
-        raise ValueError(f"{what} must be a number, with no quotes or unit, not {value!r}.")
+        raise InputError(f"{what} must be a number, with no quotes or unit, not {value!r}.")
     if finite and math.isinf(value):
-        raise ValueError(f"{what} must be finite, not {value!r}.")
+        raise InputError(f"{what} must be finite, not {value!r}.")
     return float(value)
 
 
 def read_named(section: str, given: Any) -> dict[str, Any]:
     "A section that has one entry for each of some names."
     if not isinstance(given, Mapping):
-        raise ValueError(f"[{section}] must be a table of names, not {given!r}.")
+        raise InputError(f"[{section}] must be a table of names, not {given!r}.")
     if len(set(map(key, given))) != len(given):
-        raise ValueError(f"A space needs a table [{section}] that names each entry once, whatever its letter case.")
+        raise InputError(f"A space needs a table [{section}] that names each entry once, whatever its letter case.")
     return {str(name): entry for name, entry in given.items()}
 
 
@@ -112,13 +113,13 @@ def _read_file(path: Path) -> Spec:
         text = path.read_text(encoding="utf-8-sig")
         return tomllib.loads(text)
     except UnicodeError:
-        raise ValueError(f"{path} is not a TOML file in UTF-8. Save it with the encoding UTF-8.") from None
+        raise InputError(f"{path} is not a TOML file in UTF-8. Save it with the encoding UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         advice = 'Text, and names with spaces or units, need "straight quotes"; decimals need a point.'
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else ""
         shown = f": {line[:120]!r}" if line else ""  # as a repr, so that an invisible character shows
-        raise ValueError(f"{path} is not a TOML file. {error}{shown}. {advice}") from None
+        raise InputError(f"{path} is not a TOML file. {error}{shown}. {advice}") from None
 
 
 def _is_spec(given: Mapping[str, Any]) -> bool:
@@ -138,9 +139,9 @@ def read_spec(space: Any) -> Spec:
     elif isinstance(space, Mapping) and space:
         given = _plain(space if _is_spec(space) else {"inputs": space})
     else:
-        raise ValueError(f"A space must be a TOML file, a Space or a dict such as {{'a': (0, 1)}}, not {space!r}.")
+        raise InputError(f"A space must be a TOML file, a Space or a dict such as {{'a': (0, 1)}}, not {space!r}.")
     if not given:
-        raise ValueError(f"{space} is empty. It needs an [inputs] table.")
+        raise InputError(f"{space} is empty. It needs an [inputs] table.")
     spec = read_keys("the space", given, SECTIONS)
     spec["inputs"] = read_named("inputs", spec.get("inputs", {}))
     for table in (spec["inputs"], spec.get("derived", {})):  # TOML puts a line at the file's end into the last table
@@ -190,7 +191,7 @@ def _spelt_out(name: str, given: Any) -> Any:
     if len(entries) == 2:
         return {"low": entries[0], "high": entries[1]}
     forms = "[low, high] with decimal points, or { levels = [...] }"
-    raise ValueError(f"Input {name!r} must be {forms}, not {given!r}.")
+    raise InputError(f"Input {name!r} must be {forms}, not {given!r}.")
 
 
 def _reads_as_number(text: str) -> bool:
@@ -200,7 +201,7 @@ def _reads_as_number(text: str) -> bool:
 def _categories(given: Any) -> Categorical:
     labels = tuple(as_label(label) for label in given) if isinstance(given, list | tuple) else ()
     if not labels or len(set(map(key, labels))) != len(labels):
-        raise ValueError(f"categories must be a list of distinct names, not {given!r}.")
+        raise InputError(f"categories must be a list of distinct names, not {given!r}.")
     return Categorical(labels, offered=tuple(map(float, range(len(labels)))))
 
 
@@ -208,9 +209,9 @@ def _range(low: float, high: float, log: bool, step: float | None, integer: bool
     if low != high:
         Real(low, high, log)  # checks the ends
     if integer and not all(float(value).is_integer() for value in (low, high, step or 1)):
-        raise ValueError(f"an integer range needs whole bounds and a whole step, not ({low:g}, {high:g}).")
+        raise InputError(f"an integer range needs whole bounds and a whole step, not ({low:g}, {high:g}).")
     if step is not None and step <= 0:
-        raise ValueError(f"step must be positive, not {step:g}.")
+        raise InputError(f"step must be positive, not {step:g}.")
     if low == high:
         return Levels([low], log and low > 0)
     if step is None and not integer:
@@ -252,22 +253,22 @@ def read_input(name: str, given: Any) -> Entry:
     table = read_keys(f"Input {name!r}", _spelt_out(name, given), _INPUT_KEYS)
     for flag in _FLAGS:
         if table.get(flag, False) not in (True, False):
-            raise ValueError(f"Input {name!r}: {flag} must be true or false, with no quotes, not {table[flag]!r}.")
+            raise InputError(f"Input {name!r}: {flag} must be true or false, with no quotes, not {table[flag]!r}.")
     log, integer, periodic, per_batch = (bool(table.pop(flag, False)) for flag in _FLAGS)
     when, otherwise = table.pop("when", ""), table.pop("otherwise", None)
     more = [table.pop(part, None) for part in ("scatter", "descriptors", "real", "cost")]
     try:
         if not isinstance(when, str) or (otherwise is not None and not when):
-            raise ValueError("""when must be a condition in quotes, such as "cure == 'uv'", and otherwise needs one.""")
+            raise InputError("""when must be a condition in quotes, such as "cure == 'uv'", and otherwise needs one.""")
         if otherwise is not None:
             otherwise = as_label(otherwise) if "categories" in table else read_number("otherwise", otherwise)
         if (kind := _kind(table, log, integer, periodic)) is not None:
             return Entry(kind, per_batch, when, otherwise, *more)
     except ValueError as error:
-        raise ValueError(f"Input {name!r}: {error}") from None
+        raise InputError(f"Input {name!r}: {error}") from None
     needs = "low and high (with step, log, integer or periodic), or levels, or categories"
     has = {part: value for part, value in given.items() if key(part) != "descriptors"}
-    raise ValueError(f"Input {name!r} needs {needs}; it has {has}.")
+    raise InputError(f"Input {name!r} needs {needs}; it has {has}.")
 
 # %% ../../nbs/space/spec.ipynb #2832a3be
 NO_CATEGORY = -1.0  # the code of a category that does not apply
@@ -312,15 +313,15 @@ def read_followers(spec: Spec, inputs: Mapping[str, Input]) -> dict[str, Followe
         what = f"[follows.{column}]"
         table = read_keys(what, given, ("input", "values"))
         if key(column) in map(key, inputs):
-            raise ValueError(f"{column!r} is under both [inputs] and [follows]. Keep one.")
+            raise InputError(f"{column!r} is under both [inputs] and [follows]. Keep one.")
         if "input" not in table or not isinstance(table.get("values"), Mapping):
-            raise ValueError(f'{what} needs input = "a categorical input" and values = {{ category = value, ... }}.')
+            raise InputError(f'{what} needs input = "a categorical input" and values = {{ category = value, ... }}.')
         leader = find(f"categorical input in {what}:", table["input"], categorical)
         spelling = {key(label): label for label in inputs[leader].labels}
         values = {spelling.get(key(label), label): value for label, value in table["values"].items()}
         for label in spelling.values():
             if label not in values:
-                raise ValueError(f"{what} has no value for {label!r}, which is a category of {leader!r}.")
+                raise InputError(f"{what} has no value for {label!r}, which is a category of {leader!r}.")
         for label, value in values.items():
             if not isinstance(value, str):
                 read_number(f"{what}: the value for {label!r}", value)
@@ -335,13 +336,13 @@ def read_derived(spec: Spec, taken: Iterable[str] = ()) -> dict[str, str]:
     "The text of each formula under `[derived]`. Raises ValueError if one is no text, or has a name that is `taken`."
     derived = read_named("derived", spec.get("derived", {}))
     if len(derived) > MAX_DERIVED:
-        raise ValueError(f"The space has more than the limit of {MAX_DERIVED} derived columns.")
+        raise InputError(f"The space has more than the limit of {MAX_DERIVED} derived columns.")
     keys = set(map(key, taken))
     for name, text in derived.items():
         if not isinstance(text, str):
-            raise ValueError(f'Derived column {name!r} must be a formula in quotes, such as "3 * a + b", not {text!r}.')
+            raise InputError(f'Derived column {name!r} must be a formula in quotes, such as "3 * a + b", not {text!r}.')
         if key(name) in keys:
-            raise ValueError(f"{name!r} is under [derived], so it cannot also be an input or a target. Rename one.")
+            raise InputError(f"{name!r} is under [derived], so it cannot also be an input or a target. Rename one.")
     return derived
 
 # %% ../../nbs/space/spec.ipynb #01e10cc3
@@ -363,11 +364,11 @@ def _read_target(name: str, given: Any) -> dict[str, Any]:
     for end in target.keys() & {"low", "high"}:
         target[end] = read_number(f"{what}: {end}", target[end])
     if target.get("low", -math.inf) >= target.get("high", math.inf):
-        raise ValueError(f"{what} needs low < high.")
+        raise InputError(f"{what} needs low < high.")
     if target.get("scale") == "log" and (target.get("low", 0) < 0 or target.get("high", 1) <= 0):
-        raise ValueError(f"{what} is on a log scale, so its bounds must allow only positive values.")
+        raise InputError(f"{what} is on a log scale, so its bounds must allow only positive values.")
     if not isinstance(target.get("standard_error", ""), str):
-        raise ValueError(f"{what}: standard_error must be the name of a column, not {target['standard_error']!r}.")
+        raise InputError(f"{what}: standard_error must be the name of a column, not {target['standard_error']!r}.")
     return target
 
 # %% ../../nbs/space/spec.ipynb #796fe4b3
@@ -387,7 +388,7 @@ def read_ignore(spec: Spec) -> list[str]:
     "The names and patterns of columns that are neither inputs nor targets."
     patterns = as_list(spec.get("ignore", []))
     if not all(isinstance(pattern, str) for pattern in patterns):
-        raise ValueError(f"ignore must be a list of column names in quotes, not {spec['ignore']!r}.")
+        raise InputError(f"ignore must be a list of column names in quotes, not {spec['ignore']!r}.")
     return patterns
 
 # %% ../../nbs/space/spec.ipynb #e3903728
@@ -427,6 +428,6 @@ def write_spec(spec: Spec, path: str | Path) -> None:
     path = Path(path)
     content = spec_text(spec).encode()
     if path.exists() and path.read_bytes() not in (b"", content):
-        raise ValueError(f"{path} already exists, and may hold your edits. Delete it, or choose another name.")
+        raise InputError(f"{path} already exists, and may hold your edits. Delete it, or choose another name.")
     with atomic(path) as file:
         file.write(content)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from ..space.core import Space
 from .run import DIGITS, RunEntry
 from .typed import name_rows
@@ -50,7 +51,7 @@ def check_bounds(space: Space, targets: Sequence[str], runs: Sequence[RunEntry],
         advice = "Correct the results, or change that bound in the space."
         if breach.part == "scale":
             advice = "Type a result that was too small to measure as a limit, such as <0.05, or use a linear scale."
-        raise ValueError(f"{table}, {name_rows(run.row for run in breach.runs)}: {breach.words}. {advice}")
+        raise InputError(f"{table}, {name_rows(run.row for run in breach.runs)}: {breach.words}. {advice}")
 
 # %% ../../nbs/tables/bounds.ipynb #b665a6e6
 def loosened(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> tuple[Space, list[str]]:

@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ..errors import InputError
 from ..space.descriptors import GAP, MAX_LEVELS
 from ..space.names import key
 from ..space.spec import Spec, as_label, map_descriptors, read_spec
@@ -24,12 +25,12 @@ from .typed import FOR_RESULTS, Table
 # %% ../../nbs/tables/descriptors.ipynb #1508d6ea
 def _table(name: str, source: Any, decimal: str | None, encoding: str | None) -> Table:
     if not isinstance(source, str | Path | pd.DataFrame):
-        raise ValueError(f'Input {name!r}: descriptors must name a table, such as "ligands.csv", not {source!r}.')
+        raise InputError(f'Input {name!r}: descriptors must name a table, such as "ligands.csv", not {source!r}.')
     if isinstance(source, pd.DataFrame):
         if key(name) not in map(key, source.columns) and not is_numeric_dtype(source.index):
             source = source.reset_index(names=name)
     elif not Path(source).is_file():
-        raise ValueError(f"Input {name!r}: there is no file {source} with its descriptors.")
+        raise InputError(f"Input {name!r}: there is no file {source} with its descriptors.")
     table = read_table(source, [name], name=f"The descriptors of {name!r}", max_rows=MAX_LEVELS, encoding=encoding)
     is_clear = table.marks in (".", ",") or table.separator == ","  # it need not be written as the runs are
     return table if is_clear or not decimal else replace(table, marks=decimal)
@@ -41,9 +42,9 @@ def _numbers(table: Table, levels: str) -> dict[str, list[float | str]]:
     try:
         columns = {name: table.numbers(name, results=True) for name in names if table.is_numeric(name)}
     except ValueError as error:
-        raise ValueError(str(error).replace(FOR_RESULTS, "Leave a descriptor empty if it is not known.")) from None
+        raise InputError(str(error).replace(FOR_RESULTS, "Leave a descriptor empty if it is not known.")) from None
     if not columns:
-        raise table.with_notes(ValueError(f"{table.name} has no column of numbers beside {levels!r}."))
+        raise table.with_notes(InputError(f"{table.name} has no column of numbers beside {levels!r}."))
     return {
         name: [GAP if math.isnan(value) else value for value in values.tolist()] for name, values in columns.items()
     }

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..atomic import atomic, check_writable
+from ..errors import InputError
 from ..importing import Deferred
 from ..space.names import key
 from .cells import FAILED, MARKER, Cell
@@ -210,10 +211,10 @@ class TableEditor:
 # %% ../../nbs/tables/editing.ipynb #28d48cc1
 def _check_format(path: Path) -> None:
     if path.suffix.lower() in WORKBOOKS:
-        raise ValueError(f"{path} is a workbook, which cannot be updated without loss.")
+        raise InputError(f"{path} is a workbook, which cannot be updated without loss.")
 
 # %% ../../nbs/tables/editing.ipynb #a6eb9442
-class TableChanged(ValueError):
+class TableChanged(InputError):
     "Someone else has written the file since it was read."
 
 
@@ -290,7 +291,7 @@ class TableFile:
 
     def _check_rows(self, rows: Iterable[int]) -> None:
         if unknown := set(rows) - self._editor.rows:
-            raise ValueError(f"{self.path} has no run in row {min(unknown)}.")
+            raise InputError(f"{self.path} has no run in row {min(unknown)}.")
 
     def _store(self) -> None:
         content = self._editor.grid.to_bytes()

@@ -14,6 +14,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from ..errors import InputError
 from ..space.names import is_pattern, key, matching
 from .cells import RESULT_WORDS, SUMMIT_KINDS, Cell, to_number, without_sign
 from .pages import Page, Row
@@ -97,13 +98,13 @@ def _best(pages: Sequence[Page], wanted: Sequence[str], path: Path) -> ScoredRow
     candidates = [candidate for page in pages for candidate in _candidates(page, wanted)]
     best = max(candidates, key=lambda candidate: candidate.score, default=None)
     if best is None or (not best.score.hits and _is_run(best)):
-        raise ValueError(f"{path} is empty, or its header is missing. Add a first row that names each column.")
+        raise InputError(f"{path} is empty, or its header is missing. Add a first row that names each column.")
     if not best.score.hits:
         return best
     rivals = [rival for rival in candidates if rival.score[:2] == best.score[:2]]
     sheets = sorted({rival.page.sheet for rival in rivals if rival.page.sheet})
     if len(sheets) > 1:
-        raise ValueError(f"{path} has such a table on the sheets {sheets}. Choose one with --sheet.")
+        raise InputError(f"{path} has such a table on the sheets {sheets}. Choose one with --sheet.")
     earlier = [rival for rival in rivals if rival.page is best.page and rival.index < best.index]
     return next((rival for rival in earlier if _is_same_table(rival, best)), best)
 

@@ -6,6 +6,9 @@
 __all__ = ['MAX_RUNS', 'MAX_POOL', 'MAX_INPUTS', 'MAX_TARGETS', 'MAX_BATCH', 'MAX_CELLS', 'MAX_BYTES', 'MAX_UNZIPPED',
            'MAX_UNSETTLED', 'check_count', 'check_batch']
 
+# %% ../../nbs/tables/limits.ipynb #e5510a01
+from ..errors import InputError
+
 # %% ../../nbs/tables/limits.ipynb #b3a490ad
 MAX_RUNS = 20_000  # rows in the table of runs
 MAX_POOL = 1_000_000  # rows of a pool, or designs to predict
@@ -21,9 +24,9 @@ MAX_UNSETTLED = 500  # columns whose role is not given; beside the inputs, these
 def check_count(what: str, count: int, limit: int, advice: str = "") -> None:
     "Raise ValueError if there are more of `what` than `limit`."
     if count > limit:
-        raise ValueError(f"There are {count:,} {what}; the limit is {limit:,}. {advice}".strip())
+        raise InputError(f"There are {count:,} {what}; the limit is {limit:,}. {advice}".strip())
 
 # %% ../../nbs/tables/limits.ipynb #993901a7
 def check_batch(k: int) -> None:
     if k > MAX_BATCH:
-        raise ValueError(f"k = {k} is above the limit of {MAX_BATCH:,} runs in a batch.")
+        raise InputError(f"k = {k} is above the limit of {MAX_BATCH:,} runs in a batch.")

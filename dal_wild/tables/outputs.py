@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..atomic import atomic, check_writable
+from ..errors import InputError
 from ..space.names import key
 from .cells import MARKER, NONE, Cell
 from .header import find_header
@@ -105,12 +106,12 @@ def check_output(
 ) -> None:
     "Raise ValueError if writing `path` would lose anything, and OSError if it is read-only or open in a spreadsheet."
     if path.suffix.lower() not in endings:
-        raise ValueError(f"The output {path} must end in one of {', '.join(endings)}.")
+        raise InputError(f"The output {path} must end in one of {', '.join(endings)}.")
     if not path.exists():
         return
     for given in inputs:
         if given is not None and given.exists() and given.samefile(path):
-            raise ValueError(f"The output would overwrite the input {given}. Choose another name.")
+            raise InputError(f"The output would overwrite the input {given}. Choose another name.")
     check_writable(path)
     check_closed(path)
     if not path.stat().st_size or _is_unchanged(path):
@@ -119,7 +120,7 @@ def check_output(
         if runs is not None and runs.source is not None and _is_copied(path, runs.source, runs.space.given_names):
             return
     cause = "has changed since it was written" if _receipt(path).exists() else "already exists"
-    raise ValueError(
+    raise InputError(
         f"{path} {cause}, and holds results that are not in the table, or other content that would be lost. "
         "Copy what you need and delete the file, or choose another output."
     )

@@ -18,6 +18,7 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum
 
 from ..checks import unknown_name
+from ..errors import InputError
 from ..importing import Deferred
 from ..space.names import matching
 from .cells import Cell, to_cell
@@ -45,7 +46,7 @@ class Page:
 
 def read_bytes(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     return path.read_bytes()
 
 # %% ../../nbs/tables/pages.ipynb #a5e4e65a
@@ -81,7 +82,7 @@ def reporting_damage(path: Path) -> Iterator[None]:
     except (KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # a panic in calamine's Rust code is not an Exception
-        raise ValueError(
+        raise InputError(
             f"{path} cannot be read: it is damaged, has a password, or is not a {path.suffix} file ({error})."
         ) from None
 
@@ -143,7 +144,7 @@ def _sheets(content: bytes, path: Path, wanted: str | None) -> list[Page]:
     with reporting_damage(path):
         archive = ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
     if archive and sum(part.file_size for part in archive.infolist()) > MAX_UNZIPPED:
-        raise ValueError(f"{path} holds more than the limit of {MAX_UNZIPPED // 10**6:,} MB.")
+        raise InputError(f"{path} holds more than the limit of {MAX_UNZIPPED // 10**6:,} MB.")
     with reporting_damage(path):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -161,7 +162,7 @@ def _sheet(book: CalamineWorkbook, content: bytes, archive: ZipFile | None, name
         else:
             markup = ods_markup(archive, name) if is_ods else xlsx_markup(archive, name)
     if markup.too_large:
-        raise ValueError(
+        raise InputError(
             f"The sheet {name!r} of {path} reaches to column "
             f"{openpyxl.utils.get_column_letter(min(markup.width, 16_384))} and past "
             f"row {markup.height - 1:,}, which is more than the limit of {MAX_CELLS:,} cells. "

@@ -13,6 +13,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from ..errors import InputError
 from ..space.names import key, matching
 from .cells import JOB, MARKER, MARKER_PREFIX, SUMMIT_KINDS, Cell, decimal_marks, to_number
 from .header import Header, find_header, is_comment
@@ -50,7 +51,7 @@ def _body(header: Header, path: Path, max_rows: int) -> tuple[dict[int, Row], di
         elif 2 * len(row) > len(header.names) and any(to_number(cell, ".") is not None for cell in row[1:]):
             marked[number] = row
         if max(len(rows), len(marked)) > limit:
-            raise ValueError(f"{path} has more than the limit of {limit:,} rows.")
+            raise InputError(f"{path} has more than the limit of {limit:,} rows.")
     return rows, marked
 
 # %% ../../nbs/tables/reading.ipynb #0be97f15
@@ -91,18 +92,18 @@ def _check_text_row(row: Row, header: Header, where: str) -> None:
         if isinstance(cell, str) and ("\n" in cell or "\r" in cell):
             lines = [line.split(header.page.separator) for line in cell.splitlines()[1:]]
             if any(len(line) >= width and any(read_quantity(part, ".") for part in line) for line in lines):
-                raise ValueError(f'{where}: a quote (") is not closed, so the rows after it are part of one cell.')
+                raise InputError(f'{where}: a quote (") is not closed, so the rows after it are part of one cell.')
     for column, cell in enumerate(row[width:], width):
         is_note = column < header.span and to_number(cell, ".") is None
         if cell is not None and not is_note:
-            raise ValueError(f"{where}: {cell!r} lies beyond the header's {width} columns.")
+            raise InputError(f"{where}: {cell!r} lies beyond the header's {width} columns.")
 
 
 def _check_spaced(header: Header, rows: dict[int, Row], name: str) -> None:
     "Where spaces separate the columns, a name with a space in it would put the later names over the wrong values."
     widest = max(map(len, rows.values()), default=len(header.names))
     if widest < len(header.names) and MARKER not in header.names:
-        raise ValueError(
+        raise InputError(
             f"{name} has {len(header.names)} words in its header, but at most {widest} values in a row. "
             "Put names that have spaces in quotes, or save the table as CSV."
         )
@@ -184,10 +185,10 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         check([str(column) for column in source])
         if len(source) > max_rows:
-            raise ValueError(f"{name} has more than the limit of {max_rows:,} rows.")
+            raise InputError(f"{name} has more than the limit of {max_rows:,} rows.")
         return without_summaries(Table.from_frame(name, with_index_columns(source, wanted)))
     if not isinstance(source, str | Path):
-        raise ValueError(f"{name} must be a DataFrame or a file, not {type(source).__name__}.")
+        raise InputError(f"{name} must be a DataFrame or a file, not {type(source).__name__}.")
     path = Path(source)
     header = find_header(pages_of(read_bytes(path), path, sheet, encoding), wanted, path)
     check(column_names(header))

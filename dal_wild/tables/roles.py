@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from ..errors import InputError
 from .cells import JOB, MARKER, Cell, word_set
 from .evidence import ColumnEvidence, in_planned_runs, own_evidence, signs_of_results
 from .profile import Column
@@ -149,7 +150,7 @@ def gather(
     return found
 
 # %% ../../nbs/tables/roles.ipynb #e3e3d331
-class InDoubt(ValueError):
+class InDoubt(InputError):
     "Some columns' roles are not evident. `doubts` gives the reason for each."
 
     def __init__(self, table: str, doubts: dict[str, str]) -> None:

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Array
+from ..errors import InputError
 from ..space.core import Space
 from ..space.frames import covering, to_frame
 from ..space.infer import between_points
@@ -40,7 +41,7 @@ from .typed import Style, Table
 Which = Source | Hashable | Iterable[Hashable] | None  # all runs, a table of their settings, or their positions
 
 
-class UsedUp(ValueError):
+class UsedUp(InputError):
     "Every point that the space or the pool allows has been run or is pending."
 
 # %% ../../nbs/tables/runs.ipynb #e6c307e0
@@ -105,7 +106,7 @@ class Runs(RunTable):
     def set_entries(self, entries: Sequence[RunEntry]) -> None:
         "Replace the list of runs. The space and the columns widen to hold them."
         if len(entries) > MAX_RUNS + MAX_BATCH:  # a table at the limit can still be asked for a batch
-            raise ValueError(f"The table would have more than the limit of {MAX_RUNS:,} runs.")
+            raise InputError(f"The table would have more than the limit of {MAX_RUNS:,} runs.")
         known, covered = set(self.entries), {run.settings for run in self.entries}
         new = [run for run in entries if run not in known]
         space = _holding(self.space, [run for run in new if run.settings not in covered])
@@ -176,10 +177,10 @@ def _with_results(runs: Runs, results: Source) -> Runs:
     table = runs.table(results, runs.inputs, name="results")
     draft.name_targets(table.names)
     if draft.patterns:
-        raise ValueError(f"{table.name} has no column that matches the target {draft.patterns[0]!r}.")
+        raise InputError(f"{table.name} has no column that matches the target {draft.patterns[0]!r}.")
     told = draft.read(table)
     if not any(map(table.spelling, draft.targets)):
-        raise ValueError(f"{table.name} has none of the targets {draft.targets[:10]}.")
+        raise InputError(f"{table.name} has none of the targets {draft.targets[:10]}.")
     check_bounds(draft.space, draft.targets, told, table.name)
     places = () if runs.candidates is None else runs.candidates.places
     digest = _digest(table, told)
@@ -217,12 +218,12 @@ def _pending_among(runs: Runs, rows: Which) -> set[int]:
         named = runs.copy().read(table)
         pairs = close_pairs(named, [runs.entries[position] for position in pending], _holding(runs.space, named))
         if unpaired := set(range(len(named))) - {row for row, _, _ in pairs}:
-            raise ValueError(f"{table.name}, row {named[min(unpaired)].row}: no pending run has these settings.")
+            raise InputError(f"{table.name}, row {named[min(unpaired)].row}: no pending run has these settings.")
         return {pending[run] for _, run, _ in pairs}
     labels = np.ravel(list(rows) if isinstance(rows, Iterable) else [rows]).tolist()
     for label in labels:
         if isinstance(label, bool) or label not in pending:
-            raise ValueError(f"Row {label!r} is not a pending run. The pending ones are {pending[:20]}.")
+            raise InputError(f"Row {label!r} is not a pending run. The pending ones are {pending[:20]}.")
     return set(map(int, labels))
 
 # %% ../../nbs/tables/runs.ipynb #7105272d

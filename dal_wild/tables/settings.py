@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Array
+from ..errors import InputError
 from ..space.cells import BadValue
 from ..space.core import Space
 from ..space.frames import covering, to_points
@@ -30,7 +31,7 @@ def column_of(table: Table, name: str) -> str:
     column = table.spelling(name)
     if column is None:
         advice = "Add the column, or take it out of the inputs: leave it out of the space, or name it with --ignore."
-        raise table.with_notes(ValueError(f"{table.name} has no column {name!r}, which is an input. {advice}"))
+        raise table.with_notes(InputError(f"{table.name} has no column {name!r}, which is an input. {advice}"))
     return column
 
 # %% ../../nbs/tables/settings.ipynb #27f85d3b
@@ -100,7 +101,7 @@ def read_settings_of(
         try:
             (settings[name],) = _read_input(table, name, space, style, new_categories=False).tolist()
         except ValueError as error:
-            raise ValueError(str(error).replace(table.where(0, name), f"Input {name!r}")) from None
+            raise InputError(str(error).replace(table.where(0, name), f"Input {name!r}")) from None
     return settings
 
 # %% ../../nbs/tables/settings.ipynb #eb3178df

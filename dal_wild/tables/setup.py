@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Array
+from ..errors import InputError
 from ..space.cells import BadValue
 from ..space.core import Space
 from ..space.derived import derived_formulas
@@ -74,7 +75,7 @@ def _find_targets(table: Table, patterns: Sequence[str], excluded: Container[str
         is_open = not len(table) and is_pattern(pattern) and not table.matching([pattern])
         targets += [pattern] if is_open else [name for name in table.find([pattern]) if name not in excluded]
     if not targets:
-        raise ValueError(f"Every target of {table.name} is also ignored.")
+        raise InputError(f"Every target of {table.name} is also ignored.")
     check_count("targets", len(set(targets)), MAX_TARGETS)
     return list(dict.fromkeys(targets))
 
@@ -113,7 +114,7 @@ def settle_roles(
         source.find([*ignore, *([] if is_declared else inputs)])  # refuses a misspelt name
     chosen = [] if is_declared else _named(source, inputs, unless=[*targets, *ignore])
     if both := [name for name in chosen if name in names or name in _named(source, ignore, unless=inputs)]:
-        raise ValueError(f"{both} cannot be inputs and also targets or ignored.")
+        raise InputError(f"{both} cannot be inputs and also targets or ignored.")
     ignored = [name for name in source.matching(all_ignored) if name not in names and name not in chosen]
     if is_declared:
         return Roles(targets=names, left_out=dict.fromkeys(ignored, "ignored"))
@@ -124,12 +125,12 @@ def settle_roles(
     return replace(assign_roles(source, found, ignored, "" if second is None else second.name), targets=names)
 
 # %% ../../nbs/tables/setup.ipynb #b2dc616c
-def _ask_about_codes(table: Table, targets: list[str], y: Array, codes: dict[float, int]) -> ValueError:
+def _ask_about_codes(table: Table, targets: list[str], y: Array, codes: dict[float, int]) -> InputError:
     "`codes` gives a target's position for each likely code."
     code, target = next(iter(codes.items()))
     texts = [f"{code:g}" if float(f"{code:g}") == code else str(code) for code in codes]
     rows = name_rows(table.cells.index[y[:, target] == code])
-    return ValueError(
+    return InputError(
         f"{table.name}, {rows}: is {texts[0]} a result for {targets[target]!r}, or a code for a failed run?\n"
         f"For a code, add {' '.join(f'--failed={text}' for text in texts)}. For a result, add --failed=none.\n"
         f"(In Python, or under [targets.NAME] in space.toml: failed = [{', '.join(texts)}] or failed = [].)"
@@ -194,10 +195,10 @@ def _without_far_values(inputs: pd.DataFrame) -> pd.DataFrame:
 # %% ../../nbs/tables/setup.ipynb #95072294
 def _infer(given: Spec, tables: Sequence[Table], roles: Roles, has_pool: bool) -> Spec:
     if not len(tables[0]):
-        raise ValueError(f"{tables[0].name} has no inputs to infer a space from, since it has no runs. Give a space.")
+        raise InputError(f"{tables[0].name} has no inputs to infer a space from, since it has no runs. Give a space.")
     if not roles.inputs:
         reasons = ", ".join(f"{name} ({reason})" for name, reason in roles.left_out.items())
-        raise ValueError(
+        raise InputError(
             f"{tables[0].name} has no inputs; left out: {reasons}. Give a space, or name them with --input."
         )
     inputs = _typed_inputs(tables, roles)
@@ -223,7 +224,7 @@ def _left_out(table: Table, space: Space, roles: Roles) -> dict[str, str]:
         if column := target.get("standard_error"):
             errors[key(column)] = f"the standard error of {pattern}"
             if len(table) and table.spelling(column) is None:
-                raise ValueError(
+                raise InputError(
                     f"{table.name} has no column {column!r}, which the space gives as {errors[key(column)]}."
                 )
     known = {key(name): reason for name, reason in roles.left_out.items()} | errors
@@ -237,7 +238,7 @@ def _read_runs(table: Table, spec: Spec, space: Space, roles: Roles) -> Runs:
     targets = roles.targets
     check_count("inputs", len(space.given_names), MAX_INPUTS)
     if both := set(map(key, space.columns)) & set(map(key, targets)):
-        raise ValueError(f"{sorted(both)} cannot be both inputs and targets.")
+        raise InputError(f"{sorted(both)} cannot be both inputs and targets.")
     if not any(map(is_pattern, targets)):  # or else they are not all known yet
         derived_formulas(space, targets)
     table = without_blank_rows(table, [*space.given_names, *targets])
@@ -285,7 +286,7 @@ def start_runs(
     "Read the tables, and settle the roles and the space. Raises ValueError for a bad cell or a doubtful column."
     given: Spec = {"inputs": {}} if space is None else with_descriptors(space, decimal, encoding)
     if not targets or (not given["inputs"] and data is None and pool is None):
-        raise ValueError("A campaign needs targets, and a space with inputs, a pool or a table of runs.")
+        raise InputError("A campaign needs targets, and a space with inputs, a pool or a table of runs.")
     given_space = Space.read(given) if given["inputs"] else None
     declared = [] if given_space is None else given_space.columns
 

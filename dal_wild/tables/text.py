@@ -14,6 +14,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..errors import InputError
 from .cells import Cell
 from .units import read_quantity
 
@@ -32,10 +33,10 @@ def decode(content: bytes, path: Path, encoding: str | None = None) -> tuple[lis
         except UnicodeError:
             continue
         except LookupError:
-            raise ValueError(f"Unknown encoding {name!r}. Some are cp1251, cp1252, gbk and shift_jis.") from None
+            raise InputError(f"Unknown encoding {name!r}. Some are cp1251, cp1252, gbk and shift_jis.") from None
         if "\0" not in text:
             return io.StringIO(text, newline="").readlines(), name
-    raise ValueError(f"{path} cannot be read as text. Save it as CSV in UTF-8 or as a workbook, or {FOR_ENCODINGS}.")
+    raise InputError(f"{path} cannot be read as text. Save it as CSV in UTF-8 or as a workbook, or {FOR_ENCODINGS}.")
 
 # %% ../../nbs/tables/text.ipynb #00899a47
 def encode(text: str, encoding: str) -> bytes:

@@ -20,6 +20,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..checks import Array, unknown_name
+from ..errors import InputError
 from ..space.names import key, matching
 from dal_wild.tables.cells import (
     NAN,
@@ -171,14 +172,14 @@ class Table:
         seen = set()
         for name in self.names:
             if key(name) in seen:
-                raise ValueError(f"{self.name} has two columns called {name!r}, letter case aside. Rename one.")
+                raise InputError(f"{self.name} has two columns called {name!r}, letter case aside. Rename one.")
             seen.add(key(name))
 
     @classmethod
     def from_cells(cls, name: str, columns: Sequence[str], rows: Sequence[Sequence[Cell]], marks: str = "") -> "Table":
         "The table of these rows, numbered from 0. Raises ValueError if a row has not one cell for each column."
         if any(len(row) != len(columns) for row in rows):
-            raise ValueError(f"{name} has a row without one cell for each of its {len(columns)} columns.")
+            raise InputError(f"{name} has a row without one cell for each of its {len(columns)} columns.")
         return cls(name, pd.DataFrame(rows, columns=list(columns), dtype=object), marks)
 
     @classmethod
@@ -218,7 +219,7 @@ class Table:
                 raise self.with_notes(unknown_name(f"column of {self.name}:", pattern, self.names[:40]))
         return self.matching(patterns)
 
-    def with_notes(self, error: ValueError) -> ValueError:
+    def with_notes(self, error: InputError) -> InputError:
         "An error about a missing column, with the notes on how the table was read, which may be its cause."
         for note in self.notes:
             error.add_note(f"Note: {note}")
@@ -237,11 +238,11 @@ class Table:
     def where(self, position: int, column: str) -> str:
         return f"{self.name}, row {self.cells.index[position]}, column {column!r}"
 
-    def bad_cell(self, position: int, column: str, why: str, advice: str = "") -> ValueError:
+    def bad_cell(self, position: int, column: str, why: str, advice: str = "") -> InputError:
         "The error to raise for the cell at this position, counted from 0."
         cell = self.cells[column].iloc[position]
         fault = "the cell is empty" if cell in (None, NAN) else f"{cell!r} {why}"
-        return ValueError(f"{self.where(position, column)}: {fault}. {advice}".strip())
+        return InputError(f"{self.where(position, column)}: {fault}. {advice}".strip())
 
     def is_numeric(self, column: str) -> bool:
         "Whether most of the column's values are numbers, so that any other value is a mistake."
@@ -298,7 +299,7 @@ FOR_LIMITS = (
 FOR_UNDETECTED = "Type the limit of detection as a number, such as <0.05, or >300 for a result above the range."
 
 
-def _refusal(table: Table, position: int, column: str, results: bool, limits: bool) -> ValueError:
+def _refusal(table: Table, position: int, column: str, results: bool, limits: bool) -> InputError:
     cell = table.cells[column].iloc[position]
     if limits and (limit_sign(cell) or key(cell) in UNDETECTED_WORDS):
         return table.bad_cell(position, column, "does not give its limit", FOR_UNDETECTED)

@@ -15,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import InputError
 from .cells import JOB, Cell, is_ambiguous, to_number
 from .header import find_header
 from .pages import WORKBOOKS, pages_of, read_bytes
@@ -50,7 +51,7 @@ def find_runs_path(workbook: Path, targets: Sequence[str], sheet: str | None) ->
     if not path.exists() and (others := _runs_files(workbook)):
         known = [runs_path(workbook, str(page.sheet)) for page in pages_of(content, workbook)]
         for orphan in (other for other in others if other not in known):
-            raise ValueError(
+            raise InputError(
                 f"{orphan} has runs of a sheet that {workbook.name} no longer has. "
                 f"If they belong to {page.sheet!r}, rename the file to {path.name}. If not, move it away."
             )

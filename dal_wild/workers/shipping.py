@@ -20,6 +20,7 @@ from typing import Any
 import cloudpickle
 
 import dal_wild
+from ..errors import InputError
 
 # %% ../../nbs/workers/shipping.ipynb #d5cc254f
 @cache
@@ -91,7 +92,7 @@ def _by_name(thing: object) -> bytes:
     try:
         return cloudpickle.dumps(thing)
     except Exception as error:
-        raise ValueError(
+        raise InputError(
             f"Your code cannot be sent to a worker ({error}). Open files, locks and connections belong to one process: "
             "create them inside the function."
         ) from error

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, blas, cho_solve, cholesky, lapack
 
 from ...checks import Array
+from ...errors import InputError
 from .hyperparameters import Geometry
 from .kernel import covariance, prior_variance
 from .likelihood import Pooled, Solved, jitter_for
@@ -117,4 +118,4 @@ def condition(results: Results, z: Array, noise: Array, vector: Array, geometry:
             return kind(results, z, noise + factor * least, vector, geometry)
         except LinAlgError:
             continue
-    raise ValueError("The model cannot be fitted to these results: their covariance is singular.")
+    raise InputError("The model cannot be fitted to these results: their covariance is singular.")

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...checks import Array
+from ...errors import WorkError
 
 # %% ../../../nbs/learner/nn/recipe.ipynb #fe208388
 HIDDEN_GAIN = 0.58  # about 1 / sqrt(3), which is how `torch.nn.Linear` starts
@@ -82,5 +83,5 @@ def linear_rates(peak: float, steps: int) -> Array:
     return peak * np.minimum(rising, falling).clip(max=1)
 
 # %% ../../../nbs/learner/nn/recipe.ipynb #a1a2860e
-class DivergenceError(RuntimeError):
+class DivergenceError(WorkError):
     "Training ended with errors that are not finite, or far worse than predicting the mean."

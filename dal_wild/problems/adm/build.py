@@ -21,6 +21,7 @@ from torch.nn.functional import linear, mse_loss, silu
 from tqdm import tqdm
 
 from ...checks import Array
+from ...errors import InputError
 from .data import Simulated, fetch, read_data
 from dal_wild.problems.adm.oracle import (
     BLOCK,
@@ -98,7 +99,7 @@ class MemberTraining:
             total += loss.detach()
         self.epoch += 1
         if not total.isfinite():
-            raise ValueError(f"Training diverged in epoch {self.epoch}. Try a rate below {self.recipe.rate:g}.")
+            raise InputError(f"Training diverged in epoch {self.epoch}. Try a rate below {self.recipe.rate:g}.")
         return total.item() / len(batches)
 
     def save(self, path: Path) -> None:
@@ -169,7 +170,7 @@ def _device(name: str) -> torch.device:
         device = torch.device(automatic if name == "auto" else name)
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:  # torch raises each of these for a missing device
-        raise ValueError(f"Cannot train on device {name!r}: {str(error).splitlines()[0]}") from None
+        raise InputError(f"Cannot train on device {name!r}: {str(error).splitlines()[0]}") from None
     return device
 
 # %% ../../../nbs/problems/adm/build.ipynb #daf8e0d6
@@ -237,9 +238,9 @@ def build_adm(
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=0)
     except Timeout:
-        raise ValueError(f"Another build is running in {folder}. Wait for it, or stop it first.") from None
+        raise InputError(f"Another build is running in {folder}. Wait for it, or stop it first.") from None
     except OSError as error:
-        raise ValueError(f"Cannot write to {folder}: {error.strerror}. Set DAL_WILD_CACHE to another folder.") from None
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Set DAL_WILD_CACHE to another folder.") from None
     try:
         data, test = read_data(fetch(source, sha256, progress), progress)
         return _build(data, test, settings, where, progress)

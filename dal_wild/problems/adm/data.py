@@ -19,6 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from ...errors import InputError
 from .oracle import FREQUENCIES, SPACE, Floats, oracle_path
 
 # %% ../../../nbs/problems/adm/data.ipynb #35bac4e1
@@ -33,18 +34,18 @@ def _download(url: str, sha256: str, progress: bool) -> Path:
     try:
         return Path(pooch.retrieve(url, sha256, f"ADM-{sha256[:12]}.zip", oracle_path().parent, downloader=downloader))
     except OSError as error:  # the errors of `requests` are among these
-        raise ValueError(f"Could not download {url}: {error}. With a copy of the archive, use --source.") from None
+        raise InputError(f"Could not download {url}: {error}. With a copy of the archive, use --source.") from None
     except ValueError as error:
-        raise ValueError(f"The download from {url} has the wrong checksum. {error}") from None
+        raise InputError(f"The download from {url} has the wrong checksum. {error}") from None
 
 
 def _verify(path: Path, sha256: str) -> None:
     if path.is_dir():
-        raise ValueError(f"A checksum is for a zip, but {path} is a folder.")
+        raise InputError(f"A checksum is for a zip, but {path} is a folder.")
     with path.open("rb") as file:
         found = hashlib.file_digest(file, "sha256").hexdigest()
     if found != sha256.lower():
-        raise ValueError(f"{path} has the wrong checksum: {found}, not {sha256}.")
+        raise InputError(f"{path} has the wrong checksum: {found}, not {sha256}.")
 
 
 def fetch(
@@ -57,7 +58,7 @@ def fetch(
     Raises `FileNotFoundError` if there is no such path, and `ValueError` for a failed download or a wrong checksum.
     """
     if sha256 is not None and not re.fullmatch("[0-9a-fA-F]{64}", sha256):
-        raise ValueError(f"A SHA-256 checksum is 64 hexadecimal digits, not {sha256!r}.")
+        raise InputError(f"A SHA-256 checksum is 64 hexadecimal digits, not {sha256!r}.")
     source = URL if source is None else source
     if str(source).startswith(("http://", "https://")):
         return _download(str(source), (sha256 or SHA256).lower(), progress)
@@ -85,14 +86,14 @@ def read_table(file: Place, columns: int, progress: bool = False) -> Floats:
             table = np.loadtxt(iter(lines), delimiter=",", dtype=np.float32, ndmin=2)
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).split("; use `usecols`")[0].rstrip(".")  # NumPy's advice is for programmers
-        raise ValueError(f"{file} is truncated, damaged or not a table of bare numbers: {cause}.") from None
+        raise InputError(f"{file} is truncated, damaged or not a table of bare numbers: {cause}.") from None
     if not len(table):
-        raise ValueError(f"{file} is empty.")
+        raise InputError(f"{file} is empty.")
     if table.shape[1] != columns:
-        raise ValueError(f"{file} has {table.shape[1]} columns, not {columns}.")
+        raise InputError(f"{file} has {table.shape[1]} columns, not {columns}.")
     finite = np.isfinite(table).all(axis=1)
     if not finite.all():
-        raise ValueError(f"{file} holds NaN or infinity in row {finite.argmin() + 1}.")
+        raise InputError(f"{file} holds NaN or infinity in row {finite.argmin() + 1}.")
     return table
 
 # %% ../../../nbs/problems/adm/data.ipynb #3f95504e
@@ -115,16 +116,16 @@ def read_split(geometries: Place, spectra: Place, progress: bool = False) -> Sim
     if outside.any():
         row, column = np.argwhere(outside)[0]
         name = SPACE.names[column]
-        raise ValueError(
+        raise InputError(
             f"Column {column + 1} of {geometries} should be {name}, in {SPACE.inputs[name]}, but row {row + 1} holds "
             f"{x[row, column]:g}. Are the columns in the official order, in µm and radians?"
         )
     y = read_table(spectra, len(FREQUENCIES) + 1, progress)
     if len(x) != len(y):
-        raise ValueError(f"{geometries} has {len(x):,} rows but {spectra} has {len(y):,}. Is one of them truncated?")
+        raise InputError(f"{geometries} has {len(x):,} rows but {spectra} has {len(y):,}. Is one of them truncated?")
     stray = np.count_nonzero(y < -SPECTRUM_SLACK) + np.count_nonzero(y > 1 + SPECTRUM_SLACK)
     if stray > MOST_STRAY * y.size:
-        raise ValueError(f"{spectra} should hold absorptivity in [0, 1], but runs from {y.min():g} to {y.max():g}.")
+        raise InputError(f"{spectra} should hold absorptivity in [0, 1], but runs from {y.min():g} to {y.max():g}.")
     return Simulated(x, y[:, : len(FREQUENCIES)])
 
 
@@ -134,7 +135,7 @@ def read_data(path: Path, progress: bool = False) -> tuple[Simulated, Simulated]
         try:
             root: Place = path if path.is_dir() else zipfile.Path(stack.enter_context(zipfile.ZipFile(path)))
         except zipfile.BadZipFile:
-            raise ValueError(f"{path} is truncated, or is not a zip archive.") from None
+            raise InputError(f"{path} is truncated, or is not a zip archive.") from None
         if (root / "ADM" / "data_g.csv").is_file():
             root = root / "ADM"
         if not (root / "data_g.csv").is_file():

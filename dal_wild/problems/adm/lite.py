@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...checks import Array
+from ...errors import InputError
 from .oracle import FREQUENCIES, SPACE, Floats, fingerprint
 from ..core import Problem
 
@@ -149,7 +150,7 @@ def _label(x: Array) -> Array:
     impossible = x[:, :LENGTHS] <= 0
     if impossible.any():
         row, column = np.argwhere(impossible)[0]
-        raise ValueError(
+        raise InputError(
             f"{SPACE.names[column]} is a length in µm and must be positive, not {x[row, column]:g} (row {row})."
         )
     y = np.empty((len(x), len(FREQUENCIES)))

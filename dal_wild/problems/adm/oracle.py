@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from ...atomic import atomic
 from ...checks import Array, as_count
+from ...errors import InputError
 from ..core import Problem
 from ...space.core import Space
 
@@ -88,7 +89,7 @@ class Recipe:
             count = as_count(name, getattr(self, name), least=0 if name == "seed" else 1)
             object.__setattr__(self, name, count)  # the class is frozen
         if not isinstance(self.rate, int | float) or not 0 < self.rate <= 1:
-            raise ValueError(f"rate must be a number above 0 and at most 1, not {self.rate!r}.")
+            raise InputError(f"rate must be a number above 0 and at most 1, not {self.rate!r}.")
 
 # %% ../../../nbs/problems/adm/oracle.ipynb #e6443a9f
 def fingerprint(arrays: Arrays) -> str:
@@ -120,11 +121,11 @@ def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
         version = note["format"]
         identity = note["identity"]
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error}.") from None
+        raise InputError(f"{path} is damaged: {error}.") from None
     if version != FORMAT:
-        raise ValueError(f"{path} has format {version}, but this version of dal_wild reads format {FORMAT}.")
+        raise InputError(f"{path} has format {version}, but this version of dal_wild reads format {FORMAT}.")
     if identity != fingerprint(arrays):
-        raise ValueError(f"{path} is damaged: its arrays do not match their hash.")
+        raise InputError(f"{path} is damaged: its arrays do not match their hash.")
     return arrays, note
 
 # %% ../../../nbs/problems/adm/oracle.ipynb #a936def3
@@ -156,7 +157,7 @@ def load_adm() -> Problem:
     try:
         weights, note = read_arrays(oracle_path())
     except ValueError as error:
-        raise ValueError(f"{error} Run `dal-wild build-adm` again.") from None
+        raise InputError(f"{error} Run `dal-wild build-adm` again.") from None
     description = (
         f"Absorption spectrum of a pillar metamaterial: networks trained on {note['train_rows']:,} simulations, "
         f"test MSE {note['test_mse']:.2e}"
