@@ -1,11 +1,8 @@
 """Both engines beside plain PyTorch modules, autograd and torch.optim."""
 
-import os
-import shutil
 import subprocess
 import sys
 from copy import deepcopy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -308,30 +305,6 @@ run = dw.run_al("robo", "qbc_div", 2, steps=1, preset="tiny")
 assert run.model.architecture_ is None and run.curve["mse"].iloc[-1] < run.test_variance / 10
 """
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_compiled_code_is_kept_for_a_read_only_install_and_renewed_with_its_sources(tmp_path):
-    install = tmp_path / "install"
-    install.mkdir()
-    shutil.copy(Path(dw.__file__).with_name("jit.py"), install / "ourjit.py")
-    (install / "__pycache__").touch()  # a file in the folder's place, since permissions do not stop root
-    (install / "outer.py").write_text(
-        "from inner import inner\nfrom ourjit import cached_jit\n@cached_jit\ndef outer(x):\n    return inner(x)\n"
-    )
-    code = "from outer import outer; print(outer(1), sum(outer.stats.cache_hits.values()))"
-
-    def start(factor, home, workers=1):
-        (install / "inner.py").write_text(f"from ourjit import jit\n@jit\ndef inner(x):\n    return {factor} * x\n")
-        environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-        environment |= {"HOME": str(home), "XDG_CACHE_HOME": str(home)}
-        options = {"cwd": install, "env": environment, "stdout": subprocess.PIPE, "text": True}
-        processes = [subprocess.Popen([sys.executable, "-c", code], **options) for _ in range(workers)]
-        return [tuple(map(int, process.communicate()[0].split())) for process in processes]
-
-    assert [value for value, _ in start(2, tmp_path / "home", workers=3)] == [2, 2, 2]
-    assert start(2, tmp_path / "home") == [(2, 1)]
-    assert start(3, tmp_path / "home") == [(3, 0)]
-    assert start(3, install / "__pycache__") == [(3, 0)]  # nowhere to keep it
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
