@@ -19,6 +19,15 @@ def uci_data():
         pytest.skip("needs the UCI tables: set DAL_WILD_DATA to a folder with uci/")
 
 
+@pytest.fixture(scope="session")
+def pools_data():
+    """The folder of the twelve large tables. Skips unless they are on this machine."""
+    folder = os.environ.get("DAL_WILD_DATA")
+    if not folder or not (Path(folder) / "pools").is_dir():
+        pytest.skip("needs the twelve large tables: set DAL_WILD_DATA to a folder with pools/")
+    return Path(folder) / "pools"
+
+
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
     """A folder for a user's modules, named `lab_…`, which are forgotten after the test."""

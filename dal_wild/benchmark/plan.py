@@ -25,7 +25,7 @@ from ..learner.interface import networks_of
 from ..learner.presets import get_learner
 from ..methods.core import Method
 from ..methods.registry import MethodLike, get_method
-from ..problems.core import Problem
+from ..problems.core import Problem, TableProblem
 from ..problems.registry import get_problem
 
 # %% ../../nbs/benchmark/plan.ipynb #622cad76
@@ -115,7 +115,7 @@ def _checked_noise(noise: float) -> float:
 
 def _checked_budget(problem: Problem, steps: int | None, budget: int | None, k: int, n_start: int, n_test: int) -> int:
     "The number of labels at the end. With no length given, that is after the paper's 50 steps, or all a table has."
-    most = MAX_LABELS if problem.rows is None else rows_to_label(problem.rows, n_test)
+    most = rows_to_label(problem, n_test) if isinstance(problem, TableProblem) else MAX_LABELS
     if budget is not None:
         labels = as_count("budget", budget)
         if labels < n_start:

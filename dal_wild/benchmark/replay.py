@@ -95,7 +95,7 @@ def replay_table(
     steps = as_count("steps", steps)
     if k is None:
         k = int(np.clip(n // (2 * (steps + 1)), SMALLEST_BATCH, LARGEST_BATCH))  # ends at about half the rows
-    available = rows_to_label(problem.rows, n_test=n)
+    available = rows_to_label(problem, n_test=n)
     if (steps + 1) * as_count("k", k, least=2) > available:
         raise InputError(f"{steps + 1} batches of {k} need more than the {available} rows that are not held out.")
 

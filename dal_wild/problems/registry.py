@@ -19,6 +19,7 @@ from .core import Problem
 from .damp import damp
 from .foil import foil
 from .hydr import hydr
+from .pools import TABLES, load_table
 from .robo import robo
 from .rod import rod
 from .sine import sine
@@ -53,8 +54,8 @@ def get_problem(problem: str | Problem) -> Problem:
     """Get a problem by its name.
 
     Args:
-        problem: A name from `PROBLEMS`, or `"rod"` or `"adm"`, or `"module:name"` for a `Problem` in a module of
-            yours. A `Problem` is returned as it is.
+        problem: A name from `PROBLEMS`; one of the twelve large tables, such as `"protein"`; `"rod"` or `"adm"`; or
+            `"module:name"` for a `Problem` in a module of yours. A `Problem` is returned as it is.
 
     Returns:
         The `Problem`.
@@ -62,6 +63,7 @@ def get_problem(problem: str | Problem) -> Problem:
     Raises:
         ValueError: For an unknown name, or a module that cannot be imported.
         FileNotFoundError: For `adm`, until `dal-wild build-adm` has built it.
+        RuntimeError: If a table has to be downloaded, and cannot be.
 
     Examples:
         >>> dw.get_problem("robo")
@@ -72,7 +74,9 @@ def get_problem(problem: str | Problem) -> Problem:
     if names_code(problem):
         return _import_problem(problem)
     ready = {**PROBLEMS, rod.name: rod}
-    names = [*ready, "adm"]
+    names = [*ready, "adm", *TABLES]
     if problem not in names:
         raise unknown_name("problem", problem, [*names, YOUR_OWN])
+    if problem in TABLES:
+        return load_table(problem)
     return load_adm() if problem == "adm" else ready[problem]
