@@ -37,6 +37,7 @@ PARAMETERS = (
     "n_start",
     "noise",
     "preset",
+    "learner",
     "results",
     "workers",
     "device",

@@ -7,21 +7,25 @@ __all__ = ['PAPER_STEPS', 'MAX_POOL', 'MAX_LABELS', 'stream', 'Plan', 'model_for
 
 # %% ../../nbs/benchmark/plan.ipynb #025e432c
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from inspect import isfunction, signature
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import torch
 from sklearn.base import clone
 
 from .supply import rows_to_label
 from ..checks import as_count
 from ..errors import InputError
+from ..importing import import_named, names_code
 from ..learner.adapters import as_learner
 from ..learner.device import get_device
 from ..learner.ensemble import Ensemble, check_settings, weight_count
 from ..learner.interface import networks_of
+from ..learner.modules import ModuleRegressor
 from ..learner.presets import get_learner
 from ..methods.core import Method
 from ..methods.registry import MethodLike, get_method
@@ -133,14 +137,48 @@ def _checked_budget(problem: Problem, steps: int | None, budget: int | None, k: 
         )
     return labels
 
-# %% ../../nbs/benchmark/plan.ipynb #1d7081c5
+# %% ../../nbs/benchmark/plan.ipynb #6adfcd67
+def _made_by(make: Callable[..., Any], problem: Problem) -> Any:
+    "The model that a user's function or class makes for this problem."
+    name = getattr(make, "__name__", make)
+    try:
+        signature(make).bind()
+        shape: tuple[int, ...] = ()
+    except TypeError:  # it needs arguments
+        shape = (sum(kind.width for kind in problem.space.scales.values()), problem.dim_y)
+    try:
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(0)  # every run is planned with the same module
+            return make(*shape)
+    except Exception as error:
+        call = f"{name}({', '.join(map(str, shape))})"
+        raise InputError(f"The learner cannot be made: {call} raised {type(error).__name__}: {error}") from error
+
+
+def _with_identity_of(original: Any, model: Any) -> Any:
+    "`model`, with any version that the user gave to the `original` from which it was made."
+    if (identity := getattr(original, "identity", None)) is not None:
+        model.identity = identity
+    return model
+
+
 def model_for(given: Any, problem: Problem, device: str = "auto") -> Any:
     "The model that a preset's name stands for, or the user's own."
+    if names_code(given):
+        given = import_named("learner", given)
+        is_model = isinstance(given, torch.nn.Module) or hasattr(given, "fit")
+        if isinstance(given, type) or (callable(given) and not is_model):
+            given = _made_by(given, problem)
+    elif isfunction(given):
+        given = _made_by(given, problem)
+
     if isinstance(given, str | Ensemble):
         return get_learner(given, problem.name).set_params(device=device)
+    if isinstance(given, torch.nn.Module) and not hasattr(given, "fit"):
+        return _with_identity_of(given, ModuleRegressor(given))  # whose settings can be varied
     return given
 
-
+# %% ../../nbs/benchmark/plan.ipynb #1d7081c5
 def _learner_for(model: Any, problem: Problem, seed: int) -> Any:
     "An untrained copy of `model`, with the run's own random state."
     random_state = int(stream(problem.name, seed, "networks").integers(2**63))
@@ -156,7 +194,7 @@ def plan_run(
     gamma: float | None,
     seed: int,
     steps: int | None,
-    preset: Any,  # a preset's name, or a model
+    preset: Any,  # a preset's name, a model, or `module:name`
     k: int = 40,
     n_start: int = 80,
     n_test: int = 4000,
@@ -177,10 +215,7 @@ def plan_run(
 
     model = model_for(preset, problem, device)
     if learner_settings:
-        identity = getattr(model, "identity", None)
-        model = clone(model).set_params(**learner_settings)
-        if identity is not None:
-            model.identity = identity  # a clone has only the constructor's parameters
+        model = _with_identity_of(model, clone(model).set_params(**learner_settings))
     learner = _learner_for(model, problem, seed)
     method.check_model(learner)
     return Plan(
@@ -188,7 +223,7 @@ def plan_run(
         method=method,
         gamma=gamma,
         seed=seed,
-        preset=preset if isinstance(preset, str) else "custom",
+        preset=preset if isinstance(preset, str) and not names_code(preset) else "custom",
         model=model,
         learner=learner,
         k=k,

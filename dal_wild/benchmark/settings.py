@@ -78,7 +78,7 @@ LISTS: dict[str, Callable[[str], Any]] = {"problems": as_name, "methods": as_nam
 SINGLE_VALUES: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(["steps", "budget", "k", "n_start", "n_test"], int),
     "noise": float,
-    "preset": str.lower,
+    "preset": as_name,
 }
 
 
@@ -96,9 +96,11 @@ def read_file(path: Path) -> dict[str, Any]:
     if len(sections("study")) != 1:
         raise InputError(f"{path} must have one [study] section; it has {parser.sections()}.")
     found: dict[str, Any] = dict(sections("study")[0])
+    if learner := found.pop("learner", ""):  # it takes the place of the preset, as the argument does
+        found["preset"] = learner
     for key in found:
         if key not in DEFAULTS:
-            raise unknown_name(f"key in {path}:", key, DEFAULTS)
+            raise unknown_name(f"key in {path}:", key, [*DEFAULTS, "learner"])
     for section in sections("vary"):
         found["vary"] = " ".join([found.get("vary", ""), *(f"{name}={values}" for name, values in section.items())])
     if found.get("results") == "":
@@ -123,6 +125,8 @@ def _from_file(path: str | Path | None, given: dict[str, Any]) -> dict[str, Any]
 def read_settings(path: str | Path | None = None, **overrides: Any) -> dict[str, Any]:
     "The study: `overrides` that are not None, then the file, then the defaults. Raises `ValueError` for a bad value."
     given = {key: value for key, value in overrides.items() if value is not None}
+    if "learner" in given:
+        given["preset"] = given.pop("learner")
     study = DEFAULTS | _from_file(path, given) | given
     for key, parse in LISTS.items():
         study[key] = as_list(key, study[key], parse)

@@ -261,7 +261,8 @@ def run_sweep(
         steps: The number of batches in a run.
         out: The results folder.
         preset: The networks: `"laptop"`, `"paper"` or `"tiny"`. It may also be a model, as for `learner`.
-        learner: A scikit-learn regressor, a PyTorch module or a `Surrogate`, in place of the preset.
+        learner: A scikit-learn regressor, a PyTorch module or a `Surrogate`, in place of the preset. It may also be
+            a function that makes one, or `"module:name"` for any of these.
         vary: More settings to sweep, such as `{"k": [10, 40], "members": [2, 10]}`. Each becomes a column.
         budget: The number of labels that every run ends with, in place of `steps`.
         noise: The noise to add to the labels, as a share of each output's standard deviation.
@@ -298,7 +299,8 @@ def run_sweep(
         seeds=seeds,
         steps=steps,
         results=out,
-        preset=preset if learner is None else learner,
+        preset=preset,
+        learner=learner,
         vary=vary,
         budget=budget,
         noise=noise,

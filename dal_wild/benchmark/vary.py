@@ -102,8 +102,9 @@ def locate(name: str, model: Any, methods: Sequence[Method]) -> dict[str, Variat
     if name in PROTOCOL:
         return dict.fromkeys(everyone, Variation("protocol", name, PROTOCOL[name]))
     owner, _, key = str(name).rpartition(".")
-    if owner in ("", "learner") and key in learner_settings(model):
-        return dict.fromkeys(everyone, Variation("problem", key))
+    spellings = {typed: own for own in learner_settings(model) for typed in (own.lower(), own)}
+    if owner in ("", "learner") and key in spellings:  # text is read in lower case, so `c` finds an SVR's `C`
+        return dict.fromkeys(everyone, Variation("problem", spellings[key]))
     places = {}
     for method in methods:
         if owner in ("", method.name) and key in (settings := method_settings(method)):
