@@ -29,8 +29,8 @@ from .device import DEVICES, get_device
 from .encoding import in_order
 from .nn import compiled, training
 from .nn.gaps import fill_gaps
-from .nn.layers import Activation, BatchNorm, Dense, Dropout, Layer, Upsample, Waves
-from .nn.network import Network
+from .nn.layers import Activation, BatchNorm, Dense, Dropout, Layer, Upsample, Waves, with_ones
+from .nn.network import Network, gradient_factors
 from .nn.outputs import Outputs, carry_over, fit_outputs
 from dal_wild.learner.nn.recipe import (
     HIDDEN_GAIN,
@@ -122,6 +122,7 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     fits_: int  # the number of fits since the last cold start
     shape_: tuple[object, ...]  # what a warm start must keep
+    axes_: compiled.Axes | None = None  # those of SOAP in the last compiled round
 
     def __init__(
         self,
@@ -280,6 +281,18 @@ class Ensemble(MultiOutputMixin, RegressorMixin, BaseEstimator):
             return self.network_.trace(inputs)[-1]
         without_dropout = self.architecture_._replace(dropout=0.0)
         return torch.from_numpy(compiled.predict(without_dropout, self.network_.weights.numpy(), inputs[0].T.numpy()))
+
+    def gradient_factors(self, inputs: Tensor, direction: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """The two factors of each dense layer's gradient of `direction · coordinates(inputs)`, for each row.
+
+        They are the layer's input with a row of ones, and the gradient at its output: (members, features, rows).
+        """
+        if self.architecture_ is None:
+            return [(with_ones(a), d) for a, d in gradient_factors(self.network_, inputs, direction)]
+        without_dropout = self.architecture_._replace(dropout=0.0)
+        weights = self.network_.weights.numpy()
+        factors = compiled.trace_factors(without_dropout, weights, inputs.numpy(), direction.numpy())
+        return [(torch.from_numpy(a), torch.from_numpy(d)) for a, d in factors]
 
     def dropout_passes(self, inputs: Tensor, passes: int, rng: np.random.Generator) -> Tensor:
         "As `coordinates`, that many times over with dropout left on: (passes · members, rank, rows)."
@@ -473,7 +486,9 @@ def train_round(model: Ensemble, data: Labelled, done: int, rng: np.random.Gener
     if model.architecture_ is None or plateau:
         training.train(model.network_, data, batches, optimiser, plateau)
     else:
-        compiled.train(model.architecture_, model.network_.weights.numpy(), data, batches, optimiser, mask_seed(rng))
+        axes = model.axes_ if done else None
+        weights = model.network_.weights.numpy()
+        model.axes_ = compiled.train(model.architecture_, weights, data, batches, optimiser, mask_seed(rng), axes)
     check_divergence(model, data.x[batches[0, 0]], data.y[batches[0, 0]])
 
 # %% ../../nbs/learner/ensemble.ipynb #b18a4fa5

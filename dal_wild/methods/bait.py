@@ -8,21 +8,25 @@ __all__ = ['bait', 'least_variance', 'pick_bait']
 # %% ../../nbs/methods/bait.ipynb #4a6ffb5e
 from torch import Tensor
 
+from ..learner.nn.network import product
 from .core import Context, Indices, Method
 from .posterior import Posterior, take_turns, whitened
 
 # %% ../../nbs/methods/bait.ipynb #d5d8a05b
-def least_variance(pool: Tensor, labelled: Tensor, k: int) -> Indices:
-    "The `k` rows of `pool` that leave the least variance on `pool` and `labelled`, which are whitened features."
-    everywhere = pool.T @ pool + labelled.T @ labelled
+def least_variance(pool: Tensor, labelled_moments: Tensor, k: int) -> Indices:
+    """The `k` rows of the whitened features `pool` that leave the least variance on it and on the labelled points.
+
+    `labelled_moments` is the sum of u uᵀ over the whitened features u of the labelled points.
+    """
+    everywhere = product(pool.T, pool) + labelled_moments
     posterior = Posterior(pool, target=everywhere)
     return take_turns(k, posterior.gain, posterior.label)
 
 
 def pick_bait(context: Context) -> Indices:
     "The candidates whose labels would lower the networks' summed variance most."
-    pool, labelled = whitened(context)
-    return least_variance(pool, labelled, context.k)
+    pool, labelled_moments = whitened(context)
+    return least_variance(pool, labelled_moments, context.k)
 
 
 bait = Method(

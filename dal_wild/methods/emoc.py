@@ -11,8 +11,7 @@ from torch import Tensor
 
 from ..checks import Array
 from ..learner.ensemble import Ensemble
-from ..learner.nn.layers import with_ones
-from ..learner.nn.network import gradient_factors
+from ..learner.nn.network import product
 from .core import Context, Indices, Method, top_k
 
 # %% ../../nbs/methods/emoc.ipynb #0a099be5
@@ -26,8 +25,8 @@ def reference_factors(model: Ensemble, references: Array, outputs: Indices) -> l
     one_hot = (outputs.reshape(-1, 1) == np.arange(len(model.outputs_.centre))).astype(np.float64)
     directions = network.weights.new_tensor(model.outputs_.project(one_hot).T)
     inputs = model.inputs(references.repeat(watched, axis=0))  # one copy of a point for each output watched there
-    factors = gradient_factors(network, inputs, directions.expand(network.members, -1, -1))
-    return [(with_ones(a[:, :, ::watched]).mT, d.mT) for a, d in factors]  # the copies share their a
+    factors = model.gradient_factors(inputs, directions.expand(network.members, -1, -1))
+    return [(a[:, :, ::watched].mT.contiguous(), d.mT.contiguous()) for a, d in factors]  # the copies share their a
 
 
 def output_change(
@@ -44,11 +43,11 @@ def output_change(
         rows = block.shape[2]
         predictions = model.coordinates(block)
         errors = predictions - predictions.mean(dim=0)
-        at_candidates = gradient_factors(network, block, errors)
+        at_candidates = model.gradient_factors(block, errors)
         change = block.new_zeros(network.members, *outputs.shape, rows)
         for (a, d), (a_star, d_star) in zip(at_references, at_candidates, strict=True):
-            input_products = a @ with_ones(a_star)
-            gradient_products = (d @ d_star).view_as(change)
+            input_products = product(a, a_star)
+            gradient_products = product(d, d_star).view_as(change)
             change.addcmul_(gradient_products, input_products[:, :, None])
         return change.abs_().view(-1, rows).mean(dim=0)
 

@@ -9,6 +9,7 @@ __all__ = ['DISTANCES_AT_ONCE', 'FEWEST_ROWS', 'lcmd', 'Clusters', 'largest_clus
 import torch
 from torch import Tensor
 
+from ..learner.nn.network import product
 from .core import Context, Indices, Method
 from .posterior import BLOCK, take_turns
 from .sketch import sketch_of
@@ -35,7 +36,7 @@ class Clusters:
         for start in range(0, len(self.pool), block_rows):
             rows = slice(start, start + block_rows)
             # |x − z|² = |z|² − 2 x·z + |x|², and the last term does not change which z is nearest.
-            gaps, nearest = torch.addmm(centre_norms, self.pool[rows], centres.T, alpha=-2).min(dim=1)
+            gaps, nearest = product(self.pool[rows], -2 * centres.T).add_(centre_norms).min(dim=1)
             gaps.add_(self.norms[rows]).clamp_(min=0)
             closer = gaps < self.gaps[rows]
             self.gaps[rows][closer] = gaps[closer]

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..learner.nn.network import product
 from .core import Context, Indices
 from .sketch import sketch_of
 
@@ -26,23 +27,27 @@ def whitening(labelled: Tensor, ridge: float) -> Tensor:
     `labelled` (rows, size) holds the features of the labelled points, and `ridge` is λ.
     """
     labelled = labelled.double()
-    gram = labelled.T @ labelled
+    gram = product(labelled.T, labelled)
     identity = torch.eye(len(gram)).to(gram)
     mean_square = (gram.trace() / len(labelled)).clamp(min=TINY)
-    root = torch.linalg.cholesky(gram + ridge * mean_square * identity)
+    root = torch.linalg.cholesky(gram.add_(identity, alpha=float(ridge * mean_square)))
     return torch.linalg.solve_triangular(root, identity, upper=False)
 
 # %% ../../nbs/methods/posterior.ipynb #03e10f56
 def whitened(context: Context) -> tuple[Tensor, Tensor]:
-    """The whitened features of the pool (n, size) and of the labelled points (labelled, size).
+    """The whitened features of the pool (n, size), and the sum of u uᵀ over the labelled points (size, size).
 
     Raises `ValueError` if the model has no networks.
     """
     sketch, labelled = sketch_of(context)
     matrix = whitening(labelled, RIDGE)
     candidates = context.model.unscale(context.pool)
-    pool = sketch.model.over_blocks(lambda block: matrix @ sketch(block).double(), candidates)
-    return pool.T, labelled.double() @ matrix.T
+    pool = sketch.model.over_blocks(lambda block: product(matrix, sketch(block).double()), candidates)
+
+    # The whitening W makes W (ΦᵀΦ + λ I) Wᵀ the identity, so the labelled points need not be whitened one by one.
+    absolute_ridge = RIDGE * float(labelled.square().sum(dim=1).mean().clamp(min=TINY))
+    moments = torch.eye(len(matrix)).to(matrix) - absolute_ridge * product(matrix, matrix.T)
+    return pool.T, moments
 
 # %% ../../nbs/methods/posterior.ipynb #d23a438e
 BLOCK = 1024  # rows handled at once, so that no second copy of the features is made
@@ -64,7 +69,7 @@ class Posterior:
         blocks = features.split(BLOCK)
         self.variance = torch.cat([block.square().sum(dim=1) for block in blocks])
         if target is not None:  # `reach` is the numerator of the gain
-            self.reach = torch.cat([(block @ target).mul_(block).sum(dim=1) for block in blocks])
+            self.reach = torch.cat([product(block, target).mul_(block).sum(dim=1) for block in blocks])
 
     def gain(self) -> Tensor:
         "For each candidate, how much its label would lower the summed variance. Needs a `target`."
@@ -74,11 +79,11 @@ class Posterior:
         "Plan a label at candidate `i`, and update every candidate's variance and gain."
         label_variance = self.variance[i].clamp(min=0) + self.noise
         v = self._covariance_times(self.features[i]) / label_variance.sqrt()
-        along_v = self.features @ v
+        along_v = product(self.features, v)
         if self.target is not None:
             # Putting Σ − v vᵀ for Σ in uᵀ Σ A Σ u adds (u·v)² vᵀ A v − 2 (u·v) uᵀ Σ A v.
-            target_v = self.target @ v
-            cross_term = self.features @ self._covariance_times(target_v)
+            target_v = product(self.target, v)
+            cross_term = product(self.features, self._covariance_times(target_v))
             self.reach += along_v * (along_v * (v @ target_v) - 2 * cross_term)
         self.variance -= along_v.square()
         self.taken = torch.cat([self.taken, v[None]])

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from ..checks import Array
 from ..learner.ensemble import Ensemble
-from ..learner.nn.layers import Dense, with_ones
-from ..learner.nn.network import gradient_factors
+from ..learner.nn.layers import Dense
+from ..learner.nn.network import product
 from .core import Context
 
 # %% ../../nbs/methods/sketch.ipynb #be5e674a
@@ -60,9 +60,9 @@ class Sketch:
         members, _, rows = block.shape
         features = block.new_zeros(len(self.directions), members, self.share, rows)
         for total, direction, projections in zip(features, self.directions, self.projections, strict=True):
-            factors = gradient_factors(self.model.network_, block, direction.expand(-1, -1, rows))
+            factors = self.model.gradient_factors(block, direction.expand(-1, -1, rows))
             for (a, d), (p, q) in zip(factors, projections, strict=True):
-                total.addcmul_(p @ with_ones(a), q @ d)
+                total.addcmul_(product(p, a), product(q, d))
         return features.view(self.size, rows)
 
     def of(self, x: Array) -> Tensor:
