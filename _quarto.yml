@@ -349,6 +349,7 @@ website:
             - benchmark/plan.ipynb
             - benchmark/supply.ipynb
             - benchmark/loop.ipynb
+            - benchmark/accuracy.ipynb
             - benchmark/jobs.ipynb
             - benchmark/sweep.ipynb
             - benchmark/replay.ipynb

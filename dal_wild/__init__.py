@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # Each public name loads its module on first use, so that `import dal_wild` pulls in neither torch nor Dask.
 _HOMES = {

@@ -26,7 +26,7 @@ from ..atomic import atomic
 from ..errors import InputError
 
 # %% ../../nbs/benchmark/store.ipynb #58a9ea16
-FORMAT = 2
+FORMAT = 3
 RUN = ["problem", "method", "gamma", "seed"]
 DETAILS = ["settings", "environment", "timings", "variations"]
 STUDY = Path(str(files("dal_wild") / "data" / "study.parquet"))
@@ -42,6 +42,9 @@ SCHEMA = pa.schema(
         "n_labeled": pa.int64(),
         "mse": pa.float64(),
         "div": pa.float64(),
+        "mae": pa.float64(),
+        "q95_error": pa.float64(),
+        "max_error": pa.float64(),
         "preset": pa.string(),
         "setup": pa.string(),
         "method_id": pa.string(),
@@ -167,7 +170,8 @@ def declared_places(rows: pd.DataFrame) -> dict[str, dict[str, Variation]]:
     return places
 
 # %% ../../nbs/benchmark/store.ipynb #d0e97ab5
-def _from_format_1(table: pa.Table) -> pa.Table:
+def _with_all_columns(table: pa.Table) -> pa.Table:
+    "A table of an earlier format, with the columns that it lacks left empty."
     for field in SCHEMA:
         if field.name not in table.column_names:
             table = table.append_column(field, pa.nulls(len(table), field.type))
@@ -183,8 +187,8 @@ def _read_table(path: Path) -> pa.Table:
     version = (table.schema.metadata or {}).get(b"dal_wild_format", b"").decode()
     if not version:
         raise InputError(f"{path} is not a dal_wild result file.")
-    if version == "1":
-        return _from_format_1(table)
+    if version in ("1", "2"):
+        return _with_all_columns(table)
     if version != str(FORMAT):
         raise InputError(f"{path} has format {version}, but this dal_wild reads up to {FORMAT}. Upgrade dal_wild.")
     return table
@@ -243,7 +247,7 @@ def load_results(
 
     Returns:
         A DataFrame with a row for each step of each run. `problem`, `method`, `gamma` and `seed` name the run, and
-        `step`, `n_labeled`, `mse` and `div` are its curve.
+        `step`, `n_labeled`, `mse`, `div`, `mae`, `q95_error` and `max_error` are its curve, as in a `Run`.
 
     Raises:
         FileNotFoundError: If there are no runs, or none of that engine.

@@ -81,6 +81,23 @@ def test_the_curve_holds_the_true_error_and_spacing():
     assert np.isnan(run.curve["div"][0])
 
 
+@pytest.mark.parametrize(
+    ("name", "n_test", "tolerance"),
+    [("sine", 1, 1e-9), ("robo", 500, 1e-9), ("stack", 500, 1e-5), ("stack", 6000, 1e-2)],
+)
+def test_the_curve_holds_the_other_measures_of_the_error(name, n_test, tolerance):
+    """The last case has over a million errors, so its quantile comes from a part of them."""
+    asked = []
+    oracle = dw.get_problem(name)
+    problem = dw.Problem(name, lambda x: asked.append(x) or oracle(x), oracle.space)
+    run = dw.run_al(problem, "random", steps=1, n_test=n_test, preset="tiny")
+    errors = np.abs(run.model.predict(asked[1]) - oracle(asked[1]))
+    last = run.curve.iloc[-1]
+    assert last["mae"] == pytest.approx(errors.mean(), rel=1e-5)
+    assert last["max_error"] == pytest.approx(errors.max(), rel=1e-5)
+    assert last["q95_error"] == pytest.approx(np.quantile(errors, 0.95), rel=tolerance)
+
+
 def test_a_kept_start_changes_nothing_and_a_short_run_starts_a_long_one():
     sine = dw.get_problem("sine")
     fresh = dw.run_al(dw.Problem("sine", sine.fn, sine.space), "qbc", 4, **SMALL).curve

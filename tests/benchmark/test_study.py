@@ -136,10 +136,10 @@ def test_a_new_method_is_ranked_among_the_stored_ones():
         dw.rank(run_job(plan_jobs(DEFAULTS | grid | {"preset": "tiny"})[0]))
 
 
-def test_format_2_keeps_its_columns():
+def test_format_3_keeps_its_columns():
     schema = pq.read_schema(store.STUDY)
-    assert schema.metadata == {b"dal_wild_format": b"2"}
-    curve = ["problem", "method", "gamma", "seed", "step", "n_labeled", "mse", "div"]
+    assert schema.metadata == {b"dal_wild_format": b"3"}
+    curve = ["problem", "method", "gamma", "seed", "step", "n_labeled", "mse", "div", "mae", "q95_error", "max_error"]
     details = ["settings", "environment", "timings", "variations"]
     assert schema.names == [*curve, "preset", "setup", "method_id", "test_variance", *details]
 
