@@ -9,18 +9,19 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-from scipy.stats import spearmanr
 from skactiveml.base import SkactivemlRegressor
 from skactiveml.pool import CoreSet, GreedySamplingTarget, QueryByCommittee
 from torch.func import jacrev, vmap
 from torch.nn import functional
 
 import dal_wild as dw
+from dal_wild.analysis.error_ranks import ranks_along_a_run
 from dal_wild.learner.nn.recipe import linear_rates
 from dal_wild.methods.bald import dropout_network, dropout_variance
 from dal_wild.methods.emoc import output_change
 from dal_wild.methods.greedy import squared_gaps
-from dal_wild.methods.learning_loss import HEAD_BETAS, HEAD_STEPS, PAIRS, fit_head, predicted_loss
+from dal_wild.methods.learning_loss import HEAD_BETAS, HEAD_STEPS, PAIRS, Head, fold_networks, left_out_losses
+from dal_wild.methods.model import ModelView, member_deviations
 
 CUBE = dw.Space(dict.fromkeys("abc", (-1, 1)))
 
@@ -99,7 +100,7 @@ def test_picks_follow_the_formulas(seed, outputs, k):
         assert picks(method, r, k) == brute_force(method, r, k), method
 
 
-@pytest.mark.parametrize("method", ["gsy", "gsxy", "qbc", "qbc_div", "qbc_div_den"])
+@pytest.mark.parametrize("method", ["gsy", "gsxy", "qbc", "qbc_div", "qbc_div_den", "black_box"])
 def test_any_committee_will_do(method):
     r = make_round(outputs=25)
     expected = picks(method, r)
@@ -174,7 +175,7 @@ def test_cluster_var_by_brute_force():
 
 def test_dropout_variance_by_enumerating_every_mask():
     r = make_round(outputs=2)
-    model = dropout_network(dw.Ensemble(hidden=(2, 2), steps=60, space=CUBE), seed=0).fit(r.x, r.y)
+    model = dropout_network(dw.Ensemble(hidden=(2, 2), steps=60, space=CUBE), 0.5, seed=0).fit(r.x, r.y)
     first, second, last = (layer[0].numpy() for layer in model.network_.layer_weights()[::3])
     masks = 2.0 * (np.arange(256)[:, None] >> np.arange(8) & 1)
 
@@ -194,7 +195,7 @@ def test_bald_picks_by_its_own_network_and_keeps_it():
     variance = (
         dropout_variance(network, r.pool.repeat(40, axis=0), np.random.default_rng(0)).reshape(-1, 40).mean(axis=1)
     )
-    assert (network.dropout, network.members) == (0.5, 1)
+    assert (network.dropout, network.members) == (0.05, 1)
     assert variance[chosen].mean() > np.quantile(variance, 0.75)
     picks("bald", r, memory=memory)
     assert memory["bald"] is network
@@ -203,36 +204,67 @@ def test_bald_picks_by_its_own_network_and_keeps_it():
 
 def test_the_head_trains_as_autograd_does_on_torchs_margin_loss(monkeypatch):
     rng = np.random.default_rng(0)
-    features, losses = torch.tensor(rng.normal(size=(3, 5, 200))).float(), rng.uniform(size=200)
-    monkeypatch.setattr("dal_wild.methods.learning_loss.HEAD_RATE", 0.0)
-    untrained = fit_head(features, losses, np.random.default_rng(1))
-    rng = np.random.default_rng(1)
-    for layer in untrained.layers:  # the batches are drawn after the starting weights
-        layer.initial(3, rng)
-    batches = rng.integers(200, size=(HEAD_STEPS, 2 * PAIRS))
+    features, losses = rng.normal(size=(3, 200, 5)).astype(np.float32), rng.uniform(size=200)
+    head = Head(3, 5, rng)
+    untrained = head.predict(features)
+    weights = torch.tensor(head.weights, requires_grad=True)
 
-    weights = [weight.clone().requires_grad_() for weight in untrained.layer_weights()]
-    adam = torch.optim.Adam(weights, betas=HEAD_BETAS)
+    def predict(rows):
+        first, last = weights[:, :96].view(3, 6, 16), weights[:, 96:].view(3, 17, 1)
+        hidden = torch.relu(torch.tensor(features[:, rows]) @ first[:, :-1] + first[:, -1:])
+        return (hidden @ last[:, :-1] + last[:, -1:]).sum(dim=(0, 2))
+
+    batches = np.random.default_rng(1).integers(200, size=(HEAD_STEPS, 2 * PAIRS))
+    adam = torch.optim.Adam([weights], betas=HEAD_BETAS)
     for rows, rate in zip(batches, linear_rates(1e-3, HEAD_STEPS), strict=True):
-        predicted = untrained.trace(features[:, :, rows], "train", weights)[-1].sum(dim=0)
         order = torch.tensor(np.sign(losses[rows[:PAIRS]] - losses[rows[PAIRS:]])).float()
         adam.zero_grad()
-        functional.margin_ranking_loss(*predicted.view(2, -1), order, margin=1).backward()
+        functional.margin_ranking_loss(*predict(rows).view(2, -1), order, margin=1).backward()
         adam.param_groups[0]["lr"] = rate
         adam.step()
 
     monkeypatch.setattr("dal_wild.methods.learning_loss.HEAD_RATE", 1e-3)
-    trained = fit_head(features, losses, np.random.default_rng(1))
-    scores = [head.sum(dim=0) for head in (trained.trace(features)[-1], untrained.trace(features, weights=weights)[-1])]
-    torch.testing.assert_close(*(score - score.mean() for score in scores), atol=5e-3, rtol=0)  # ranks have no offset
-    assert (scores[0] - untrained.trace(features)[-1].sum(dim=0)).std() > 0.05
+    head.fit(features, losses, np.random.default_rng(1))
+    scores = [head.predict(features), predict(slice(None)).detach().numpy()]
+    np.testing.assert_allclose(*(score - score.mean() for score in scores), atol=5e-3)  # ranks have no offset
+    assert (scores[0] - untrained).std() > 0.05
 
 
-@pytest.mark.parametrize("problem", ["robo", "damp", "hydr"])
-def test_learning_loss_ranks_unseen_losses_better_than_chance(problem):
-    run = dw.run_al(problem, "random", steps=0, n_start=600, n_test=1, seed=100)
-    new = dw.get_problem(problem).space.sample(1000, seed=1)
-    losses = ((run.model.predict(new) - dw.get_problem(problem)(new)) ** 2).sum(axis=1)
-    result = spearmanr(predicted_loss(run.model, run.x, run.y, new, np.random.default_rng(0)), losses)
-    assert result.statistic > 0.1
-    assert result.pvalue < 1e-3
+def test_a_left_out_loss_comes_from_a_network_that_never_saw_the_label():
+    r = make_round()
+
+    def root_loss_of_row_5(shift):
+        y = r.y + shift * (np.arange(40) == 5)[:, None]
+        networks = fold_networks(r.model, np.random.default_rng(0))
+        left_out_losses(networks, r.x[:30], y[:30])
+        return left_out_losses(networks, r.x, y)[5] ** 0.5
+
+    assert root_loss_of_row_5(200) - root_loss_of_row_5(100) == pytest.approx(100, rel=1e-9)
+
+
+@pytest.mark.parametrize("problem", ["robo", "stack", "damp"])
+@pytest.mark.parametrize(("method", "least"), [("qbc", 0.5), ("emoc", 0.5), ("learning_loss", 0.4), ("bald", 0.15)])
+def test_uncertainty_scores_find_the_true_error(method, least, problem):
+    """The standard error of a correlation over these 1,920 candidates is 0.02."""
+    found = ranks_along_a_run(method, problem, own_picks=False, steps=3, seed=103)
+    assert found["rank correlation"] > least
+    assert found["error at the picks"] > 2
+
+
+@pytest.mark.parametrize("outputs", [1, 25])
+def test_black_box_features_give_the_committees_covariance(outputs):
+    r = make_round(outputs=outputs, n_pool=20)
+    by_output = r.model.predict_members(r.pool).transpose(2, 1, 0)
+    features = member_deviations(ModelView(r.model, lambda points: points, outputs), r.pool)
+    np.testing.assert_allclose(features @ features.T, sum(np.cov(each, ddof=0) for each in by_output), atol=1e-9)
+
+
+def test_black_box_by_brute_force():
+    r = make_round(outputs=2, n_pool=80)
+    members = r.model.predict_members(np.vstack([r.pool, r.x]))
+    distances = (members[:, :80, None] - members[:, None]).var(axis=0).sum(axis=2)  # the variance of a difference
+    centres = list(range(80, 120))
+    for _ in range(12):
+        gaps, owners = distances[:, centres].min(axis=1), distances[:, centres].argmin(axis=1)
+        centres.append(int(np.argmax(gaps * (owners == np.bincount(owners, gaps).argmax()))))
+    assert picks("black_box", r) == centres[40:]
