@@ -215,10 +215,11 @@ def complete(
     missing = sweep.missing()
     if not missing:
         return sweep
+    local_workers = min(workers, len(missing)) if scheduler is None else None
     (sweep.folder / "runs").mkdir(parents=True, exist_ok=True)
     with (
         _progress_bar(progress, sweep, len(missing)) as bar,
-        DaskWorkers(min(workers, len(missing)) if scheduler is None else None, scheduler) as pool,
+        DaskWorkers(local_workers, scheduler, needs=run_job.__module__) as pool,
     ):
         failures = carry_out(pool, missing, sweep.folder, bar)
     if failures:

@@ -63,17 +63,25 @@ def _script_not_run_again() -> Iterator[None]:
     finally:
         main.__spec__ = before
 
+# %% ../../nbs/workers/cluster.ipynb #45e7e442
+def _importing(module: str) -> str:
+    "The code with which a new worker imports `module`."
+    return f"import gc\ngc.disable()\nimport {module}\ngc.freeze()\ngc.enable()"
+
 # %% ../../nbs/workers/cluster.ipynb #6fc5e2f8
 @contextmanager
-def connect(scheduler: str | Client | None, workers: int) -> Iterator[Client]:
-    "A client of `scheduler`, or else of a new local cluster of `workers`. A client that you pass in stays open."
+def connect(scheduler: str | Client | None, workers: int, needs: str = "dal_wild") -> Iterator[Client]:
+    """A client of `scheduler`, or else of a new local cluster of `workers`. A client that you pass in stays open.
+
+    Local workers start by importing the module that `needs` names.
+    """
     if isinstance(scheduler, Client):
         yield scheduler
     elif scheduler is not None:
         with Client(scheduler, set_as_default=False) as client:
             yield client
     else:
-        options = _PRIVATE_AND_QUIET | {"preload": [_LEAVE_CTRL_C_TO_THE_CALLER]}
+        options = _PRIVATE_AND_QUIET | {"preload": [_LEAVE_CTRL_C_TO_THE_CALLER, _importing(needs)]}
         with (
             dask.config.set(_CONFIG),
             _environment_restored(),

@@ -94,11 +94,12 @@ class DaskWorkers(Executor):
         *,
         say: Say = print_to_stderr,  # shows the notices about a cluster without workers
         backlog: int | None = None,  # the tasks that wait on a scheduler's cluster, in place of the default
+        needs: str = "dal_wild",  # the module that local workers import as they start
     ) -> None:
         if workers is None and scheduler is None:
             workers = CPU_COUNT
         self._limit = None if workers is None else as_count("workers", workers)
-        self._connection = connect(scheduler, self._limit or 0)
+        self._connection = connect(scheduler, self._limit or 0, needs)
         self._backlog = backlog
         self._vacancy = Vacancy(say)
         self._unfinished: set[Future] = set()

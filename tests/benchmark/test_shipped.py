@@ -53,7 +53,7 @@ def ran(small_study, tmp_path, monkeypatch):
             store.write_table(run_job(job), job.path(folder))
         return []
 
-    monkeypatch.setattr(sweep, "DaskWorkers", lambda workers, scheduler: nullcontext())
+    monkeypatch.setattr(sweep, "DaskWorkers", lambda workers, scheduler, needs: nullcontext())
     monkeypatch.setattr(sweep, "carry_out", carry_out)
     return methods
 
