@@ -121,8 +121,13 @@ def matches(case: str, starts: Iterable[str]) -> bool:
     return any(fnmatchcase(case, f"{start}*") for start in starts)
 
 
-def main(suites: Mapping[str, Suite], description: str | None, results: Path) -> None:
-    """The command line of a folder of benchmarks."""
+def main(
+    suites: Mapping[str, Suite],
+    description: str | None,
+    results: Path,
+    prepare: Callable[[str], None] = prepare_entrant,
+) -> None:
+    """The command line of a folder of benchmarks. `prepare` is as for `run`."""
     parser = parser_for(suites, description, results)
     parser.add_argument("--sizes", nargs="+", type=int, help="the numbers of runs, in suites with a job for each")
     arguments = parser.parse_args()
@@ -140,4 +145,4 @@ def main(suites: Mapping[str, Suite], description: str | None, results: Path) ->
         parser.error("No job of this suite has such an entrant and case.")
     if missing := set(arguments.entrants or ()) - {job.entrant for job in jobs}:
         parser.error(f"These cases have no entrant named {', '.join(sorted(missing))}.")
-    run(jobs, arguments.results / f"{arguments.suite}.parquet", prepare_entrant)
+    run(jobs, arguments.results / f"{arguments.suite}.parquet", prepare)
