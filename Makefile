@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test test-lowest lint export study bench docs test-docs
+.PHONY: run test test-lowest lint export study study-tables bench docs test-docs
 
 run: .venv/installed  ## The main job: eleven methods, auto and random on robo
 	$(BIN)/python -m dal_wild.cli.notebook run_al.ipynb out.ipynb -p gamma 32 --no-progress-bar
@@ -33,6 +33,9 @@ export: .venv/installed-dev  ## Write dal_wild/ and the README from the notebook
 
 study: .venv/installed  ## The whole grid of settings.ini, and its report
 	$(BIN)/dal-wild report
+
+study-tables: .venv/installed  ## The study on the twelve large tables, and its report
+	$(BIN)/dal-wild report --settings tables.ini
 
 bench: .venv/installed-dev  ## Speed beside peers; run it on a quiet machine
 	$(BIN)/python -m benchmarks.run

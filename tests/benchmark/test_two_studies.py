@@ -1,0 +1,63 @@
+"""The two shipped studies, and folders whose problems have different presets."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import dal_wild as dw
+from dal_wild.benchmark import store
+from dal_wild.benchmark.jobs import plan_jobs, run_job
+from dal_wild.benchmark.loop import ENGINE
+from dal_wild.benchmark.settings import read_settings
+from dal_wild.benchmark.sweep import Sweep
+from dal_wild.errors import InputError
+from dal_wild.problems.pools import TABLES
+
+ROOT = Path(__file__).parents[2]
+
+
+def jobs_of(problem, preset):
+    return plan_jobs(read_settings(problems=problem, methods="random", seeds=[0], steps=1, preset=preset))
+
+
+@pytest.fixture
+def studies(tmp_path, monkeypatch):
+    """A job for each study, whose one run takes the place of the shipped file."""
+    jobs = {"STUDY": jobs_of("robo", "tiny")[0], "TABLES_STUDY": jobs_of("foil", "laptop")[0]}
+    for name, job in jobs.items():
+        monkeypatch.setattr(store, name, job.path(tmp_path))
+        store.write_table(run_job(job), job.path(tmp_path))
+    return list(jobs.values())
+
+
+def test_each_study_is_read_by_its_name(studies):
+    assert set(dw.load_results()["problem"]) == set(dw.load_results(study="paper")["problem"]) == {"robo"}
+    assert set(dw.load_results(study="tables")["problem"]) == {"foil"}
+    with pytest.raises(InputError, match="Did you mean 'tables'"):
+        dw.load_results(study="table")
+    with pytest.raises(InputError, match="not both"):
+        dw.load_results("results", study="tables")
+
+
+def test_a_sweep_takes_runs_from_both_studies(studies, tmp_path):
+    sweep = Sweep.open(studies, tmp_path / "empty").filled_from(store.shipped_runs(ENGINE))
+    assert not sweep.missing()
+    both = pd.concat([dw.load_results(), dw.load_results(study="tables")], ignore_index=True)
+    pd.testing.assert_frame_equal(sweep.results(), both)
+
+
+def test_a_folder_has_one_preset_for_each_problem(studies, tmp_path):
+    assert dw.load_results(tmp_path).groupby("problem")["preset"].first().to_dict() == {
+        "foil": "laptop",
+        "robo": "tiny",
+    }
+    with pytest.raises(InputError, match="for problem 'robo', preset is 'tiny' in one and 'laptop'"):
+        Sweep.open(jobs_of("robo", "laptop"), tmp_path)
+
+
+def test_the_grid_of_the_tables_has_every_table_and_every_method_that_picks_from_a_pool():
+    grid = read_settings(ROOT / "tables.ini")
+    assert grid["problems"] == list(TABLES)
+    assert set(dw.METHODS) - set(grid["methods"]) == {"sobol", "na_qbc"}
+    assert set(grid["methods"]) <= set(dw.METHODS)
