@@ -203,7 +203,9 @@ def run_job(job: Job) -> pd.DataFrame:
     run = execute(plan)
     networks = networks_of(run.model)
     device = "cpu" if networks is None else networks.network_.device.type
-    timings = {part: round(seconds, 3) for part, seconds in ({"finished": time.time()} | run.seconds).items()}
+    on_processor = {f"{part}_cpu": seconds for part, seconds in run.cpu_seconds.items()}
+    all_timings = {"finished": time.time(), **run.seconds, **on_processor}
+    timings = {part: round(seconds, 3) for part, seconds in all_timings.items()}
     return run.curve.assign(
         problem=plan.problem.name,
         method=plan.method.name,

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -87,9 +88,11 @@ def _supply(plan: Plan) -> Supply:
 
 
 @contextmanager
-def _timed(part: str, seconds: dict[str, float]) -> Iterator[None]:
+def _timed(part: str, seconds: dict[str, float], cpu_seconds: dict[str, float]) -> Iterator[None]:
     began = time.perf_counter()
+    cpu_before = time.process_time()
     yield
+    cpu_seconds[part] += time.process_time() - cpu_before
     seconds[part] += time.perf_counter() - began
 
 # %% ../../nbs/benchmark/loop.ipynb #165b3d7b
@@ -109,6 +112,7 @@ class Run:
         model: The learner as it was trained last. It takes and predicts in the problem's units.
         seconds: A dict of the time spent on the start, selecting, labelling, training and testing.
         test_variance: The MSE of predicting the test set's mean. A model that is not below it has learned nothing.
+        cpu_seconds: As `seconds`, for the processor time of this process, which other programs hardly affect.
     """
 
     curve: pd.DataFrame
@@ -117,14 +121,17 @@ class Run:
     model: Any
     seconds: dict[str, float]
     test_variance: float
+    cpu_seconds: dict[str, float]
 
 
 def execute(plan: Plan) -> Run:
     "Carry out a plan."
     get_device(plan.device)  # a missing GPU is reported before a label is spent
     seconds: dict[str, float] = defaultdict(float)
+    cpu_seconds: dict[str, float] = defaultdict(float)
+    timed = partial(_timed, seconds=seconds, cpu_seconds=cpu_seconds)
     memory: dict[str, Any] = {}
-    with _timed("start", seconds):
+    with timed("start"):
         supply = _supply(plan)
         start = _start(plan, supply)
         model = deepcopy(start.model)
@@ -135,7 +142,7 @@ def execute(plan: Plan) -> Run:
         spacings = [np.nan]
 
     for step, (old, new) in enumerate(pairwise(plan.labels), start=1):
-        with _timed("select", seconds):
+        with timed("select"):
             batch = take_step(
                 plan.method,
                 new - old,
@@ -147,12 +154,12 @@ def execute(plan: Plan) -> Run:
                 method_rng=plan.stream("method", step),
                 device=plan.device,
             )
-        with _timed("label", seconds):
+        with timed("label"):
             x[old:new] = batch.points
             y[old:new] = with_noise(supply.label(batch), np.sqrt(start.variances), plan, step)
-        with _timed("train", seconds):
+        with timed("train"):
             model.fit(x[:new], y[:new])
-        with _timed("test", seconds):
+        with timed("test"):
             spacings.append(diversity(plan.problem.space.encode(batch.points)))
             accuracies.append(accuracy_of(model, *start.test))
 
@@ -160,7 +167,7 @@ def execute(plan: Plan) -> Run:
     table.insert(0, "step", range(len(table)))
     table.insert(1, "n_labeled", plan.labels)
     table.insert(3, "div", spacings)
-    return Run(table, x, y, model, dict(seconds), float(start.variances.mean()))
+    return Run(table, x, y, model, dict(seconds), float(start.variances.mean()), dict(cpu_seconds))
 
 # %% ../../nbs/benchmark/loop.ipynb #593e993c
 def run_al(
