@@ -26,6 +26,7 @@ from dal_wild.learner.nn.compiled import (
     gather,
     matrices,
     predict,
+    weight_gradients,
 )
 from ..learner.nn.recipe import HIDDEN_GAIN, Batches, Optimiser, dense_weights, linear_rates
 from ..learner.threads import threads_for
@@ -86,7 +87,8 @@ def train_branches(
             add_scaled(total, np.float32(1), traces[branch].outputs[-1].ravel())
         for branch in branches:
             ranking_gradient(total, losses[batches[step]], traces[branch].outputs[-1].ravel())
-            backward(layers[branch], traces[branch], matrices(gradient[branch], widths))
+            backward(layers[branch], traces[branch])
+            weight_gradients(traces[branch], matrices(gradient[branch], widths))
         adam(gradient.ravel(), mean, square, optimiser, step)
         add_scaled(flat, np.float32(-1), gradient.ravel())
 
