@@ -28,13 +28,16 @@ _CONFIG = {
     "distributed.admin.tick.interval": "1s",
     "distributed.scheduler.work-stealing": False,  # a local pool never gives a worker a queue to steal from
     "distributed.scheduler.worker-ttl": None,
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
 }
+_CLOSE_THE_WEB_SERVER = "def dask_setup(server):\n    server.http_server.stop()"
 _PRIVATE_AND_QUIET: dict[str, Any] = {
     "host": "127.0.0.1",
     "protocol": "tls://",
     "security": True,  # a certificate made for this cluster alone
     "dashboard_address": "127.0.0.1:0",
-    "scheduler_kwargs": {"dashboard": False},
+    "scheduler_kwargs": {"dashboard": False, "preload": [_CLOSE_THE_WEB_SERVER]},
     "memory_limit": 0,
     "silence_logs": logging.CRITICAL,
 }
@@ -81,7 +84,8 @@ def connect(scheduler: str | Client | None, workers: int, needs: str = "dal_wild
         with Client(scheduler, set_as_default=False) as client:
             yield client
     else:
-        options = _PRIVATE_AND_QUIET | {"preload": [_LEAVE_CTRL_C_TO_THE_CALLER, _importing(needs)]}
+        preload = [_LEAVE_CTRL_C_TO_THE_CALLER, _CLOSE_THE_WEB_SERVER, _importing(needs)]
+        options = _PRIVATE_AND_QUIET | {"preload": preload}
         with (
             dask.config.set(_CONFIG),
             _environment_restored(),

@@ -12,6 +12,7 @@ import time
 from functools import partial
 
 import cloudpickle
+import psutil
 import pytest
 from distributed import Client, LocalCluster, Security
 from distributed.comm.core import FatalCommClosedError
@@ -240,3 +241,15 @@ def test_a_local_cluster_admits_no_one_without_its_certificate():
             Client(address, security=Security.temporary(), timeout=1, set_as_default=False)
         with pytest.raises(OSError):
             Client(address.replace("tls://", "tcp://"), timeout=1, set_as_default=False)
+
+
+def test_a_local_cluster_listens_only_where_it_asks_for_its_certificate():
+    def listening(pid):
+        return {own.laddr.port for own in psutil.net_connections() if (own.pid, own.status) == (pid, "LISTEN")}
+
+    before = listening(os.getpid())
+    with connect(None, workers=1) as client:
+        ((address, pid),) = client.run(os.getpid).items()
+        secured = [client.scheduler.address, client.cluster.workers[0].address, address]
+        assert all(own.startswith("tls://") for own in secured)
+        assert (listening(os.getpid()) - before) | listening(pid) == {int(own.rpartition(":")[2]) for own in secured}
