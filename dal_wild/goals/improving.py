@@ -82,7 +82,8 @@ def promising(improvement: Improvement, request: Request) -> tuple[Array, Indice
         new = unvisited(space, x, request.runs.x)
         x, scores = x[new], scores[new]
     size = max(FEWEST_LISTED, SHORTLIST // len(improvement.utility.cloud))
-    return x, source.pool_rows, shortlist(space, x, scores, size, request.k)
+    kept = improvement.utility.rows_with_a_value(x)
+    return x, source.pool_rows, kept[shortlist(space, x[kept], scores[kept], size, request.k)]
 
 # %% ../../nbs/goals/improving.ipynb #c199c8e2
 JOINT_DRAWS = 1024

@@ -4,13 +4,14 @@
 
 # %% auto #0
 __all__ = ['FIRST_OTHER', 'read_goal', 'space_for', 'rows_in_pool', 'repeats', 'first_sources', 'has_choice_of_source',
-           'with_sources', 'add_runs']
+           'with_sources', 'add_runs', 'shortfall']
 
 # %% ../../nbs/goals/picking.ipynb #20925c82
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ..checks import Array
@@ -26,6 +27,7 @@ from ..methods.core import Indices, Method
 from ..model.core import Model
 from ..model.sources import best_sources, moved_to
 from ..space.core import Space
+from ..space.names import key
 from ..space.narrowing import for_batch, restricted
 from ..space.sources import Sources, at_source
 from ..tables.identity import REPEAT
@@ -134,3 +136,14 @@ def add_runs(goal: Goal, runs: Runs, space: Space, k: int, fit: Callable[[], Mod
 def _as_picked(space: Space) -> Space:
     "Goals pick at the real source, unless another is fixed."
     return at_source(space) if has_choice_of_source(space) else space
+
+# %% ../../nbs/goals/picking.ipynb #281a1855
+def shortfall(space: Space, batch: pd.DataFrame, k: int) -> str:
+    "Why a batch has fewer than `k` runs."
+    said = f"Only {len(batch)} of the {k} runs asked for are left"
+    shared = [f"{name} = {batch[name].iloc[0]}" for name in batch if key(name) in map(key, space.per_batch)]
+    if not shared:
+        return f"{said}."
+    return (
+        f"{said} with {' and '.join(shared)}, which per_batch holds for the whole batch. Ask again for another batch."
+    )

@@ -41,7 +41,7 @@ def cautious(utility: Utility, x: Array) -> Array:
 
     def of_block(x: Array) -> Array:
         values, excess = utility.of_parts(x, draws)
-        values = np.sort(np.nan_to_num(values, nan=-np.inf).reshape(-1, *values.shape[2:]), axis=0)
+        values = np.sort(np.where(np.isfinite(values), values, -np.inf).reshape(-1, *values.shape[2:]), axis=0)
         chance = (share_met(excess) * (1 - utility.model.risk(x))) ** RISK_AVERSION
         utilities = utility.of_values(values[int(CAUTION * len(values))]) * chance[:, None]
         return np.column_stack([utilities, excess.mean(axis=(0, 1)).clip(min=0)])
@@ -58,7 +58,7 @@ def idle_inputs(utility: Utility, rng: np.random.Generator) -> NDArray[np.bool_]
     x = rng.permutation(utility.model.probes)[:SHUFFLED]
     versions = np.vstack([x, *(np.where(own, np.roll(x, 1, axis=0), x) for own in np.eye(x.shape[1], dtype=bool))])
     y = utility.model.predictive(versions, utility.objective.columns).outcomes(np.zeros(1))
-    values = np.nan_to_num(np.column_stack(utility.values(versions, y))).clip(-1e100, 1e100)
+    values = np.nan_to_num(np.column_stack(utility.values(versions, y)), posinf=0, neginf=0).clip(-1e100, 1e100)
     before, *after = values.reshape(x.shape[1] + 1, len(x), -1)
     changes = np.mean((np.array(after) - before) ** 2, axis=1) / 2  # Jansen's estimate of each input's total effect
     return (changes <= LEAST_SHARE * before.var(axis=0)).all(axis=1)
@@ -83,6 +83,10 @@ class Ranking:
         model, space = self.utility.model, self.space
         x, pool_rows = allowed_points(model.runs, space, self.rng) or (None, None)
         x, judged = self._explored(k) if x is None else (x, cautious(self.utility, x))
+        kept = self.utility.rows_with_a_value(x)
+        x = x[kept]
+        judged = judged[kept]
+        pool_rows = None if pool_rows is None else pool_rows[kept]
         self.best = np.zeros(len(self.along))
         if self.aims > 1 and judged[:, :-1].any():
             rows = self._spread(judged, k)

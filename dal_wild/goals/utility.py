@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from scipy.stats import qmc
 
 from ..checks import Array
+from ..errors import InputError
 from .aims import Objective
 from ..learner.predictive import MANY_TARGETS, Predictive, spread_scores
 from ..methods.core import Indices
@@ -81,8 +82,23 @@ class Utility:
         excess = np.broadcast_to(excess_of(objective.conditions, named, self.spreads), y.shape[:-1])
         return np.stack(signed, axis=-1), excess
 
+    def rows_with_a_value(self, x: Array) -> Indices:
+        "The rows of `x` at which each aim is finite for the predicted results. Raises `InputError` if there are none."
+        formulas = [aim.name for aim in self.objective.aims if aim.name in self.objective.quantities.formulas]
+        if not formulas or not len(x):
+            return np.arange(len(x))
+
+        def is_finite(x: Array) -> Array:
+            y = self.model.predictive(x, self.objective.columns).mean
+            return np.isfinite(self.values(x, y)[0]).all(axis=-1)
+
+        rows = np.flatnonzero(self.by_block(x, 1, is_finite))
+        if not len(rows):
+            raise InputError(f"No setting that is left gives a finite value for {' and '.join(map(repr, formulas))}.")
+        return rows
+
     def of_values(self, values: Array) -> Array:
-        shares = np.nan_to_num((values - self.worst) / self.span, nan=-50).clip(-50, 1e6) + MARGIN
+        shares = np.where(np.isfinite(values), (values - self.worst) / self.span, -50).clip(-50, 1e6) + MARGIN
         return np.where(shares > MARGIN, shares, MARGIN * np.exp(np.minimum(shares / MARGIN - 1, 0)))
 
     def of_parts(self, x: Array, draws: Draws) -> tuple[Array, Array]:

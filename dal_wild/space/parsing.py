@@ -161,12 +161,28 @@ class _Reader:
         if relation is None:
             raise InputError("it may only compare with <, <=, >, >=, ==, != or `in [...]`.")
         if relation in ("==", "!="):
-            test = self.category_test(left, right) or self.category_test(right, left)
+            test = self.same_category(left, right) or self.category_test(left, right) or self.category_test(right, left)
             if test:
                 return test if relation == "==" else _negated(test)
         if relation in (">", ">="):
             return Node(relation.replace(">", "<"), (self.term(right), self.term(left)))
         return Node(relation, (self.term(left), self.term(right)))
+
+    def same_category(self, left: ast.AST, right: ast.AST) -> Node | None:
+        "The node for `left == right`, if both name columns of categories."
+        labels = self.categories or {}
+        if not (isinstance(left, ast.Name) and isinstance(right, ast.Name)):
+            return None
+        first = self.placeholders.get(left.id, left.id)
+        second = self.placeholders.get(right.id, right.id)
+        if first not in labels or second not in labels or key(second) in map(key, labels[first]):
+            return None
+        in_second = {key(label): label for label in labels[second]}
+        shared = [(label, in_second[key(label)]) for label in labels[first] if key(label) in in_second]
+        if not shared:
+            raise InputError(f"{first!r} and {second!r} have no category in common, so they are never equal.")
+        each = [Node("and", (Node("is", (first, one)), Node("is", (second, other)))) for one, other in shared]
+        return _joined("or", each)
 
     def category_test(self, subject: ast.AST, other: ast.AST) -> Node | None:
         "The node for `subject == other`, if that compares a column with one of its categories."
