@@ -39,7 +39,7 @@ class Journal:
         self._stored = self.path.read_bytes().split(b"\n")[:-1] if self.path.exists() else []  # whole lines only
         self._in_use = bool(self._stored)
         if not self._in_use:
-            self._overwrite(" " * RESERVE)
+            self._start_afresh()
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -82,10 +82,13 @@ class Journal:
     def clear(self) -> None:
         "Forget the runs, which are now in the campaign's file."
         if self._in_use:
-            with suppress(OSError):
-                self.path.unlink()
-            self._overwrite(" " * RESERVE)
+            self._start_afresh()
         self._lines, self._shown, self._in_use = [], 0, False
+
+    def _start_afresh(self) -> None:
+        with suppress(OSError):  # the one that a killed runner has left may be another user's
+            self.path.unlink()
+        self._overwrite(" " * RESERVE)
 
     def _overwrite(self, text: str) -> bool:
         try:

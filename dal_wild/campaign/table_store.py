@@ -13,14 +13,14 @@ from typing import Any
 
 import pandas as pd
 
-from ..atomic import atomic
+from ..atomic import atomic, inherit
 from .store import Store
 from ..errors import InputError
 from ..space.names import matching
 from ..tables.cells import JOB, MARKER
 from ..tables.editing import TableChanged, TableFile
 from ..tables.identity import successors, without_twins
-from ..tables.reading import Source
+from ..tables.reading import Sheets, Source, each_sheet
 from ..tables.run import RunEntry
 from ..tables.runs import Runs
 from ..tables.setup import start_runs
@@ -159,7 +159,7 @@ NEW_SHEET = "Sheet"  # what a new workbook calls its only one
 
 
 class WorkbookStore(TableStore):
-    "A user's workbook, and the file beside it that takes the new runs. The arguments are those of `Campaign`."
+    "A user's workbook or Parquet file, and the file beside it for new runs. The arguments are those of `Campaign`."
 
     def __init__(
         self,
@@ -167,7 +167,7 @@ class WorkbookStore(TableStore):
         targets: Sequence[str],
         *roles: Any,
         decimal: str | None = None,
-        sheet: str | None = None,
+        sheet: Sheets = None,
         encoding: str | None = None,
         failed: Sequence[float] | None = None,
     ) -> None:
@@ -176,22 +176,27 @@ class WorkbookStore(TableStore):
         self.workbook = self.path
         self._workbook_reading: dict[str, Any] = {"decimal": decimal, "sheet": sheet}
         self._in_workbook: list[RunEntry] = []
-        if self.workbook.suffix.lower() == ".xlsx" and not self.workbook.exists():
+        if self.workbook.suffix.lower() in (".xlsx", ".parquet") and not self.workbook.exists():
             self.path = runs_path(self.workbook, NEW_SHEET)
         else:
-            self.path = find_runs_path(self.workbook, targets, sheet)
+            self.path = find_runs_path(self.workbook, targets, each_sheet(sheet)[-1])
 
     def load(self) -> Runs:
         self._file = TableFile(self.path, [*self.targets, JOB]) if self._exists() else None
         table = with_runs_beside(self.workbook, self.targets, **self._workbook_reading)
         runs = self._start(table if self.workbook.exists() else None, self._workbook_reading)
-        self._in_workbook = [run for run in runs.entries if not isinstance(run.row, RowBeside)]
+        self._in_workbook = [run for run in runs.entries if not self._is_own(run.row)]
         self._see(runs.copy())
         return runs
 
     def _see(self, runs: Runs) -> None:
         self._seen = runs
-        self._rows = [run.row.number if isinstance(run.row, RowBeside) else None for run in runs.entries]
+        rows: list[Any] = [run.row for run in runs.entries]
+        self._rows = [row.number if self._is_own(row) else None for row in rows]
+
+    def _is_own(self, row: object) -> bool:
+        "Whether a row is in the file that this store writes, and not in the workbook or beside another sheet."
+        return isinstance(row, RowBeside) and row.place == self.path.name
 
     def _read(self, like: Runs) -> Runs:
         runs = super()._read(like)
@@ -200,7 +205,10 @@ class WorkbookStore(TableStore):
         return runs
 
     def _save(self, runs: Runs) -> None:
+        is_new = not self.path.exists()
         super()._save(runs)
         if not self.workbook.exists():
             with atomic(self.workbook) as file:
-                write_to(file, pd.DataFrame(columns=runs.columns.names), ".xlsx", runs.style)
+                write_to(file, pd.DataFrame(columns=runs.columns.names), self.workbook.suffix.lower(), runs.style)
+        if is_new:
+            inherit(self.path, self.workbook)

@@ -28,7 +28,7 @@ from ..tables.roles import InDoubt
 from ..tables.runs import Runs
 from ..tables.setup import read_data, settle_roles, start_runs
 from ..tables.typed import Table
-from ..tables.workbook import is_workbook, with_runs_beside
+from ..tables.workbook import is_workbook, keeps_runs_beside, with_runs_beside
 
 if TYPE_CHECKING:
     from dal_wild.campaign.core import Campaign
@@ -164,7 +164,7 @@ def open_store(args: Namespace, given: Spec) -> Store:
         if args.failed:
             raise InputError(f"{args.table} is a saved campaign. Give its codes under [targets] with --space.")
         return SavedCampaign(args.table)
-    if is_workbook(args.table):
+    if keeps_runs_beside(args.table):
         exists = args.table.is_file() and args.table.stat().st_size > 0
         _, pool, targets = tables_and_targets(args, given, args.table if exists else None)
         arguments = args.table, required(targets), given, pool, args.ignore, args.input

@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     _add_pace_options(parser)
     parser.epilog = (
         "The table is created if it does not exist, and each result is written to it as it comes. "
-        "A workbook is never changed: its new runs go to a CSV file beside it."
+        "A workbook or a Parquet file is never changed: its new runs go to a CSV file beside it."
     )
 
 

@@ -17,7 +17,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Protocol
 
-from .outages import CONTROL, FailureWatch
+from .outages import CONTROL, FailureWatch, WrongResults
 from .simulations import Simulations
 from .simulator import Inputs, Outcome
 
@@ -68,6 +68,7 @@ class Dispatcher:
         self.capacity = 1
         self.seconds: deque[float] = deque(maxlen=LATEST)  # how long the latest runs took
         self.stopping = False  # start no more runs
+        self._objection = ""
         self.lock = threading.RLock()  # held while a run is on its way into or out of the queue
         self.watch = campaign.history()
         if self.watch.is_unusual() and (campaign.unpicked() or campaign.queued() or not self.watch.worked):
@@ -97,7 +98,11 @@ class Dispatcher:
         for outcome in self.simulations.wait(patience):
             with self.lock:
                 self.seconds.append(outcome.seconds)
-                self.campaign.requeue(self.watch.record(self.campaign.tell(outcome)))
+                judged = self.campaign.tell(outcome)
+                self.campaign.requeue(self.watch.record(judged))
+                if judged.objection:
+                    self.stopping = True
+                    self._objection = judged.objection
         if is_saved:
             self.campaign.save()
 
@@ -108,6 +113,8 @@ class Dispatcher:
             self.step()
         while not self.campaign.save():
             time.sleep(SAVE_AGAIN)
+        if self._objection:
+            raise WrongResults(self._objection)
 
     def rescue(self) -> None:
         "After an interrupt or an error, save the results that had already arrived."
@@ -185,7 +192,7 @@ def _work_side_by_side(dispatcher: Dispatcher, k: int) -> None:
 
 # %% ../../nbs/runner/core.ipynb #75238db7
 def _take_turns(dispatcher: Dispatcher, k: int) -> None:
-    while dispatcher.busy or dispatcher.campaign.unpicked():
+    while dispatcher.busy or (dispatcher.campaign.unpicked() and not dispatcher.stopping):
         if dispatcher.busy:
             dispatcher.step()
         else:

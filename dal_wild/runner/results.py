@@ -19,7 +19,7 @@ from typing import Any
 from ..errors import InputError
 from .simulator import Value, Values
 from ..tables.cells import AT_LEAST, AT_MOST, FAILED_WORDS
-from ..tables.units import SIZES, read_limit
+from ..tables.units import SIZES, read_limit, read_quantity
 
 # %% ../../nbs/runner/results.ipynb #f62c9de1
 def as_values(result: Any) -> Values:
@@ -34,9 +34,15 @@ def as_values(result: Any) -> Values:
         raise InputError(f"The simulator returned {result!r}, which is not a number, a list or a dict") from None
 
 
+def _has_unit(text: str) -> bool:
+    "Whether `text` is a number with a known unit, such as 1.8s."
+    quantity = read_quantity(text.strip(), ".")
+    return quantity is not None and quantity[1].unit in SIZES
+
+
 def _as_result(item: Any) -> float | str:
-    "A number, or a limit of detection as it was written."
-    if isinstance(item, str) and read_limit(item.strip()):
+    "A number. One with a unit, and a limit of detection, stay as they were written."
+    if isinstance(item, str) and (read_limit(item.strip()) or _has_unit(item)):
         return item.strip()
     return math.nan if item is None else float(item)
 
@@ -113,7 +119,7 @@ def _pairs(line: str) -> dict[str, Value]:
     position, has_result = 0, False
     while match := _PAIR.match(line, position):
         values[match[1]], position = _cell(match[2]), match.end()
-        has_result |= _is_result(match[2])
+        has_result |= _is_result(match[2]) or _has_unit(match[2])
         if _is_result(match[2]) and (unit := _unit_at(line, position)):
             values[match[1] + UNIT], position = unit[1], unit.end()
     complete = not line[position:].strip(" ,;")

@@ -36,6 +36,7 @@ class Outcome:
     seconds: float = 0.0
     details: str = ""  # where to look: a traceback, or the run's folder and the end of its log
     misfit: bool = False  # it gave values, but they do not fit the campaign's targets
+    objection: str = ""  # it worked, but gave a result that the campaign cannot take, so no more runs may start
 
 
 def failure(run: int, message: str, details: str = "") -> Outcome:

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Cell', 'NAN', 'FAILED_WORDS', 'PENDING_WORDS', 'MISSING_WORDS', 'RESULT_WORDS', 'UNDETECTED_WORDS', 'FAILED', 'NONE',
            'MARKER', 'MARKER_PREFIX', 'JOB', 'REASON', 'SUMMIT_KINDS', 'THOUSANDS', 'EXPONENT', 'AT_MOST', 'AT_LEAST',
-           'LIMIT_SIGN', 'clock_text', 'to_cell', 'word_set', 'tidy', 'is_ambiguous', 'decimal_marks', 'to_number',
-           'limit_sign', 'without_sign']
+           'LIMIT_SIGN', 'clock_text', 'to_cell', 'word_set', 'failure_reason', 'word_of', 'tidy', 'is_ambiguous',
+           'decimal_marks', 'to_number', 'limit_sign', 'without_sign']
 
 # %% ../../nbs/tables/cells.ipynb #f43b83a1
 import datetime
@@ -19,6 +19,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from ..space.names import key
 
 # %% ../../nbs/tables/cells.ipynb #dd5f1f5e
 Cell = str | float | int | None
@@ -58,13 +60,33 @@ def word_set(words: str) -> frozenset[str]:
 
 
 FAILED_WORDS = word_set("""failed, fail, failure, nan, -nan, error, crash, crashed, aborted, diverged, timeout,
-    timed out, pruned, not converged, did not converge""")
+    timed out, pruned, not converged, did not converge, inf, +inf, -inf, infinity, +infinity, -infinity, ∞, +∞, -∞""")
 PENDING_WORDS = word_set("""pending, running, queued, submitted, scheduled, planned, waiting, in progress, ongoing,
     todo, to do, tbd, tba, not run, not yet, ?""")
 MISSING_WORDS = word_set("na, n/a, #n/a, <na>, null, none, missing, not measured, -, --, –, —")
 RESULT_WORDS = FAILED_WORDS | PENDING_WORDS | MISSING_WORDS
 UNDETECTED_WORDS = word_set("""nd, n.d, n. d, n/d, not detected, undetected, non-detect, none detected, bdl, b.d.l, bql,
     blq, bloq, blod, lod, loq, lloq, uloq, below lod, below loq, below detection, below detection limit, trace""")
+
+# %% ../../nbs/tables/cells.ipynb #5bab5e35
+_BEFORE_REASON = re.compile(r"(?P<word>[A-Za-z ]{3,20}?) ?(?P<mark>[:;,(\[–—-])\s*")
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def failure_reason(cell: Cell) -> str:
+    "The reason in a cell such as 'failed: diverged'. It is empty for any other cell."
+    if not isinstance(cell, str):
+        return ""
+    start = _BEFORE_REASON.match(cell)
+    if start and start["word"].casefold() in FAILED_WORDS and _LETTER.search(cell, start.end()):
+        closing = {"(": ")", "[": "]"}.get(start["mark"], "")
+        return cell[start.end() :].removesuffix(closing)
+    return cell if cell[:7].casefold() == "failed " and _LETTER.search(cell, 7) else ""
+
+
+def word_of(cell: Cell) -> str:
+    "A cell in the form in which it is looked up among the words."
+    return "failed" if failure_reason(cell) else key(cell).replace("−", "-")
 
 # %% ../../nbs/tables/cells.ipynb #f07e1dbf
 FAILED = "failed"

@@ -17,9 +17,9 @@ from ..space.core import Space
 from ..space.frames import to_frame
 from ..space.names import is_pattern, key
 from .arrays import RunArrays
-from .cells import FAILED, JOB, MARKER, MARKER_PREFIX, NAN
+from .cells import FAILED, JOB, MARKER, MARKER_PREFIX, NAN, REASON
 from .reading import Source, read_table
-from .results import read_limits, read_markers, read_results
+from .results import read_limits, read_markers, read_reasons, read_results
 from .run import RunEntry, Settings, Value, is_filled
 from .settings import other_columns, settings_and_points, style_for, without_blank_rows
 from .telling import points_of
@@ -95,6 +95,8 @@ def read_entries(
     y, failed = read_results(table, targets, style, space, limits=True)
     limits, picked_by, all_targets = read_limits(table, targets), read_markers(table), frozenset(targets)
     others = cells_in(_other_cells(table, space, targets, style), columns)
+    for position, reason in read_reasons(table, targets, failed).items():
+        others[position].setdefault(columns.add(REASON), reason)
     if marker := table.spelling(MARKER):
         for other, cell, how in zip(others, table.cells[marker], picked_by, strict=True):
             if how and cell != MARKER_PREFIX + how:  # the user's own text stays as it was typed

@@ -31,8 +31,9 @@ from dal_wild.tables.cells import (
     limit_sign,
     to_cell,
     without_sign,
+    word_of,
 )
-from .units import BARE, CLOCK, SIZES, Form, convert, read_limit, read_quantity
+from .units import BARE, CLOCK, SIZES, Form, in_column, read_limit, read_quantity
 
 # %% ../../nbs/tables/typed.ipynb #0036a151
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _plain_among(cells: Sequence[Cell], marks: str) -> dict[Cell, float]:
 
 
 def _is_word(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell.casefold() in RESULT_WORDS
+    return isinstance(cell, str) and not cell[:1].isdigit() and word_of(cell) in RESULT_WORDS
 
 # %% ../../nbs/tables/typed.ipynb #d122c34b
 SAMPLE = 2000  # cells that are enough to tell what kind of column it is
@@ -104,11 +105,6 @@ def _ratio_form(name: str, cells: Sequence[Cell]) -> Form | None:
     if all(text.endswith(":1") for text in texts):
         return Form(":1")
     return Form(prefix="1:") if all(text.startswith("1:") for text in texts) else None
-
-
-def _names_unit(name: str, form: Form) -> bool:
-    "Whether a column's name, such as force (N), gives this unit."
-    return re.search(rf"(?<![^\W_]){re.escape(form.label)}(?![^\W_])", name) is not None
 
 
 def _is_credible(value: float, form: Form) -> bool:
@@ -165,6 +161,7 @@ class Table:
     notes: Sequence[str] = ()  # what the user should know about how it was read
     metadata: Sequence[str] = ()  # the columns that the file itself marks as such
     encoding: str = ""  # as in `Style`
+    units: Mapping[str, str] = field(default_factory=dict)  # by column: its cell in a row of units under the names
     _forms: dict[str, Form | None] = field(default_factory=dict, init=False, repr=False)
     _numbers: dict[tuple[str, Form, bool, bool], Array] = field(default_factory=dict, init=False, repr=False)
 
@@ -234,6 +231,10 @@ class Table:
         "The rows that fill in any of these columns."
         rows = self.filled(columns).any(axis=1)
         return self if rows.all() else replace(self, cells=self.cells[rows])
+
+    def heading(self, column: str) -> str:
+        "A column's name, with the unit that stands under it."
+        return f"{column} ({self.units[column]})" if column in self.units else column
 
     def where(self, position: int, column: str) -> str:
         return f"{self.name}, row {self.cells.index[position]}, column {column!r}"
@@ -314,10 +315,7 @@ def _in_form(table: Table, position: int, column: str, quantity: tuple[float, Fo
     value, given = quantity
     if math.isnan(value):
         raise table.bad_cell(position, column, "could have a decimal or a thousands mark", FOR_MARKS)
-    is_even_ratio = form.is_ratio and given.is_ratio and value == 1
-    if given == BARE or is_even_ratio or (form == BARE and _names_unit(column, given)):
-        return value
-    converted = convert(value, given, form)
+    converted = in_column(value, given, form, table.heading(column))
     if converted is None:
         expected = f"in {form.label}" if form.label else "without a unit"
         raise table.bad_cell(position, column, f"is not a number {expected}, as the column's other values are")
@@ -346,7 +344,7 @@ def _parse(table: Table, column: str, form: Form, results: bool, limits: bool) -
     for position, cell in enumerate(cells):
         if cell in known:
             continue
-        if results and (cell is None or key(cell) in RESULT_WORDS):
+        if results and (cell is None or _is_word(cell)):
             known[cell] = math.nan
         elif quantity := read_quantity(without_sign(cell) if limits else cell, table.marks, form.is_ratio):
             known[cell] = _in_form(table, position, column, quantity, form)

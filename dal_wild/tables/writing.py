@@ -99,7 +99,7 @@ def fill_workbook_cell(target: Any, cell: Cell, form: Form, style: Style) -> Any
         target.number_format = f"{0:.{decimals}f}%"
     elif form.is_clock:
         target.value = timedelta(minutes=cell) if form.unit == MINUTES else timedelta(seconds=cell)
-        target.number_format = "[h]:mm:ss"
+        target.number_format = "[h]:mm" if form.unit == MINUTES and cell % 1 == 0 else "[h]:mm:ss"
     else:
         target.value = cell
     return target

@@ -274,11 +274,11 @@ def test_a_curve_is_a_vector_of_results_and_never_its_last_point(tmp_path):
         run(tmp_path / "c.csv", solver("10 25"), 9, ["gain_*"])
 
 
-def test_a_result_in_another_unit_is_not_taken_for_a_number_in_the_first(tmp_path):
+def test_a_result_in_another_unit_is_converted_to_the_first(tmp_path):
     units = iter(["N", "kN", "N"])
     runs = run(tmp_path / "c.csv", lambda _: parse_line(f"force = 2.507 {next(units)}"), 3, ["force"])
-    assert runs.frame()["force"].tolist() == [2.507, "failed", 2.507]
-    assert runs.frame()["failure_notes"][1] == "force is 2.507 kN, but earlier runs are in N."
+    assert runs.frame()["force"].tolist() == [2.507, 2507, 2.507]
+    assert runs.frame()["force_unit"].tolist() == ["N"] * 3
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def test_a_first_run_of_words_is_not_a_row_of_units():
         (CLEAN.replace("1.75", ""), "row 3, column 'größe': the cell is empty"),
         (CLEAN.replace("3.5", "#DIV/0!"), "row 5, column 'drag': '#DIV/0!' is not a number"),
         (CLEAN.replace("45.5", "#REF!"), "row 5, column 'speed'"),
-        (CLEAN.replace("3.5", "inf"), "row 5, column 'drag'"),
+        (CLEAN.replace("3.5", "1e999"), "row 5, column 'drag'"),
         (CLEAN.replace("3.5", "<LOD"), "row 5, column 'drag'"),
         (CLEAN.replace("45.5", "45k"), "'45k' is not a number without a unit"),
         (CLEAN.replace("3.5", "3,5"), "row 5: '5' lies beyond the header"),

@@ -114,6 +114,20 @@ def test_a_workbook_with_more_than_our_rows_is_kept(addition):
             check_output(path, runs=runs)
 
 
+def test_an_output_leaves_nothing_beside_it_unless_the_cache_cannot_be_written(tmp_path_factory, monkeypatch):
+    cache = tmp_path_factory.mktemp("cache")
+    (cache / "a file").touch()
+    for folder, beside in ((cache / "a file", [".next.csv.written"]), (cache, [])):
+        monkeypatch.setenv("DAL_WILD_CACHE", str(folder))
+        for _ in range(2):
+            write_table(BATCH, NEXT, Style())
+        assert sorted(os.listdir()) == [*beside, "next.csv"]
+    monkeypatch.setattr("dal_wild.tables.outputs.MOST_NOTES", 2)
+    for number in range(4):
+        write_table(BATCH, Path(f"{number}.csv"), Style())
+    assert len(os.listdir(cache / "outputs")) == 2
+
+
 def test_other_files_are_kept():
     Path("notes.txt").write_text("a week of notes")
     with pytest.raises(ValueError, match=r"notes.txt already exists"):
@@ -170,7 +184,7 @@ def test_new_columns_go_beside_what_was_pasted_beyond_the_header(text):
     assert ("smoke" in text) == ("smoke" in runs.frame().to_numpy())
 
 
-@pytest.mark.parametrize("ending", [".csv", ".parquet"])
+@pytest.mark.parametrize("ending", [".csv", ".tsv"])
 def test_a_table_grows_from_its_header(ending):
     file = TableFile.create(path := Path(f"runs{ending}"), ["speed", "drag"])
     rows = file.update(append=[{"speed": speed} for speed in (10, 20, 30.25, 40)])
@@ -194,7 +208,8 @@ def test_a_simulators_log_in_a_cell_leaves_the_table_readable():
     assert file.table().cells["failure_notes"].tolist() == ['it said "no"\n1,2,3,4,5']
 
 
-def test_a_workbook_is_not_updated():
-    write_table(BATCH, path := Path("runs.xlsx"), Style())
+@pytest.mark.parametrize("ending", [".xlsx", ".parquet"])
+def test_a_workbook_or_a_parquet_file_is_not_updated(ending):
+    write_table(BATCH, path := Path(f"runs{ending}"), Style())
     with pytest.raises(ValueError, match="is a workbook"):
         TableFile(path, ["drag"])
