@@ -754,6 +754,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'dal_wild/campaign/outcomes.py'),
                                             'dal_wild.campaign.outcomes._seems_a_fraction': ( 'campaign/outcomes.html#_seems_a_fraction',
                                                                                               'dal_wild/campaign/outcomes.py'),
+                                            'dal_wild.campaign.outcomes._targets_by_error': ( 'campaign/outcomes.html#_targets_by_error',
+                                                                                              'dal_wild/campaign/outcomes.py'),
                                             'dal_wild.campaign.outcomes.in_columns': ( 'campaign/outcomes.html#in_columns',
                                                                                        'dal_wild/campaign/outcomes.py'),
                                             'dal_wild.campaign.outcomes.judged': ( 'campaign/outcomes.html#judged',

@@ -53,14 +53,17 @@ def _check_comparable(runs: Runs, by_key: dict[str, Value]) -> None:
 
 # %% ../../nbs/campaign/outcomes.ipynb #1272ed5d
 def _form_and_heading(runs: Runs, name: str) -> tuple[Form, str]:
-    "How a column writes its numbers, and its heading. Standard errors are in their target's unit."
-    for target in runs.targets if runs.space.targets else ():
-        if key(runs.space.target(target).get("standard_error", "")) == key(name):
-            name = target
+    "How a column writes its numbers, and its heading."
     form = runs.style.form(name)
     if runs.source is None or (column := runs.source.spelling(name)) is None:
         return form, name
     return runs.source.style.form(column) if form == BARE else form, runs.source.heading(column)
+
+
+def _targets_by_error(runs: Runs) -> dict[str, str]:
+    "The target of each column of standard errors, whose unit that column shares."
+    declaring = runs.targets if runs.space.targets else []
+    return {key(runs.space.target(target).get("standard_error", "")): target for target in declaring}
 
 
 def _earlier_unit(runs: Runs, name: str) -> str | None:
@@ -84,14 +87,12 @@ def _quantity(value: Value, unit: Value, form: Form) -> tuple[float, Form] | Non
     return quantity[0], _as_form(unit)
 
 
-def _seems_a_fraction(runs: Runs, name: str, number: float) -> bool:
-    "Whether a solver's first bare number makes sense among the table's percentages only as a fraction."
-    column = [*map(key, runs.targets)].index(key(name))
-    measured = [run for run in runs.entries if run.has_result[column]]
-    if not measured or any(run.job for run in measured):
+def _seems_a_fraction(runs: Runs, column: int, number: float) -> bool:
+    "Whether a solver's first bare number for a target makes sense among the table's percentages only as a fraction."
+    if any(run.job and run.has_result[column] for run in reversed(runs.entries)):
         return False
-    known = [run.y[column] for run in measured]
-    return bool(looks_like_fraction(np.array(number), min(known), max(known)))
+    known = [run.y[column] for run in runs.entries if run.has_result[column]]
+    return bool(known) and bool(looks_like_fraction(np.array(number), min(known), max(known)))
 
 # %% ../../nbs/campaign/outcomes.ipynb #e7802999
 def in_columns(runs: Runs, typed: dict[str, Value]) -> tuple[dict[str, Value], list[str]]:
@@ -100,14 +101,15 @@ def in_columns(runs: Runs, typed: dict[str, Value]) -> tuple[dict[str, Value], l
     A result becomes a number, a limit of detection as text, or None if it cannot be converted.
     """
     values = dict(typed)
-    targets = set(map(key, runs.targets))
+    targets = {key(name): column for column, name in enumerate(runs.targets)}
+    by_error = _targets_by_error(runs)
     unconverted = []
     for name, value in typed.items():
         is_target = key(name) in targets
         unit = typed.get(name + UNIT)
         if not is_target and not (unit and _is_number(value)):
             continue
-        form, heading = _form_and_heading(runs, name)
+        form, heading = _form_and_heading(runs, by_error.get(key(name), name))
         if (quantity := _quantity(value, unit, form)) is None:
             continue
         number, given = quantity
@@ -116,7 +118,7 @@ def in_columns(runs: Runs, typed: dict[str, Value]) -> tuple[dict[str, Value], l
             own_unit = _earlier_unit(runs, name) or unit or given.label
         wanted = _as_form(own_unit) if own_unit else form
         converted = in_column(number, given, wanted, heading)
-        if is_target and given == BARE and form.unit == "%" and _seems_a_fraction(runs, name, number):
+        if is_target and given == BARE and form.unit == "%" and _seems_a_fraction(runs, targets[key(name)], number):
             unconverted.append(f"{name} = {value} stands among percentages, without a % sign.")
             values[name] = None
         elif converted is None and is_target:

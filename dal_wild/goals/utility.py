@@ -88,11 +88,10 @@ class Utility:
         if not formulas or not len(x):
             return np.arange(len(x))
 
-        def is_finite(x: Array) -> Array:
-            y = self.model.predictive(x, self.objective.columns).mean
-            return np.isfinite(self.values(x, y)[0]).all(axis=-1)
+        def at_the_mean(x: Array) -> Array:
+            return self.values(x, self.model.predictive(x, self.objective.columns).mean)[0]
 
-        rows = np.flatnonzero(self.by_block(x, 1, is_finite))
+        rows = np.flatnonzero(np.isfinite(self.by_block(x, 1, at_the_mean)).all(axis=1))
         if not len(rows):
             raise InputError(f"No setting that is left gives a finite value for {' and '.join(map(repr, formulas))}.")
         return rows
