@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_RUNS', 'MAX_POOL', 'MAX_INPUTS', 'MAX_TARGETS', 'MAX_BATCH', 'MAX_CELLS', 'MAX_BYTES', 'MAX_UNZIPPED',
-           'MAX_UNSETTLED', 'check_count', 'check_batch']
+           'MAX_UNSETTLED', 'MAX_PROBLEM_ROWS', 'MAX_PROBLEM_INPUTS', 'check_count', 'check_batch']
 
 # %% ../../nbs/tables/limits.ipynb #e5510a01
 from ..errors import InputError
@@ -19,6 +19,8 @@ MAX_CELLS = 10_000_000  # in one table or sheet
 MAX_BYTES = 200_000_000  # of one file
 MAX_UNZIPPED = 1_000_000_000  # bytes of a workbook's contents
 MAX_UNSETTLED = 500  # columns whose role is not given; beside the inputs, these are ids, notes and descriptors
+MAX_PROBLEM_ROWS = 1_000_000  # of a table that is a benchmark's problem, and not a campaign's runs
+MAX_PROBLEM_INPUTS = 1_000
 
 # %% ../../nbs/tables/limits.ipynb #c414e353
 def check_count(what: str, count: int, limit: int, advice: str = "") -> None:
