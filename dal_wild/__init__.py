@@ -27,6 +27,7 @@ _HOMES = {
     "load_results": "benchmark.store",
     "run_sweep": "benchmark.sweep",
     "summarize": "analysis.metrics",
+    "compare": "analysis.comparison",
     "rank": "analysis.ranking",
     "Campaign": "campaign.core",
     "Command": "runner.command",
@@ -38,6 +39,7 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from .analysis.metrics import summarize as summarize
+    from .analysis.comparison import compare as compare
     from .analysis.ranking import rank as rank
     from .campaign.core import Campaign as Campaign
     from .runner.command import Command as Command

@@ -52,8 +52,33 @@ def test_a_button_a_name_and_a_bar_each_draw_a_method(page):
         control(page, "gsx").click()
         expect(page.locator(CURVES)).to_have_count(5)
         expect(button(page, "gsx")).to_have_attribute("aria-pressed", "true")
-        control(page, "gsx").click()
+        button(page, "gsx").click()
         expect(page.locator(CURVES)).to_have_count(4)
+
+
+def test_reading_a_score_keeps_its_curve(page):
+    page.goto(ADDRESS)
+    for control in (name, bar):
+        control(page, "qbc").click()
+        expect(page.locator("#explorer-scores .reading")).to_contain_text("qbc: γ 64")
+        expect(button(page, "qbc")).to_have_attribute("aria-pressed", "true")
+        expect(page.locator(CURVES)).to_have_count(4)
+
+
+def test_each_of_several_taps_in_a_row_reads_its_own_value(browser, home, nauc):
+    with browser.new_page(
+        base_url=home, viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True
+    ) as page:
+        page.goto(f"{ADDRESS}?problem=robo&gamma=2&method=gsx&method=qbc")
+        for method, gamma in [("gsx", 4), ("qbc", 8), ("qbc", 32), ("gsx", 16)]:
+            dot = f"path[aria-label*='γ: {gamma};'][aria-label*='method: {method};']"
+            page.locator(f"#explorer-gammas .mark-symbol {dot}").tap()
+            wanted = f"{method}: γ {gamma}, nAUC {nauc['robo', method, gamma]:.2f}"
+            expect(page.locator("#explorer-gammas .reading")).to_contain_text(wanted)
+        for method in ("gsy", "qbc", "dacs", "emoc"):
+            name(page, method).tap()
+            wanted = f"{method}: γ 16, nAUC {nauc['robo', method, 16]:.2f}"
+            expect(page.locator("#explorer-scores .reading")).to_contain_text(wanted)
 
 
 def test_a_hover_on_a_curve_gives_its_values(page, results):
@@ -194,6 +219,6 @@ def test_a_reports_page_works_from_a_file_with_one_seed_no_gamma_and_any_name(pa
     name_of_method = page.locator("#explorer-scores text", has_text="<img")
     name_of_method.hover()
     expect(page.locator(TOOLTIP)).to_contain_text(markup)
-    name_of_method.click()
+    button(page, markup).click()
     expect(page.locator(CURVES)).to_have_count(1)
     assert page.locator("img").count() == 0

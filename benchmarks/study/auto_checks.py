@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 import dal_wild as dw
-from dal_wild.analysis.ranking import league
 from dal_wild.checks import Array
 from dal_wild.methods.auto import Auto
 from dal_wild.problems.registry import PAPER_PROBLEMS
@@ -125,7 +124,7 @@ def scores(results: pd.DataFrame) -> dict[str, Any]:
         kept = table.query("method != 'random'").filter(regex="^(problem|method|nauc|error_ratio)")
         return kept.round(4).to_dict("records")
 
-    return {"rows": records(dw.summarize(results)), "overall": records(league(results))}
+    return {"rows": records(dw.summarize(results)), "overall": records(dw.rank(results, alone=True))}
 
 
 def robustness(name: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
     python -m benchmarks.study.other_settings paper       # about an hour of one core
     python -m benchmarks.study.other_settings settings    # about 10 minutes; needs the UCI airfoil table
-    python -m benchmarks.study.other_settings density     # about 5 minutes
+    python -m benchmarks.study.other_settings density     # about 10 minutes
 
 Runs are kept under results/, so each can be stopped and started again. Each ends by writing its page's file.
 """
@@ -47,9 +47,10 @@ def settings_sweeps() -> list[dict]:
 
 
 def density_sweeps() -> list[dict]:
-    """The first ten steps of the paper's grid, for the two methods that use a density."""
+    """The first ten steps of the paper's grid, for the two methods that use a density, with both densities."""
     grid = {name: DEFAULTS[name] for name in ("problems", "gammas")} | {"seeds": [0, 1, 2]}
-    return [grid | {"methods": ["dacs", "qbc_div_den"], "steps": 10, "vary": {"density": ["distance"]}}]
+    methods = ["random", "dacs", "qbc_div_den"]
+    return [grid | {"methods": methods, "steps": 10, "vary": {"density": ["similarity", "distance"]}}]
 
 
 def paper_sweeps() -> list[dict]:

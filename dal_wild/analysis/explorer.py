@@ -29,7 +29,7 @@ def cells_of(results: pd.DataFrame) -> pd.DataFrame:
     curves = short.groupby(CELL, dropna=False).agg(list).reset_index()
     summary = summarize(results)
     summary["method"] = method_labels(summary)
-    return summary[[*CELL, "nauc", "nauc_low", "nauc_high", "ndiv"]].round(4).merge(curves)
+    return summary[[*CELL, "nauc", "nauc_low", "nauc_high", "ndiv"]].round(7).merge(curves)
 
 # %% ../../nbs/analysis/explorer.ipynb #e98281e9
 # The page sets the parameters `problem`, `gamma` and `drawn`. It answers clicks on marks by their layer's name.
@@ -119,9 +119,9 @@ def scores_panel(base: alt.Chart, colour: alt.Color) -> alt.LayerChart:
     weight = alt.ExprRef(f"{IS_DRAWN} ? 'bold' : 'normal'")
     text = rows.mark_text(align="right", color=BLACK, cursor="pointer", fontSize=12, fontWeight=weight, limit=160)
     layers = [
-        bars.properties(name="toggle_bar"),
-        text.encode(x=alt.value(-50), text="method:N").properties(name="toggle_name"),
-        text.encode(x=alt.value(-6), text=alt.Text("nauc:Q", format=".2f")).properties(name="toggle_number"),
+        bars.properties(name="draw_bar"),
+        text.encode(x=alt.value(-50), text="method:N").properties(name="draw_name"),
+        text.encode(x=alt.value(-6), text=alt.Text("nauc:Q", format=".2f")).properties(name="draw_number"),
         random_line("x"),
     ]
     return alt.LayerChart(layer=layers, height=alt.Step(22))
@@ -130,7 +130,7 @@ def scores_panel(base: alt.Chart, colour: alt.Color) -> alt.LayerChart:
 CAPTIONS = {
     "curves": ("Mean squared error.", "On test points, at the chosen γ."),
     "gammas": ("Across γ.", "A level line has no γ. Click a dot."),
-    "scores": ("All methods at this γ.", "Left of the dashed line is better than random. Click a name or a bar."),
+    "scores": ("All methods at this γ.", "Left of the dashed line is better than random. Click one to draw it."),
 }
 FIRST_DRAWN = ("random", "qbc", "qbc_div", "auto")
 

@@ -51,21 +51,29 @@ def label_savings(mean: Array, labels: Array, r2: Array, random: int) -> Array:
 METRICS = ["nauc", "ndiv", "error_ratio", "final_ratio", "label_saving"]
 
 
-def curve_metrics(mse: Array, div: Array, variance: Array, labels: Array, random: int) -> dict[str, Array]:
-    "The metrics of curves of shape (cells, seeds, steps), relative to the cell numbered `random`."
-    mean = mse.mean(axis=1)
+def curve_metrics(
+    error: Array,  # of shape (cells, seeds, steps)
+    last_mse: Array,  # of shape (cells, seeds)
+    div: Array,  # of shape (cells, seeds, steps after the start)
+    variance: Array,  # of each seed's test set
+    labels: Array,  # their number at each step
+    random: int,  # the place of `random` among the cells
+) -> dict[str, Array]:
+    "The metrics of each cell, relative to `random`."
+    mean = error.mean(axis=1)
+    final_mse = last_mse.mean(axis=1)
     area = np.trapezoid(mean, labels)
     spacing = np.nansum(div, axis=(1, 2))  # the start has none, and nor has a batch of one
     with np.errstate(divide="ignore", invalid="ignore"):  # a constant oracle has no error to compare
-        log_ratios = np.log(mse / mse[random])
-        r2 = 1 - mean[:, -1] / variance.mean()
+        log_ratios = np.log(error / error[random])
+        r2 = 1 - final_mse / variance.mean()
         return {
             "nauc": area / area[random],
             "ndiv": spacing / spacing[random],
             "error_ratio": np.exp(log_ratios[:, :, 1:].mean(axis=(1, 2))),
             "final_ratio": np.exp(log_ratios[:, :, -1].mean(axis=1)),
             "label_saving": label_savings(mean, labels, r2, random),
-            "final_mse": mean[:, -1],
+            "final_mse": final_mse,
             "r2": r2,
         }
 
@@ -76,7 +84,7 @@ def _test_variances(rows: pd.DataFrame) -> Array:
     return known.groupby(rows["seed"]).max().to_numpy(float)
 
 # %% ../../nbs/analysis/metrics.ipynb #85a4621c
-def replicates(rows: pd.DataFrame) -> list[pd.DataFrame]:
+def replicates(rows: pd.DataFrame, measure: str = "mse") -> list[pd.DataFrame]:
     "The metrics of a complete grid, indexed by cell: on all seeds, and then without each seed in turn."
     cell = cell_columns(rows)
     seeds = np.arange(rows["seed"].nunique())
@@ -90,11 +98,12 @@ def replicates(rows: pd.DataFrame) -> list[pd.DataFrame]:
         index = pd.MultiIndex.from_frame(cells)
         mse = curves["mse"].to_numpy(float).reshape(len(cells), len(seeds), -1)
         div = curves["div"].to_numpy(float).reshape(mse.shape)
+        error = curves[measure].to_numpy(float).reshape(mse.shape)
         labels = curves["n_labeled"].to_numpy(float)[: mse.shape[2]]
         variances = _test_variances(curves)
         random = cells["method"].tolist().index("random")
         for table, kept in zip(tables, subsets, strict=True):
-            metrics = curve_metrics(mse[:, kept], div[:, kept, 1:], variances[kept], labels, random)
+            metrics = curve_metrics(error[:, kept], mse[:, kept, -1], div[:, kept, 1:], variances[kept], labels, random)
             table.append(pd.DataFrame(metrics, index))
     return [pd.concat(table) for table in tables]
 
@@ -108,21 +117,22 @@ def learned_nothing(summary: pd.DataFrame) -> pd.Series:
     return summary["r2"] < LEAST_GAIN
 
 # %% ../../nbs/analysis/metrics.ipynb #5a1ef49e
-def summarize(results: pd.DataFrame) -> pd.DataFrame:
+def summarize(results: pd.DataFrame, measure: str = "mse") -> pd.DataFrame:
     """Compare each method with `random`.
 
     It warns if seeds or steps had to be left out, and if a learner does no better than the mean.
 
     Args:
         results: Curves, from `run_sweep`, `load_results`, `replay_table` or `benchmark_table`.
+        measure: The error to compare: `"mse"`, `"mae"`, `"q95_error"` or `"max_error"`.
 
     Returns:
         A DataFrame with a row for each problem, method, γ and varied setting. `nauc` is the area under the curve of
-        MSE over `random`'s, so below 1 is better. It, `ndiv`, `error_ratio`, `final_ratio` and `label_saving` have 95%
-        intervals in `_low` and `_high`. `seeds` and `steps` count what was compared.
+        error over `random`'s, so below 1 is better. It, `ndiv`, `error_ratio`, `final_ratio` and `label_saving` have
+        95% intervals in `_low` and `_high`. `seeds` and `steps` count what was compared.
 
     Raises:
-        ValueError: Unless `results` is one study that includes `random`.
+        ValueError: Unless `results` is one study that includes `random`, and has the measure.
 
     Examples:
         >>> results = dw.load_results().query("problem == 'robo'")
@@ -132,8 +142,8 @@ def summarize(results: pd.DataFrame) -> pd.DataFrame:
     """
     summaries = []
     unlearned = []
-    for name, rows in comparisons(results).items():
-        tables = replicates(rows)
+    for name, rows in comparisons(results, measure).items():
+        tables = replicates(rows, measure)
         summary = tables[0].assign(seeds=rows["seed"].nunique(), steps=rows["step"].max())
         for metric in METRICS:
             interval = jackknife([table[metric] for table in tables])

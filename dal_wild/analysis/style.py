@@ -51,10 +51,10 @@ def theme() -> alt.theme.ThemeConfig:
 
 # %% ../../nbs/analysis/style.ipynb #c470bf94
 BUILT_IN_COLOURS = {
-    "random": BLACK, "gsx": SKY, "gsy": "#882255", "gsxy": ORANGE, "qbc": BLUE, "qbc_div": GREEN,
+    "random": BLACK, "gsx": "#FF99FF", "gsy": "#882255", "gsxy": ORANGE, "qbc": BLUE, "qbc_div": GREEN,
     "qbc_div_den": "#222299", "bald": "#999933", "emoc": PURPLE, "learning_loss": "#773300", "cluster_var": "#66BB66",
     "dacs": "#DD2288", "lcmd": "#1B5E20", "bait": "#9977DD", "maxdet": "#F4A582", "badge": "#555544",
-    "sobol": "#99CCCC", "na_qbc": "#7B2FF7", "auto": RED,
+    "black_box": "#BBCC00", "sobol": "#99CCCC", "na_qbc": "#7B2FF7", "auto": RED,
 }  # fmt: skip
 SPARE_COLOURS = [
     "#FF0044", "#443366", "#EE6677", "#0077FF", "#338800", "#007777", "#00CC66", "#880011", "#880088", "#889977",
@@ -87,9 +87,10 @@ def method_colour(names: Iterable[str]) -> alt.Color:
 def in_order(names: Iterable[str]) -> list[str]:
     "The distinct names: built-in ones in the paper's order, then yours."
     from dal_wild.methods.registry import METHODS  # loads torch, which a chart of a problem does not need
+    from dal_wild.problems.pools import TABLES
     from dal_wild.problems.registry import PROBLEMS
 
-    known = [*PROBLEMS, *METHODS]
+    known = [*PROBLEMS, *TABLES, *METHODS]
 
     def place(label: str) -> int:
         name = label.split(",")[0]  # a method's label may go on with its settings

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from made_up_curves import halved, made_up
 from PIL import Image, ImageCms, ImageColor
 from scipy import stats
 from sklearn.metrics import auc
@@ -14,18 +15,6 @@ from sklearn.metrics import auc
 import dal_wild as dw
 from dal_wild.analysis import figures
 from dal_wild.analysis.agreement import agreement, agreement_in_words, side_by_side
-from dal_wild.analysis.claims import (
-    CLAIMS,
-    Evidence,
-    diversity_is_robust,
-    diversity_trend,
-    findings,
-    losses,
-    named_losses,
-    no_best_gamma,
-    trends_elsewhere,
-    what_changes,
-)
 from dal_wild.analysis.curves import learning_curves, mean_curves, scores
 from dal_wild.analysis.explorer import explorer_script
 from dal_wild.analysis.export import save_chart, save_table
@@ -35,29 +24,6 @@ from dal_wild.analysis.metrics import NothingLearnedWarning
 from dal_wild.analysis.pairing import IncompleteGridWarning, jackknife
 from dal_wild.analysis.style import SPARE_COLOURS, method_colours
 from dal_wild.analysis.verdict import score_table, verdict
-from dal_wild.benchmark.settings import DEFAULTS
-
-GAMMAS = (2, 4, 8, 16, 32, 64)
-
-
-def made_up(factor, problems=("p",), methods=("a", "b"), gammas=(2, 8), seeds=4, noise=0.1, seed=0):
-    """Curves whose error is `factor(problem, method, gamma)` times random's, up to noise."""
-    rng, steps = np.random.default_rng(seed), np.arange(6)
-    cells = [("random", np.nan), *((method, gamma) for method in methods for gamma in gammas)]
-    rows = [
-        (p, m, g, s, step, 80 + 40 * step, (1 + s) * (1 if m == "random" else factor(p, m, g)) / (1 + step))
-        for p in problems
-        for m, g in cells
-        for s in range(seeds)
-        for step in steps
-    ]
-    table = pd.DataFrame(rows, columns=["problem", "method", "gamma", "seed", "step", "n_labeled", "mse"])
-    table["mse"] *= np.exp(rng.normal(0, noise, len(table)))
-    return table.assign(div=np.where(table["step"] > 0, rng.uniform(1, 2, len(table)), np.nan))
-
-
-def halved(problem, method, gamma):
-    return 0.5
 
 
 @given(seed=st.integers(0, 1000))
@@ -127,7 +93,7 @@ def test_a_varied_method_is_ranked_among_the_shipped_ones():
 
 def test_a_band_runs_from_the_lowest_seed_to_the_highest():
     start = mean_curves(made_up(halved, noise=0)).query("method == 'a' and gamma == 2 and n_labeled == 80").iloc[0]
-    assert start[["low", "mse", "high", "random_low", "random_high"]].tolist() == [0.5, 1.25, 2, 1, 4]
+    assert start[["low", "error", "high", "random_low", "random_high"]].tolist() == [0.5, 1.25, 2, 1, 4]
 
 
 def test_an_interval_that_runs_off_the_axis_is_marked(tmp_path):
@@ -307,117 +273,6 @@ def test_a_lowest_error_that_the_seeds_dispute_is_not_called_a_win():
 
 def test_without_any_error_there_is_no_verdict():
     assert "nothing to compare" in verdict(dw.summarize(made_up(halved, gammas=[8]).assign(mse=0.0)))
-
-
-SAFE = ["gsx", "gsxy", "qbc_div"]
-
-
-def world(factor, trend, noise=0.001):
-    """A grid in which nDiv goes as γ to the power `trend` for gsx and gsxy, and the other way for most others."""
-    results = made_up(factor, ("sine", "robo", "adm_lite", "other"), DEFAULTS["methods"][1:], GAMMAS, noise=noise)
-    powers = {"gsx": trend, "gsxy": trend, "qbc_div": 0.1 if trend > 0 else -2, "qbc_div_den": 0 if trend > 0 else 2}
-    power = results["method"].map(powers).fillna(-trend)
-    return results.assign(div=results["gamma"].fillna(1) ** power)
-
-
-def agreeing(problem, method, gamma):
-    best = 4 if problem == "other" else 16 if method == "gsxy" else 2
-    level, slope = (0.4, 0.05) if method in SAFE else (1.1, 0.3)
-    return level * (1 + slope * abs(np.log2(gamma / best)))
-
-
-def test_the_claims_can_hold_and_can_fail():
-    """One world is built to agree with the paper, and one to contradict it."""
-
-    def contrary(problem, method, gamma):
-        return 2 * (1 - gamma / 500) if method in SAFE else 0.5 * (1 - gamma / 1000)
-
-    for factor, trend, expected in (
-        (agreeing, 1, ["Holds"] * 8),
-        (contrary, -1, ["Holds", "Not established", "Does not hold", "Holds", *["Does not hold"] * 3, "Holds in part"]),
-    ):
-        evidence = Evidence(world(factor, trend))
-        assert [test(evidence).verdict for test in CLAIMS.values()] == expected
-
-
-def test_the_findings_name_the_methods_in_sentences():
-    as_claimed = Evidence(world(agreeing, 1))
-    assert losses(as_claimed).measured.endswith("8 of the 11 methods. `gsx`, `gsxy` and `qbc_div` never lost.")
-    assert "did not" not in named_losses(as_claimed).measured
-    always_better = Evidence(world(halved, 1))
-    assert "none of the 11 methods lost to `random`" in losses(always_better).measured
-    assert named_losses(always_better).measured == "On the problem that the paper names, no method lost to `random`."
-
-
-def test_claim_8_needs_the_best_methods_to_spread_their_picks():
-    assert list(diversity_is_robust(Evidence(world(agreeing, -1))).parts.values()) == [True, True, True, False]
-
-
-def test_differences_within_noise_do_not_show_that_no_gamma_is_best():
-    evidence = Evidence(world(halved, 1, noise=0.1))
-    assert (evidence.ranges.groupby("method")["best_gamma"].nunique() > 1).all()
-    assert no_best_gamma(evidence).verdict == "Not established"
-
-
-@pytest.mark.parametrize(("problem", "expected"), [("robo", "Holds in part"), ("other", "Holds")])
-def test_one_dip_spoils_a_monotone_rise_but_only_robo_decides_claim_5(problem, expected):
-    results = world(agreeing, 1)
-    results.loc[(results["problem"] == problem) & results.eval("method == 'gsxy' and gamma == 8"), "div"] = 3
-    evidence = Evidence(results)
-    finding, elsewhere = diversity_trend(evidence), trends_elsewhere(evidence).stack()
-    assert finding.verdict == expected
-    assert ("but not for `gsxy`." in finding.measured) == (problem == "robo")
-    assert list(elsewhere.index[~elsewhere]) == ([] if problem == "robo" else [("gsxy", "other")])
-
-
-def test_claim_8_names_the_first_three_of_its_table():
-    """`qbc` has by far the lowest mean, but one bad γ."""
-
-    def factor(problem, method, gamma):
-        if method == "qbc":
-            return 0.9 if gamma == 64 else 0.01
-        return {"dacs": 0.5, "gsx": 0.6, "gsy": 0.7}.get(method, 0.8)
-
-    finding = diversity_is_robust(Evidence(world(factor, 1)))
-    assert list(finding.table.index[:3]) == ["dacs", "gsx", "gsy"]
-    assert "three best methods are `dacs`, `gsx` and `gsy`." in finding.measured
-
-
-def test_a_loss_on_the_stand_in_alone_gives_two_verdicts():
-    def factor(problem, method, gamma):
-        return 1.5 if (problem, method) == ("adm_lite", "gsx") else agreeing(problem, method, gamma)
-
-    found = list(findings(world(factor, 1)).values())
-    everywhere, without = found[2]
-    assert (everywhere.verdict, without.verdict) == ("Holds in part", "Holds")
-    assert "`gsx` lost only on the stand-in" in everywhere.measured
-    assert what_changes(everywhere, without) == "The claim now holds for `gsx`."
-    assert what_changes(without, everywhere) == "The claim no longer holds for `gsx`."
-    assert what_changes(*found[5]) == ""
-
-
-def test_the_share_of_bald_and_learning_loss_is_counted():
-    losers = {"sine": ["bald", "qbc"], "robo": ["learning_loss"], "adm_lite": ["gsx", "gsy"], "other": []}
-    evidence = Evidence(world(lambda p, m, g: 2 if m in losers[p] else 0.5, 1))
-    assert losses(evidence).caveat.endswith("12 of the 30 losses, and for 12 of the 18 outside the stand-in.")
-    assert losses(Evidence(world(halved, 1))).caveat == ""
-    only_ours = Evidence(world(lambda p, m, g: 8 if m in ("bald", "learning_loss") else 1, 1, noise=0))
-    finding = diversity_is_robust(only_ours)
-    assert "have 0.50 (0.50–0.50) times the worst case" in finding.measured
-    assert "have 1.00 (1.00–1.00) times the worst case" in finding.caveat
-
-
-@pytest.mark.parametrize("seeds", [1, 2, 3])
-def test_the_claims_agree_with_their_tables_on_few_seeds(study, seeds):
-    found = findings(study[(study["seed"] < seeds) & (study["step"] <= 10)])
-    for sensitive, _, lost, _, trend, named, _, robust in zip(*found.values(), strict=True):
-        assert sum(sensitive.parts.values()) == (sensitive.table["problems where 2 and 64 differ"] > 0).sum()
-        assert (lost.table["established"] <= lost.table["losses"]).all()
-        assert list(trend.parts.values()) == list(trend.table["holds"] == "yes")
-        assert all(np.array(list(named.parts.values()))[named.table["a loss is established"] == "yes"])
-        assert "are `{}`, `{}` and `{}`.".format(*robust.table.index) in robust.measured
-        assert seeds > 1 or sensitive.verdict == "Not established"
-    assert not [each for pair in found.values() for each in pair if "nan" in each.measured + each.caveat]
 
 
 def test_two_presets_are_compared_on_the_runs_that_both_have():

@@ -1,9 +1,11 @@
 """Runs that a report takes from the shipped study, and folders that two engines share."""
 
 import json
+import re
 from contextlib import nullcontext
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -67,7 +69,8 @@ def completed(*methods, **changes):
     [
         ([mine], {}, ["mine"], ["random", "gsx", "qbc"]),
         ([mine], {"steps": 1}, ["mine"], ["random", "gsx", "qbc"]),
-        ([mine], {"gammas": [2, 4]}, ["mine", "mine"], ["random", "gsx", "gsx"]),
+        ([mine], {"gammas": [2, 4]}, ["mine", "mine"], ["random", "gsx", "gsx", "qbc"]),
+        ([mine], {"problems": ["robo", "sine"]}, ["mine", "random", "mine"], ["random", "gsx", "qbc"]),
         ([mine, "qbc"], {"gammas": [2, 4]}, ["mine", "mine", "qbc"], ["random", "qbc"]),
         ([mine, "gsy"], {}, ["mine", "gsy"], ["random"]),
         ([mine], {"steps": 3}, ["random", "mine"], []),
@@ -145,6 +148,64 @@ def test_the_report_says_which_runs_it_took(monkeypatch, capsys):
     dw.run_sweep(methods=["random", "gsx", "qbc"], **GRID, progress=False)
     assert report.write_report(methods=[mine], **GRID) == folder
     assert not (folder / "shipped_runs.csv").exists()
+
+
+def test_the_report_names_the_runs_that_rivals_lack_and_its_flag_adds_them(monkeypatch, capsys, ran):
+    monkeypatch.setattr(report, "executing", lambda *arguments: nullcontext())
+    monkeypatch.setattr(report, "_save_figures", lambda *arguments: {})
+    beam = dw.Problem("beam", lambda x: x**3, {"length": (1, 2)}, identity="1", description="A beam's sag")
+    grid = GRID | {"problems": ["robo", beam], "gammas": [2, 4]}
+    folder = report.write_report(methods=[mine], **grid)
+    for text in (capsys.readouterr().err, (folder / "index.html").read_text(encoding="utf-8")):
+        text = re.sub("</?code>", "`", text)
+        assert "no runs of `gsx` on `beam`." in text
+        assert "no runs of `qbc` on `beam`, or at γ = 4." in text
+        assert re.search(r"no runs of [^.]*`lcmd`[^.]* on this grid", text)
+        assert re.search("--methods YOUR_METHODS gsx gsy .* auto", text)
+        assert "taken on `robo` at γ = 2." in text
+    table = pd.read_csv(folder / "results.csv").set_index("method")
+    assert list(table.columns) == ["robo", "mean", "beam"]
+    assert sorted(table["beam"].dropna().index) == ["mine", "random"]
+    at_gamma = pd.read_csv(folder / "compare_mine.csv", dtype=str).set_index("rival")["at_gamma"]
+    assert at_gamma.to_dict() == {"random": "2, 4", "gsx": "2, 4", "qbc": "2"}
+    assert pd.read_csv(folder / "table1_problems.csv").iloc[-1].tolist() == ["beam", 1, 1, "A beam's sag"]
+    assert pd.read_csv(folder / "table3_methods.csv")["method"].tolist() == ["random", "gsx", "qbc", "mine"]
+    places = pd.read_csv(folder / "costs.csv").set_index("method")["timed_in"]
+    assert places[["gsx", "mine"]].tolist() == ["shipped study", "your runs"]
+
+    ran.clear()
+    folder = report.write_report(methods=[mine, "gsx", "qbc"], **grid)
+    assert sorted(ran) == ["gsx"] * 2 + ["qbc"] * 3
+    assert "no runs" not in capsys.readouterr().err
+    assert list(pd.read_csv(folder / "results.csv").columns) == ["method", "robo", "beam", "mean"]
+
+
+def test_a_report_on_another_measure_has_its_own_folder_and_figures(monkeypatch):
+    monkeypatch.setattr(report, "executing", lambda *arguments: nullcontext())
+    monkeypatch.setattr(report, "_save_figures", lambda *arguments: {})
+    with pytest.raises(ValueError, match="Unknown measure 'rmse'"):
+        report.write_report(methods=["gsx"], measure="rmse", **GRID)
+    assert not Path("results").exists()
+    first = report.write_report(methods=["gsx"], **GRID)
+    second = report.write_report(methods=["gsx"], measure="max_error", **GRID)
+    curves = dw.load_results("results").pivot(index="n_labeled", columns="method")
+    for folder, measure, words in ((first, "mse", "MSE"), (second, "max_error", "largest error")):
+        areas = curves[measure].apply(np.trapezoid)
+        assert pd.read_csv(folder / "results.csv").set_index("method").at["gsx", "robo"] == pytest.approx(
+            areas["gsx"] / areas["random"]
+        )
+        assert words in (folder / "results.tex").read_text(encoding="utf-8")
+
+
+def test_the_cost_of_a_batch_is_that_of_the_whole_stored_run(small_study, monkeypatch):
+    timings = small_study["method"].map(
+        lambda name: json.dumps({"select_cpu": len(name), "train_cpu": 8, "select": 99})
+    )
+    store.write_table(small_study.assign(timings=timings), store.STUDY)
+    sweep = completed(mine, steps=1)
+    costs = report.descriptive_tables(report.Study.of(sweep), sweep)["costs"].set_index("method")
+    assert costs.loc["gsx"].tolist() == [1500, 4000, 3 / 8, 2, "shipped study"]
+    assert costs.at["mine", "steps"] == 1
 
 
 def test_a_report_never_replaces_that_of_another_grid(monkeypatch):

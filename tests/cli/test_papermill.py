@@ -180,7 +180,7 @@ def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_pa
     assert seeds[["gsx", "Mine", "<i>trial</i>"]].tolist() == [2, 2, 1]
     assert "Mine" in (report / "ranking.tex").read_text(encoding="utf-8")
     counts = [len(list(report.glob(f"figures/*.{kind}"))) for kind in ("png", "svg", "pdf", "html")]
-    assert counts == [8, 8, 8, 9]  # the explorer is a page only
+    assert counts == [10, 10, 10, 11]  # the explorer is a page only
 
     page = (report / "index.html").read_text(encoding="utf-8")
     linked = {report / unquote(link) for link in re.findall(r'href="([^#"]+)"', page)}

@@ -73,7 +73,8 @@ async function startExplorer(place, study) {
   const panels = Object.entries(study.panels).map(([name, { title, key, spec }]) => {
     const chart = element("div", { className: "chart" });
     const caption = element("figcaption", {}, element("strong", {}, title), ` ${key}`);
-    const reading = element("p", { className: "reading", role: "status" });
+    // No paragraph: the site hides an empty one in a figure, and the chart would jump whenever a reading is cleared.
+    const reading = element("div", { className: "reading", role: "status" });
     chart.onclick = (event) => readNearest({ chart, reading }, event);
     return { chart, reading, spec, figure: element("figure", { id: `explorer-${name}` }, caption, reading, chart) };
   });
@@ -92,7 +93,7 @@ async function startExplorer(place, study) {
     const { view } = await vegaEmbed(chart, { ...spec, datasets }, { actions: false, renderer: "svg" });
     views.push(view);
     view.addEventListener("click", (_, item) => {
-      if (item?.mark.name?.startsWith("toggle")) toggle(item.datum.method);
+      if (item?.mark.name?.startsWith("draw_")) add(item.datum.method);
       if (item?.mark.name?.startsWith("choose_gamma")) choose({ gamma: item.datum.gamma });
     });
   }
@@ -113,6 +114,11 @@ async function startExplorer(place, study) {
   function choose(changes) {
     history.pushState(null, "", addressOf({ ...readState(study), ...changes }));
     draw();
+  }
+
+  function add(method) {
+    const { drawn } = readState(study);
+    if (!drawn.includes(method)) choose({ drawn: [...drawn, method] });
   }
 
   function toggle(method) {
