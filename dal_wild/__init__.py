@@ -16,6 +16,7 @@ _HOMES = {
     "PROBLEMS": "problems.registry",
     "get_problem": "problems.registry",
     "Ensemble": "learner.ensemble",
+    "ModuleRegressor": "learner.nn.modules",
     "Surrogate": "learner.surrogate",
     "Context": "methods.core",
     "Method": "methods.core",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from .benchmark.replay import replay_table as replay_table
     from .learner.ensemble import Ensemble as Ensemble
     from .benchmark.loop import run_al as run_al
+    from .learner.nn.modules import ModuleRegressor as ModuleRegressor
     from .learner.surrogate import Surrogate as Surrogate
     from .methods.core import Context as Context
     from .methods.core import Method as Method

@@ -185,7 +185,7 @@ def select(
         as_count("k", k),
         Pool(candidates),
         known,
-        as_fitted(model),
+        as_fitted(model, candidates, known.x, known.y),
         space=space,
         rng=np.random.default_rng(seed),
         device=device,

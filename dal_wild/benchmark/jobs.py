@@ -33,6 +33,7 @@ from .store import Settings, Variation, digest, run_path
 from .vary import combinations, learner_settings, locate, method_settings, with_settings
 from ..errors import InputError
 from ..learner.device import get_device
+from ..learner.ensemble import Ensemble
 from ..learner.interface import networks_of, predictions
 from ..methods.core import Method
 from ..methods.registry import get_method
@@ -59,7 +60,7 @@ def plain(value: Any) -> Any:
 
 def _describe_learner(model: Any) -> dict[str, Any]:
     settings = {}
-    if networks_of(model) is not model:
+    if not isinstance(model, Ensemble) or networks_of(model) is None:
         settings["learner"] = type(model).__name__
     if getattr(model, "identity", None) not in (None, UNVERSIONED):
         settings["learner_identity"] = plain(model.identity)
@@ -202,7 +203,7 @@ def run_job(job: Job) -> pd.DataFrame:
     plan = job.plan
     run = execute(plan)
     networks = networks_of(run.model)
-    device = "cpu" if networks is None else networks.network_.device.type
+    device = "cpu" if networks is None else networks.inputs(run.x[:1]).device.type
     on_processor = {f"{part}_cpu": seconds for part, seconds in run.cpu_seconds.items()}
     all_timings = {"finished": time.time(), **run.seconds, **on_processor}
     timings = {part: round(seconds, 3) for part, seconds in all_timings.items()}
@@ -241,7 +242,7 @@ def training_seconds(plan: Plan) -> float:
     x = plan.problem.space.sample((plan.n_start + plan.budget) // 2, seed=0)
     y = np.random.default_rng(0).uniform(1, 2, size=(len(x), plan.problem.known_dim_y or 1))
     model = deepcopy(plan.learner)
-    if networks_of(model) is model:
+    if isinstance(model, Ensemble) and networks_of(model) is model:
         training = _network_seconds(model, x, y, plan.steps)
     else:
         training = (plan.steps + 1) * timeit(lambda: model.fit(x, y), number=1)

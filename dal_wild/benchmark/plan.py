@@ -23,9 +23,9 @@ from ..errors import InputError
 from ..importing import import_named, names_code
 from ..learner.adapters import as_learner
 from ..learner.device import get_device
-from ..learner.ensemble import Ensemble, check_settings, weight_count
+from ..learner.ensemble import Ensemble, check_settings
 from ..learner.interface import networks_of
-from ..learner.modules import ModuleRegressor
+from ..learner.nn.modules import ModuleRegressor, regressor_of
 from ..learner.presets import get_learner
 from ..methods.core import Method
 from ..methods.registry import MethodLike, get_method
@@ -78,7 +78,7 @@ class Plan:
     @property
     def trains_on_gpu(self) -> bool:
         networks = networks_of(self.learner)
-        weights = 0 if networks is None else weight_count(networks)
+        weights = 0 if networks is None else networks.weight_count()
         return get_device(self.device, weights).type == "cuda"
 
     def stream(self, purpose: str, step: int = 0) -> np.random.Generator:
@@ -175,7 +175,9 @@ def model_for(given: Any, problem: Problem, device: str = "auto") -> Any:
     if isinstance(given, str | Ensemble):
         return get_learner(given, problem.name).set_params(device=device)
     if isinstance(given, torch.nn.Module) and not hasattr(given, "fit"):
-        return _with_identity_of(given, ModuleRegressor(given))  # whose settings can be varied
+        given = _with_identity_of(given, regressor_of(given))  # whose settings can be varied
+    if isinstance(given, ModuleRegressor) and device != "auto":
+        return _with_identity_of(given, clone(given).set_params(device=device))
     return given
 
 # %% ../../nbs/benchmark/plan.ipynb #1d7081c5

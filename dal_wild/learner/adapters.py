@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
@@ -22,11 +22,17 @@ from ..errors import InputError
 from ..importing import is_instance
 from .committee import Committee, committee_of, seeded_copy, takes_bootstrap
 from .covariance import MOST_JOINT_TARGETS, offers_covariance, own_fields
-from .interface import Field, HasMembers, JudgesItself, networks_of, offers, predictions, spreads_of
+from dal_wild.learner.interface import (
+    Field,
+    HasMembers,
+    JudgesItself,
+    NetworkLearner,
+    networks_of,
+    offers,
+    predictions,
+    spreads_of,
+)
 from ..space.core import Space
-
-if TYPE_CHECKING:
-    from dal_wild.learner.ensemble import Ensemble
 
 # %% ../../nbs/learner/adapters.ipynb #005e5c94
 def _is_module(model: Any) -> bool:
@@ -138,7 +144,7 @@ class Balanced(MultiOutputMixin, RegressorMixin, BaseEstimator):
         "(members, n, targets)"
         return self.scales_ * self.model_.predict_members(X)
 
-    def networks(self) -> "Ensemble | None":
+    def networks(self) -> NetworkLearner | None:
         "The model's networks, which predict the targets over their spreads."
         return networks_of(getattr(self, "model_", self.model))
 
@@ -151,9 +157,9 @@ def as_learner(model: Any, space: Space, seed: int, balanced: bool = False) -> A
     if isinstance(model, type):
         raise InputError(f"A model must be an object, not a class: write {model.__name__}() with brackets.")
     if _is_module(model) and not hasattr(model, "fit"):
-        from dal_wild.learner.modules import ModuleRegressor
+        from dal_wild.learner.nn.modules import regressor_of
 
-        model = ModuleRegressor(model)
+        model = regressor_of(model)
     if not hasattr(model, "fit") or not (hasattr(model, "predict") or offers(model, HasMembers)):
         raise InputError(f"A model needs `fit` and `predict`, or must be a PyTorch module; {model!r} is neither.")
 
@@ -165,10 +171,10 @@ def as_learner(model: Any, space: Space, seed: int, balanced: bool = False) -> A
     return Balanced(learner) if needs_balancing else learner
 
 
-def as_fitted(model: Any) -> Any:
-    "A model that its user has fitted, with a `predict` on arrays."
+def as_fitted(model: Any, pool: Array, x: Array, y: Array | None) -> Any:
+    "A model that its user has fitted to `x` and `y`, with a `predict` on arrays such as `pool`."
     if not _is_module(model) or hasattr(model, "predict") or offers(model, HasMembers):
         return model
-    from dal_wild.learner.modules import ModuleRegressor
+    from dal_wild.learner.nn.modules import TrainedModule
 
-    return ModuleRegressor.trained(model)
+    return TrainedModule(model, pool, x, y)

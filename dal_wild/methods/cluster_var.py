@@ -47,7 +47,7 @@ def pick_cluster_var(context: Context) -> Indices:
     networks = context.model.require_networks()
 
     def last_hidden_layers(block: torch.Tensor) -> torch.Tensor:
-        return networks.network_.hidden(block)[-1].flatten(0, 1)
+        return networks.hidden_features(block)[-1].flatten(0, 1)
 
     variance = member_variance(context.model, context.pool)
     shortlist = top_k(variance, SHORTLIST_PER_PICK * context.k)

@@ -185,7 +185,8 @@ class Method:
             raise InputError(f"Method {self.name!r} needs at least two members to disagree, but members = 1.")
         elif "ensemble" in self.needs and networks is None:
             wanted = (
-                "a fitted dal_wild.Ensemble with its own `predict`, since it reads the networks' gradients or layers"
+                "a fitted dal_wild.Ensemble or a PyTorch module, with its own `predict`, "
+                "since it reads the networks' gradients or layers"
             )
         else:
             return

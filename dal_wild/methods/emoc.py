@@ -10,33 +10,31 @@ import numpy as np
 from torch import Tensor
 
 from ..checks import Array
-from ..learner.ensemble import Ensemble
+from ..learner.interface import HasGradients
 from ..learner.nn.network import product
 from .core import Context, Indices, Method, top_k
 
 # %% ../../nbs/methods/emoc.ipynb #0a099be5
-def reference_factors(model: Ensemble, references: Array, outputs: Indices) -> list[tuple[Tensor, Tensor]]:
-    """For each dense layer, the factors of the gradients of the watched `outputs` (m, c) at the `references`.
+def reference_factors(model: HasGradients, references: Array, outputs: Indices) -> list[tuple[Tensor, Tensor]]:
+    """The pairs of factors of the gradients of the watched `outputs` (m, c) at the `references`.
 
-    They are a, with its 1 (members, m, inputs + 1), and d (members, m·c, outputs).
+    They are a (members, m, length) and d (members, m·c, length).
     """
-    network = model.network_
     watched = outputs.shape[1]
     one_hot = (outputs.reshape(-1, 1) == np.arange(len(model.outputs_.centre))).astype(np.float64)
-    directions = network.weights.new_tensor(model.outputs_.project(one_hot).T)
+    directions = model.tensor(model.outputs_.project(one_hot).T)
     inputs = model.inputs(references.repeat(watched, axis=0))  # one copy of a point for each output watched there
-    factors = model.gradient_factors(inputs, directions.expand(network.members, -1, -1))
+    factors = model.gradient_factors(inputs, directions.expand(model.members, -1, -1))
     return [(a[:, :, ::watched].mT.contiguous(), d.mT.contiguous()) for a, d in factors]  # the copies share their a
 
 
 def output_change(
-    model: Ensemble,
+    model: HasGradients,
     candidates: Array,  # (n, dim_x)
     references: Array,  # (m, dim_x)
     outputs: Indices,  # (m, c): the outputs to watch at each reference point
 ) -> Array:
     "Each candidate's expected 1-norm of the output change, in the units of y: (n,)."
-    network = model.network_
     at_references = reference_factors(model, references, outputs)
 
     def mean_change(block: Tensor) -> Tensor:
@@ -44,7 +42,7 @@ def output_change(
         predictions = model.coordinates(block)
         errors = predictions - predictions.mean(dim=0)
         at_candidates = model.gradient_factors(block, errors)
-        change = block.new_zeros(network.members, *outputs.shape, rows)
+        change = block.new_zeros(model.members, *outputs.shape, rows)
         for (a, d), (a_star, d_star) in zip(at_references, at_candidates, strict=True):
             input_products = product(a, a_star)
             gradient_products = product(d, d_star).view_as(change)

@@ -9,13 +9,12 @@ __all__ = ['FOLDS', 'HEAD_WIDTH', 'HEAD_STEPS', 'HEAD_RATE', 'HEAD_BETAS', 'PAIR
 
 # %% ../../nbs/methods/learning_loss.ipynb #75314583
 import numpy as np
-from sklearn.base import clone
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ..checks import Array, Singles
 from ..jit import cached_jit, jit
-from ..learner.ensemble import Ensemble
+from ..learner.interface import HasHiddenFeatures, HasVariants, NetworkLearner
 from dal_wild.learner.nn.compiled import (
     Architecture,
     adam,
@@ -36,13 +35,13 @@ from .core import Context, Indices, Method, top_k
 FOLDS = 4
 
 
-def fold_networks(like: Ensemble, rng: np.random.Generator) -> list[Ensemble]:
+def fold_networks(like: HasVariants, rng: np.random.Generator) -> list[NetworkLearner]:
     "An untrained network for each fold, with the settings of `like`."
     seeds = rng.integers(2**31, size=FOLDS).tolist()
-    return [clone(like).set_params(members=1, warm_start=True, random_state=seed) for seed in seeds]
+    return [like.single(seed) for seed in seeds]
 
 
-def left_out_losses(networks: list[Ensemble], x: Array, y: Array) -> Array:
+def left_out_losses(networks: list[NetworkLearner], x: Array, y: Array) -> Array:
     "Fit each network to all folds but its own. Returns each point's squared error, from the one that left it out."
     losses = np.zeros(len(x))
     for fold, network in enumerate(networks):
@@ -124,16 +123,18 @@ class Head:
 SPREAD_FLOOR = 1e-3  # added to each feature's spread, since a padded or dead unit has none
 
 
-def layer_features(model: Ensemble, x: Array) -> Singles:
+def layer_features(model: HasHiddenFeatures, x: Array) -> Singles:
     "The first member's hidden features: (layers, n, width), with narrow layers padded by zeros."
 
     def of_block(block: Tensor) -> Tensor:
-        return pad_sequence([features[0] for features in model.network_.hidden(block)], batch_first=True)
+        return pad_sequence([features[0] for features in model.hidden_features(block)], batch_first=True)
 
     return model.over_blocks(of_block, x).mT.cpu().numpy()
 
 
-def predicted_loss(model: Ensemble, x: Array, losses: Array, candidates: Array, rng: np.random.Generator) -> Singles:
+def predicted_loss(
+    model: HasHiddenFeatures, x: Array, losses: Array, candidates: Array, rng: np.random.Generator
+) -> Singles:
     "A score for each candidate that is higher where the loss should be, learned from the `losses` at `x`."
     features = layer_features(model, x)
     centre = features.mean(axis=1, keepdims=True)
@@ -153,7 +154,7 @@ def pick_learning_loss(context: Context) -> Indices:
     x = context.model.unscale(context.x)[labelled]
     losses = left_out_losses(context.memory["learning_loss"], x, context.scaled_y[labelled])
     scores = predicted_loss(networks, x, losses, context.model.unscale(context.pool), context.rng)
-    return top_k(scores, context.k)
+    return top_k(scores.astype(float), context.k)
 
 
 learning_loss = Method(

@@ -17,13 +17,11 @@ from ..checks import Array
 from ..errors import InputError
 from ..learner.committee import Committee, committee_of
 from ..learner.covariance import committee_field, offers_covariance, own_fields
-from ..learner.interface import Field, as_prediction, networks_of, predictions
+from ..learner.interface import Field, NetworkLearner, as_prediction, networks_of, predictions
 from ..learner.nn.outputs import Outputs
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-    from dal_wild.learner.ensemble import Ensemble
 
 # %% ../../nbs/methods/model.ipynb #8d508807
 @dataclass
@@ -82,15 +80,15 @@ class ModelView:
         return [committee_field(self.predict_members(points) / self.scales, points, self.labelled[0])]
 
     @property
-    def networks(self) -> "Ensemble | None":
-        "The model's `Ensemble`, or None. It takes the caller's units, and predicts `y` over `scales`."
+    def networks(self) -> NetworkLearner | None:
+        "The model's `Ensemble` or `ModuleRegressor`, or None. It takes the caller's units, and predicts `scaled_y`."
         return networks_of(self.estimator)
 
-    def require_networks(self) -> "Ensemble":
+    def require_networks(self) -> NetworkLearner:
         "As `networks`, but raises `ValueError` if there are none."
         if (networks := self.networks) is None:
             raise InputError(
-                "This method reads the gradients or layers of a dal_wild.Ensemble. Pass one as the model, "
+                "This method reads the gradients or layers of networks. Pass a dal_wild.Ensemble or a PyTorch module, "
                 "or in a campaign declare the need, as in Method(name, pick, needs=('ensemble',))."
             )
         return networks

@@ -12,8 +12,7 @@ import numpy as np
 from torch import Tensor
 
 from ..checks import Array
-from ..learner.ensemble import Ensemble
-from ..learner.nn.layers import Dense
+from ..learner.interface import HasGradients
 from ..learner.nn.network import product
 from .core import Context
 
@@ -35,9 +34,8 @@ def output_directions(outputs: int, count: int, rng: np.random.Generator) -> Arr
 class Sketch:
     "About `size` random features of the gradients of a fitted `model`. The exact number is the attribute `size`."
 
-    def __init__(self, model: Ensemble, size: int, rng: np.random.Generator) -> None:
-        network = model.network_
-        members = network.members
+    def __init__(self, model: HasGradients, size: int, rng: np.random.Generator) -> None:
+        members = model.members
         outputs = model.outputs_.rank
         passes = math.ceil(min(outputs, FEWEST_DIRECTIONS) / members)
         self.model = model
@@ -45,20 +43,19 @@ class Sketch:
         self.size = passes * members * self.share
 
         directions = output_directions(outputs, passes * members, rng)
-        self.directions = network.weights.new_tensor(directions).view(passes, members, outputs, 1)
+        self.directions = model.tensor(directions).view(passes, members, outputs, 1)
 
         def projection(width: int) -> Tensor:
-            return network.weights.new_tensor(rng.standard_normal((members, self.share, width), np.float32))
+            return model.tensor(rng.standard_normal((members, self.share, width), np.float32))
 
-        dense = [layer for layer in network.layers if isinstance(layer, Dense)]
-        self.projections = [  # p and q, for each pass and dense layer
-            [(projection(layer.inputs + 1), projection(layer.outputs)) for layer in dense] for _ in range(passes)
+        self.projections = [  # p and q, for each pass and pair of factors
+            [(projection(a), projection(d)) for a, d in model.factor_sizes()] for _ in range(passes)
         ]
 
     def __call__(self, block: Tensor) -> Tensor:
         "The features (size, rows) of a `block` of the networks' inputs (members, inputs, rows)."
         members, _, rows = block.shape
-        features = block.new_zeros(len(self.directions), members, self.share, rows)
+        features = self.directions.new_zeros(len(self.directions), members, self.share, rows)
         for total, direction, projections in zip(features, self.directions, self.projections, strict=True):
             factors = self.model.gradient_factors(block, direction.expand(-1, -1, rows))
             for (a, d), (p, q) in zip(factors, projections, strict=True):

@@ -15,7 +15,7 @@ from dal_wild.benchmark.settings import DEFAULTS
 from dal_wild.benchmark.sweep import Sweep
 from dal_wild.methods.density import cosine_distance
 from dal_wild.methods.na_qbc import na_qbc
-from dal_wild.methods.propose import Landscape, Proposer, scaled_points
+from dal_wild.methods.propose import Landscape, Proposer
 from dal_wild.problems.rod import rod
 
 
@@ -27,7 +27,7 @@ def variance(model, x):
 def test_the_landscape_is_the_model(name):
     space, model = dw.get_problem(name).space, dw.run_al(name, steps=0, preset="tiny", n_test=10).model
     x = space.sample(5, seed=0)
-    points = scaled_points(model, x)
+    points = model.scaled_points(x)
     np.testing.assert_allclose(points, space.encode(x), atol=1e-6)
     landscape = Landscape(model, points, -torch.ones(1), torch.ones(1), np.random.default_rng(0))
     np.testing.assert_allclose(landscape.predict_members(points), model.predict_members(x), atol=1e-5)

@@ -224,12 +224,10 @@ def test_format_1_opens_and_others_are_named(tmp_path):
 def test_a_pytorch_module_stands_in_and_is_left_untrained():
     torch.manual_seed(0)
     module = torch.nn.Sequential(torch.nn.Linear(2, 16), torch.nn.Tanh(), torch.nn.Linear(16, 1))
-    before, campaign, new = module[0].weight.clone(), quick(model=module, method="gsxy"), table(50, seed=1)
+    before, campaign, new = module[0].weight.clone(), quick(model=module, method="bait"), table(50, seed=1)
     assert len(campaign.ask(5)) == 5
     assert np.std(campaign.predict(new[["a", "b"]])["y"] - new["y"]) < 0.2 * new["y"].std()
     assert torch.equal(module[0].weight, before)
-    with pytest.raises(ValueError, match=r"'bait' needs a fitted dal_wild\.Ensemble"):
-        quick(model=module, method="bait")
 
 
 @pytest.mark.parametrize("method", dw.METHODS)

@@ -111,7 +111,7 @@ def test_it_has_a_committee_and_a_covariance(name):
 @every_learner
 @pytest.mark.parametrize("method", ["auto", "qbc", "gsxy", "bait"])
 def test_a_method_works_or_refuses_before_any_work(name, method):
-    if method == "bait" and name != "ensemble":
+    if method == "bait" and name not in ("ensemble", "module"):
         with pytest.raises(ValueError, match=r"'bait' needs a fitted dal_wild\.Ensemble"):
             dw.METHODS[method].check_model(as_learner(MODELS[name](), SPACE, seed=0))
     else:

@@ -17,7 +17,7 @@ from torch.nn import functional
 import dal_wild as dw
 from dal_wild.analysis.error_ranks import ranks_along_a_run
 from dal_wild.learner.nn.recipe import linear_rates
-from dal_wild.methods.bald import dropout_network, dropout_variance
+from dal_wild.methods.bald import dropout_variance
 from dal_wild.methods.emoc import output_change
 from dal_wild.methods.greedy import squared_gaps
 from dal_wild.methods.learning_loss import HEAD_BETAS, HEAD_STEPS, PAIRS, Head, fold_networks, left_out_losses
@@ -175,7 +175,7 @@ def test_cluster_var_by_brute_force():
 
 def test_dropout_variance_by_enumerating_every_mask():
     r = make_round(outputs=2)
-    model = dropout_network(dw.Ensemble(hidden=(2, 2), steps=60, space=CUBE), 0.5, seed=0).fit(r.x, r.y)
+    model = dw.Ensemble(hidden=(2, 2), steps=60, space=CUBE).with_dropout(0.5, seed=0).fit(r.x, r.y)
     first, second, last = (layer[0].numpy() for layer in model.network_.layer_weights()[::3])
     masks = 2.0 * (np.arange(256)[:, None] >> np.arange(8) & 1)
 

@@ -11,6 +11,7 @@ from typing import Any
 import griffe
 
 import dal_wild as dw
+from dal_wild.learner.interface import NetworkLearner
 
 # Classes that users receive, but never make, and their modules.
 RECEIVED = {
@@ -26,24 +27,18 @@ NEVER_CALLED = {*RECEIVED, "Context", "PoolRequest", "Proposer", "SimulatorError
 # Members that only the package itself uses. Any other without a leading underscore must be documented.
 _SCALING = {"from_unit", "encode", "decode", "wrap", "spacing", "nearest", "move", "draw", "options", "describe"}
 _SCALING |= {"width", "continuous", "whole", "low", "high"}
+_NETWORKS = {name for protocol in NetworkLearner.__mro__ for name in vars(protocol)} | {"networks"}
+_NETWORKS -= {"fit", "predict", "predict_members"}
 INTERNAL = {
     "Campaign": {"on", "find_best", "surprises"},
     "Categorical": {*_SCALING, "codes"},
     "Command": {"check", "check_program", "simulate"},
-    "Ensemble": {
-        "networks",
-        "inputs",
-        "coordinates",
-        "mean_coordinates",
-        "apply",
-        "over_blocks",
-        "summarise",
-        "dropout_passes",
-    },
+    "Ensemble": _NETWORKS,
     "Integer": _SCALING,
     "Levels": _SCALING,
     "Method": {"check_model", "__call__"},
     "ModelView": {"require_networks"},
+    "ModuleRegressor": _NETWORKS,
     "Proposer": {"pool", "__call__"},
     "Real": _SCALING,
     "Space": {
@@ -92,9 +87,13 @@ class Entry:
         return [parameter for parameter in found if parameter.name not in ("self", "cls")]
 
     def members(self) -> Iterator["Entry"]:
-        """A class's own public methods and properties, in the order of its source."""
+        """A class's public methods and properties: its own in the order of its source, then those of our bases."""
         kinds = classmethod | staticmethod | property | cached_property
-        for name, value in vars(self.value).items() if inspect.isclass(self.value) else ():
+        found: dict[str, Any] = {}
+        for base in getattr(self.value, "__mro__", ()):
+            if base.__module__.startswith("dal_wild."):
+                found |= {name: value for name, value in vars(base).items() if name not in found}
+        for name, value in found.items():
             is_public = name == "__call__" or not name.startswith("_")
             is_member = inspect.isfunction(value) or isinstance(value, kinds)
             if is_public and is_member and name not in INTERNAL.get(self.name, ()):
