@@ -124,7 +124,7 @@ def overlaid_curves(
     y: dict[str, Any] = {
         "title": f"test {ERRORS[measure]}",
         "scale": {"type": "log", "nice": False},
-        "axis": {"format": "~e", **small_type},
+        "axis": {"format": "~g" if means["error"].min() > 0.001 else "~e", **small_type},
     }
 
     def layer(curves: pd.DataFrame, entry: str | None = None) -> alt.Chart:

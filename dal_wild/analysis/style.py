@@ -51,7 +51,7 @@ def theme() -> alt.theme.ThemeConfig:
 
 # %% ../../nbs/analysis/style.ipynb #c470bf94
 BUILT_IN_COLOURS = {
-    "random": BLACK, "gsx": "#FF99FF", "gsy": "#882255", "gsxy": ORANGE, "qbc": BLUE, "qbc_div": GREEN,
+    "random": BLACK, "gsx": "#FF8CFF", "gsy": "#882255", "gsxy": ORANGE, "qbc": BLUE, "qbc_div": GREEN,
     "qbc_div_den": "#222299", "bald": "#999933", "emoc": PURPLE, "learning_loss": "#773300", "cluster_var": "#66BB66",
     "dacs": "#DD2288", "lcmd": "#1B5E20", "bait": "#9977DD", "maxdet": "#F4A582", "badge": "#555544",
     "black_box": "#BBCC00", "sobol": "#99CCCC", "na_qbc": "#7B2FF7", "auto": RED,
