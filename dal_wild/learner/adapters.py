@@ -160,6 +160,10 @@ def as_learner(model: Any, space: Space, seed: int, balanced: bool = False) -> A
         from dal_wild.learner.nn.modules import regressor_of
 
         model = regressor_of(model)
+    if is_instance(model, "dal_wild.learner.nn.modules", "ModuleRegressor"):
+        from dal_wild.learner.nn.modules import check_settings
+
+        check_settings(model)  # before any label is spent
     if not hasattr(model, "fit") or not (hasattr(model, "predict") or offers(model, HasMembers)):
         raise InputError(f"A model needs `fit` and `predict`, or must be a PyTorch module; {model!r} is neither.")
 

@@ -261,6 +261,12 @@ def test_a_wrong_setting_is_named(settings, cause):
         regressor().set_params(**settings).fit(X, Y)
 
 
+def test_a_wrong_setting_stops_a_run_before_any_label():
+    problem = dw.Problem("unused", lambda x: pytest.fail("A label was spent."), ROBO.space)
+    with pytest.raises(InputError, match="learning_rate"):
+        dw.run_al(problem, "random", learner=regressor(learning_rate=0))
+
+
 def test_divergence_is_an_error():
     with pytest.raises(WorkError, match="diverged"):
         regressor(learning_rate=1e30).fit(X, Y)
