@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from .accuracy import Accuracy, accuracy_of
+from .accuracy import ErrorMeasures, accuracy_of
 from .plan import Plan, plan_run
 from .supply import RowSupply, SpaceSupply, Supply
 from ..checks import Array
@@ -53,7 +53,7 @@ class Start:
     test: Rows
     variances: Array  # of each output, over the test set
     model: Any  # after its first training
-    accuracy: Accuracy  # of that model
+    accuracy: ErrorMeasures  # of that model
 
 
 _latest_start: dict[str, Start] = {}

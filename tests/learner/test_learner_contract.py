@@ -22,6 +22,7 @@ from dal_wild.learner.assessment import assess
 from dal_wild.learner.committee import committee_of
 from dal_wild.learner.covariance import process_fields
 from dal_wild.learner.interface import networks_of, predictions, spreads_of
+from dal_wild.learner.wild import SelfTuningEnsemble
 from dal_wild.methods.model import ModelView
 from dal_wild.selection import Known, Uniform, take_step
 
@@ -53,6 +54,7 @@ def module(inputs=4, outputs=2):
 MODELS = {
     "surrogate": dw.Surrogate,
     "ensemble": lambda: dw.Ensemble(**SMALL),
+    "self-tuning ensemble": lambda: SelfTuningEnsemble(hidden=(16, 16), steps=200, warm_steps=50),
     "ridge": lambda: Ridge(0.01),
     "bayesian pipeline": lambda: make_pipeline(PolynomialFeatures(2), BayesianRidge()),
     "process": lambda: GaussianProcessRegressor(RBF(3.0), alpha=1e-6, optimizer=None),
@@ -111,7 +113,7 @@ def test_it_has_a_committee_and_a_covariance(name):
 @every_learner
 @pytest.mark.parametrize("method", ["auto", "qbc", "gsxy", "bait"])
 def test_a_method_works_or_refuses_before_any_work(name, method):
-    if method == "bait" and name not in ("ensemble", "module"):
+    if method == "bait" and name not in ("ensemble", "self-tuning ensemble", "module"):
         with pytest.raises(ValueError, match=r"'bait' needs a fitted dal_wild\.Ensemble"):
             dw.METHODS[method].check_model(as_learner(MODELS[name](), SPACE, seed=0))
     else:

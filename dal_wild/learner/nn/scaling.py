@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ...checks import Array
 
 # %% ../../../nbs/learner/nn/scaling.ipynb #963abc0c
-UNCLIPPED = 2.0  # standard deviations; clipping that began at 0 made the error on a clean problem ten times as large
+UNCLIPPED = 2.0  # standard deviations; bending the ordinary values too would cost accuracy on clean problems
 
 
 @dataclass(frozen=True)

@@ -134,9 +134,10 @@ class TunedNetworks:
         "The points `x` (n, columns) as the networks take them."
         return self.scaling(x) * self.scales
 
-    def predict_members(self, x: Array) -> Singles:
-        "Each member's outputs: (members, n, outputs)."
-        return compiled.predict(self.architecture._replace(dropout=0.0), self.weights, self.inputs(x)).mT
+    def predict(self, x: Array) -> Array:
+        "The mean of the members' outputs: (n, outputs)."
+        by_member = compiled.predict(self.architecture._replace(dropout=0.0), self.weights, self.inputs(x))
+        return by_member.mean(axis=0, dtype=np.float64).T
 
     def held_out(self, inputs: Array, folds: Folds) -> Array:
         "Each row's outputs from the member that left it out, or NaN if none did: (n, outputs)."
@@ -245,6 +246,7 @@ def start_networks(
     for frequency in frequencies_for(rows, columns):
         weights = starting_weights(widths, members, frequency, rng)
         networks = TunedNetworks(architecture, weights, scaling, np.ones(columns), batch_size, learning_rate)
+        networks.factor = FREQUENCIES[0] / frequency
         for _ in range(TRIAL_ROUNDS):
             networks.train(data, folds, steps, rng)
         candidates.append(networks)
