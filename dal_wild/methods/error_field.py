@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 from ..checks import Array
-from ..learner.ensemble import Ensemble
+from ..learner.interface import NetworkLearner
+from ..learner.nn.network import product
 from ..learner.presets import get_learner
 from .auto import Auto
 from .core import Context, Indices
@@ -24,7 +25,7 @@ LEAST_RIDGE = 1e-6
 TINY = 1e-20  # keeps a variance above 0
 
 
-def disagreement(model: Ensemble, x: Array) -> Array:
+def disagreement(model: NetworkLearner, x: Array) -> Array:
     "The members' variance, in the model's output coordinates."
     return model.summarise(lambda z: (z - z.mean(dim=0)).square().mean(dim=(0, 1)), x) + TINY
 
@@ -36,7 +37,7 @@ def error_field(sketch: Sketch, x: Array, y: Array, points: Array, ridge: float)
     residuals = labelled.new_tensor(model.outputs_.encode(y) - model.mean_coordinates(x))
     doubt = LEAST_RIDGE + ridge * float(residuals.square().mean()) ** 1.5
     matrix = whitening(labelled, doubt)
-    u = sketch.of(points) @ matrix.T.float()
+    u = product(sketch.of(points), matrix.T.float())
     shared = u @ (matrix @ (labelled.T @ residuals)).float()
     return torch.nn.functional.normalize(u), shared.square().mean(dim=1), doubt
 
@@ -51,7 +52,7 @@ def draw_shortlist(priority: Array, size: int, rng: np.random.Generator) -> tupl
     return rows, -1 / np.expm1(-priority[rows] * arrivals[order[size]])
 
 # %% ../../nbs/methods/error_field.ipynb #16b81a81
-def ensemble_for(context: Context) -> tuple[Ensemble, Array, Array]:
+def ensemble_for(context: Context) -> tuple[NetworkLearner, Array, Array]:
     "The context's ensemble or a new one, with the pool and the labelled points in its units."
     if (model := context.model.networks) is not None:
         return model, context.model.unscale(context.pool), context.model.unscale(context.x)
@@ -82,7 +83,8 @@ def pick_for_networks(context: Context, settings: Auto) -> Indices:
     share = unit.new_tensor(weights / weights.sum())
     field = unit * (size / (share @ size[:n])).sqrt()[:, None]
 
-    posterior = Posterior(field, settings.noise / (1 + NOISE_FADE * doubt), target=(field[:n].T * share) @ field[:n])
+    weighted = field[:n] * share.sqrt()[:, None]
+    posterior = Posterior(field, settings.noise / (1 + NOISE_FADE * doubt), target=product(weighted.T, weighted))
     for row in range(n, len(points)):
         posterior.label(row)
     return rows[take_turns(context.k, lambda: posterior.gain()[:n], posterior.label)]
