@@ -106,7 +106,8 @@ ABLATIONS = {
 
 def curve(condition: Condition, name: str, method: str, seed: int) -> pd.DataFrame:
     chosen = ABLATIONS.get(method, method)
-    run = dw.run_al(condition.problem(name, seed), chosen, None, seed, condition.steps, k=condition.k, n_test=N_TEST)
+    problem = condition.problem(name, seed)
+    run = dw.run_al(problem, chosen, None, seed, condition.steps, "laptop", k=condition.k, n_test=N_TEST)
     return run.curve.assign(problem=name, method=method, gamma=np.nan, seed=seed)
 
 

@@ -176,7 +176,7 @@ def run_al(
     gamma: float | None = None,
     seed: int = 0,
     steps: int | None = None,
-    preset: Any = "laptop",
+    preset: Any = None,
     *,
     learner: Any = None,
     k: int = 40,
@@ -194,8 +194,10 @@ def run_al(
         gamma: The pool's size over `k`. It is required, except by `auto`, `na_qbc`, `sobol` and `random`.
         seed: The seed of the start, the pools, the test set and the learner.
         steps: The number of batches. By default 50, or as many as a table has rows for.
-        preset: The networks: `"laptop"`, `"paper"` or `"tiny"`. It may also be a model, as for `learner`.
-        learner: A scikit-learn regressor, a PyTorch module or a `Surrogate`, in place of the preset.
+        preset: The networks: `"wild"`, `"laptop"`, `"paper"` or `"tiny"`. By default `"laptop"` on the paper's
+            problems, and `"wild"` on any other. It may also be a model, as for `learner`.
+        learner: A scikit-learn regressor, a PyTorch module or a `Surrogate`, in place of the preset. It may also be
+            a function that makes one, or `"module:name"` for any of these.
         k: The labels in a batch.
         n_start: The random labels at the start.
         n_test: The points in the test set.

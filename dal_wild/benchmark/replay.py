@@ -69,7 +69,7 @@ def replay_table(
         seeds: The seeds themselves, not how many.
         steps: The number of batches.
         k: The size of the start and of each batch. By default 40, or less for a small table.
-        model: Any regressor or PyTorch module. By default a `Surrogate`, or the `laptop` networks if a method needs an
+        model: Any regressor or PyTorch module. By default a `Surrogate`, or the `wild` networks if a method needs an
             `Ensemble`.
         learner: Another name for `model`.
         **columns: `space`, `ignore`, `inputs`, `failed` and the like, as for a `Campaign`.
@@ -101,7 +101,7 @@ def replay_table(
 
     chosen = _with_random(methods)
     if given is None:
-        given = "laptop" if any("ensemble" in method.needs for method in chosen) else Surrogate()
+        given = "wild" if any("ensemble" in method.needs for method in chosen) else Surrogate()
     runs = product(seeds, chosen)
     plans = [plan_run(problem, method, n / k, seed, steps, given, k, n_start=k, n_test=n) for seed, method in runs]
     curves = _curves(plans).assign(gamma=np.nan)  # every method chose among all the rows
@@ -116,7 +116,7 @@ def benchmark_table(
     seeds: Iterable[int] = range(5),
     steps: int = 50,
     gamma: float = 32,
-    preset: Any = "laptop",
+    preset: Any = None,
     *,
     learner: Any = None,
     **columns: Any,
@@ -130,7 +130,7 @@ def benchmark_table(
         seeds: The seeds themselves, not how many.
         steps: The number of batches.
         gamma: The pool's size over the batch's.
-        preset: The networks: `"laptop"`, `"paper"` or `"tiny"`.
+        preset: The networks: `"wild"`, which is the default, `"laptop"`, `"paper"` or `"tiny"`.
         learner: Any regressor or PyTorch module, in place of the preset.
         **columns: `space`, `ignore`, `inputs`, `failed` and the like, as for a `Campaign`.
 

@@ -71,7 +71,7 @@ DEFAULTS: dict[str, Any] = {
     "n_test": 4000,
     "noise": 0.0,
     "vary": {},
-    "preset": "laptop",
+    "preset": None,  # each problem's own default
     "results": "results",
 }
 LISTS: dict[str, Callable[[str], Any]] = {"problems": as_name, "methods": as_name, "gammas": float, "seeds": int}
@@ -128,6 +128,8 @@ def read_settings(path: str | Path | None = None, **overrides: Any) -> dict[str,
     if "learner" in given:
         given["preset"] = given.pop("learner")
     study = DEFAULTS | _from_file(path, given) | given
+    if isinstance(study["preset"], str) and not study["preset"].strip("'\" "):
+        study["preset"] = None
     for key, parse in LISTS.items():
         study[key] = as_list(key, study[key], parse)
     for key, parse in SINGLE_VALUES.items():

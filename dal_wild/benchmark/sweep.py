@@ -261,7 +261,8 @@ def run_sweep(
         seeds: The seeds themselves, not how many.
         steps: The number of batches in a run.
         out: The results folder.
-        preset: The networks: `"laptop"`, `"paper"` or `"tiny"`. It may also be a model, as for `learner`.
+        preset: The networks: `"wild"`, `"laptop"`, `"paper"` or `"tiny"`. By default `"laptop"` on the paper's
+            problems, and `"wild"` on any other. It may also be a model, as for `learner`.
         learner: A scikit-learn regressor, a PyTorch module or a `Surrogate`, in place of the preset. It may also be
             a function that makes one, or `"module:name"` for any of these.
         vary: More settings to sweep, such as `{"k": [10, 40], "members": [2, 10]}`. Each becomes a column.

@@ -56,6 +56,17 @@ def test_a_folder_has_one_preset_for_each_problem(studies, tmp_path):
         Sweep.open(jobs_of("robo", "laptop"), tmp_path)
 
 
+@pytest.mark.parametrize("file", [ROOT / "settings.ini", None])
+def test_only_the_papers_problems_get_the_hand_tuned_networks(file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namesake = dw.Problem("sine", lambda x: x**2, {"x": (-1, 1)})
+    jobs = plan_jobs(read_settings(file, problems=["robo", "adm_lite", "rod", namesake], methods="random", seeds=[0]))
+    assert [job.plan.preset for job in jobs] == ["laptop", "laptop", "wild", "wild"]
+    assert len(Sweep.open(jobs, tmp_path).missing()) == 4  # they may share a folder
+    named = plan_jobs(read_settings(file, problems="robo", methods="random", seeds=[0], preset="laptop"))
+    assert named[0].settings == jobs[0].settings
+
+
 def test_the_grid_of_the_tables_has_every_table_and_every_method_that_picks_from_a_pool():
     grid = read_settings(ROOT / "tables.ini")
     assert grid["problems"] == list(TABLES)

@@ -140,7 +140,7 @@ def test_a_misspelt_parameter_fails_before_any_run(tmp_path):
 def test_the_defaults_are_the_main_job():
     defaults = notebook_defaults()
     assert tuple(defaults) == PARAMETERS
-    assert [defaults[name] for name in ("problem", "methods", "steps", "preset")] == ["robo", "all, auto", 50, "laptop"]
+    assert [defaults[name] for name in ("problem", "methods", "steps", "preset")] == ["robo", "all, auto", 50, ""]
 
 
 def test_report_from_an_installed_package_reuses_stored_runs(in_terminal, tmp_path):
