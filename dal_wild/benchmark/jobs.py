@@ -156,14 +156,16 @@ def plan_jobs(study: Mapping[str, Any], device: str = "auto") -> list[Job]:
     problems = _distinct([get_problem(problem) for problem in study["problems"]], "problem")
     methods = _distinct([get_method(method) for method in study["methods"]], "method")
     cases = combinations(study["vary"])
-    model = model_for(study["preset"], problems[0])
-    places = {name: locate(name, model, methods) for case in cases for name in case}
+    places = {}  # for each problem, since their presets may have different settings
+    for problem in problems:
+        model = model_for(study["preset"], problem)
+        places[problem.name] = {name: locate(name, model, methods) for case in cases for name in case}
 
     jobs: dict[object, Job] = {}
     for seed, problem, case, method, gamma in product(study["seeds"], problems, cases, methods, study["gammas"]):
         variations = {
             name: place._replace(default=plain(place.default))
-            for name, by_method in places.items()
+            for name, by_method in places[problem.name].items()
             if (place := by_method.get(method.name)) is not None
         }
         job = plan_job(study, problem, method, gamma, seed, case, variations, device)

@@ -71,7 +71,8 @@ def complete_rows(found: AllRows) -> CompleteRows:
     places = {key(column): place for place, column in enumerate(found.columns)}
     names = sorted(found.space.names, key=lambda name: places.get(key(name), len(places)))
     space = Space({name: found.space.scales[name] for name in names})
-    x = found.x[np.ix_(complete, [found.space.names.index(name) for name in names])]
+    columns = np.array([found.space.names.index(name) for name in names])
+    x = found.x[np.ix_(complete, columns)]
     return CompleteRows(space, x, y, f"The {len(complete):,} complete rows of a table of {len(found.y):,}")
 
 

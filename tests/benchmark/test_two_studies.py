@@ -67,6 +67,13 @@ def test_only_the_papers_problems_get_the_hand_tuned_networks(file, tmp_path, mo
     assert named[0].settings == jobs[0].settings
 
 
+def test_a_varied_setting_must_belong_to_every_problems_networks():
+    mixed = {"problems": "robo rod", "methods": "random", "seeds": [0], "preset": ""}
+    assert [job.plan.model.members for job in plan_jobs(read_settings(**mixed, vary="members=2,3"))] == [2, 3, 2, 3]
+    with pytest.raises(InputError, match="Unknown setting to vary: 'frequency'"):
+        plan_jobs(read_settings(**mixed, vary="frequency=1,2"))
+
+
 def test_the_grid_of_the_tables_has_every_table_and_every_method_that_picks_from_a_pool():
     grid = read_settings(ROOT / "tables.ini")
     assert grid["problems"] == list(TABLES)
