@@ -24,13 +24,15 @@ from dal_wild.campaign.strategy import (
     error_now,
     from_settings,
     goal_and_space,
+    objective_for,
     status_now,
     to_settings,
 )
 from ..checks import as_count
 from ..errors import InputError
-from ..goals.aims import Names, Wanted, read_objective
+from ..goals.aims import Names, Wanted
 from ..goals.best import Best
+from ..goals.picking import shortfall
 from ..goals.status import Status, surprise_lines, surprise_table
 from ..learner.adapters import as_learner
 from ..methods.registry import DEFAULT_METHOD, MethodLike, get_method
@@ -39,21 +41,17 @@ from ..model.predictions import prediction_table, read_designs
 from ..model.regressor import TableRegressor
 from ..space.core import Space
 from ..space.inputs import Bounds
-from ..space.spec import Spec, write_spec
+from ..space.schema_file import from_arguments, read_declarations, write_space
 from ..tables.designs import Designs
 from ..tables.notes import nan_notes
 from ..tables.reading import Source
 from ..tables.runs import Runs
-from ..tables.setup import change_space, start_runs
+from ..tables.setup import change_space, runs_from
 
 if TYPE_CHECKING:
     from dal_wild.explain.core import Explanation
 
-SpaceLike = str | Path | Space | Bounds | Spec
-
-
-def _names(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+SpaceLike = str | Path | Space | Bounds | dict[str, Any]
 
 # %% ../../nbs/campaign/core.ipynb #ecd4455a
 class Campaign:
@@ -62,8 +60,12 @@ class Campaign:
     Give it at least one of `space`, `data` and `pool`. A table is a DataFrame or the path of a table file. There is a
     model once each target has 5 results, or 10 with a `model` of your own.
 
+    If `data` is the file runs.csv, a runs.toml beside it is read too, and the arguments overrule it. A `[goal]`, there
+    or in `space`, holds for every call that names no aims or conditions of its own.
+
     Args:
-        targets: The result columns: a name or a list. A name may be a pattern, such as `"R_*"`.
+        targets: The result columns: a name or a list. A name may be a pattern, such as `"R_*"`. By default, those
+            that runs.toml or `space` declares.
         space: Where new runs may lie: the path of a space.toml, a dict shaped like that file, a `Space`, or a dict of
             bounds. By default it is inferred from the tables, once, when the campaign is made.
         data: A table of the runs so far.
@@ -74,7 +76,7 @@ class Campaign:
         model: Your own scikit-learn regressor or PyTorch module. By default a `Surrogate`.
         seed: The seed of every random choice. The same table and seed give the same answers.
         path: The JSON file that `save` and `run` write to.
-        sheet: The sheet that holds `data`, in a workbook with several.
+        sheet: The sheet that holds `data`, in a workbook with several, or a list of sheets.
         decimal: The decimal mark, `"."` or `","`, if the cells leave it open.
         encoding: The encoding of text files that are not in UTF-8, such as `"cp1251"`. By default `"cp1252"`.
         failed: Numbers that stand for a failed run in any target, such as `[-1, 1e10]`. If a result in `data` looks
@@ -93,7 +95,7 @@ class Campaign:
 
     def __init__(
         self,
-        targets: str | Sequence[str],
+        targets: str | Sequence[str] = (),
         space: SpaceLike | None = None,
         *,
         data: Source | Runs | None = None,
@@ -104,7 +106,7 @@ class Campaign:
         model: Any = None,
         seed: int = 0,
         path: str | Path | None = None,
-        sheet: str | None = None,
+        sheet: str | Sequence[str] | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
         failed: float | Sequence[float] | None = None,
@@ -117,10 +119,10 @@ class Campaign:
         if isinstance(data, Runs):
             self.runs = data
         else:
-            reading: dict[str, Any] = {"sheet": sheet, "decimal": decimal, "encoding": encoding, "failed": failed}
-            self.runs = start_runs(
-                _names(targets), space, data, pool, ignore=_names(ignore), inputs=_names(inputs), **reading
+            arguments = from_arguments(
+                targets, inputs=inputs, ignore=ignore, failed=failed, sheet=sheet, decimal=decimal, encoding=encoding
             )
+            self.runs = runs_from(read_declarations(data, space, arguments), data, pool)
             for note in [*nan_notes(data, self.runs.targets), *self.runs.notes]:
                 warnings.warn(note, stacklevel=2)
         if model is not None:
@@ -208,7 +210,7 @@ class Campaign:
         aims = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
         batch = ask(self.runs, k, self._strategy, fix=fix, around=around, **aims)
         if len(batch) < k:
-            warnings.warn(f"Only {len(batch)} of the {k} runs asked for are left.", stacklevel=2)
+            warnings.warn(shortfall(self.runs.space, batch, k), stacklevel=2)
         return batch
 
     def tell(self, results: Source) -> None:
@@ -281,7 +283,7 @@ class Campaign:
             >>> campaign.save_space("space.toml")
             >>> another = dw.Campaign("lift", "space.toml")
         """
-        write_spec(self.runs.spec, Path(path))
+        write_space(self.runs.schema, Path(path))
 
     def predict(self, designs: Source | Designs, level: float = 0.9, *, where: Names = ()) -> pd.DataFrame:
         """Predict the targets, with intervals.
@@ -308,7 +310,8 @@ class Campaign:
         """
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
-        designs, conditions = read_designs(designs, self.runs), read_objective(self.runs, where=where).conditions
+        designs = read_designs(designs, self.runs)
+        conditions = objective_for(self.runs, where=where, conditions_alone=True).conditions
         return prediction_table(self._strategy.model(self.runs), designs.frame, designs.x, level, conditions)
 
     def best(
@@ -399,7 +402,7 @@ class Campaign:
             >>> status.done, status.pending, status.failed
             (20, 0, 0)
         """
-        return status_now(self.runs, self._strategy, read_objective(self.runs, maximize, minimize, match, where), trend)
+        return status_now(self.runs, self._strategy, objective_for(self.runs, maximize, minimize, match, where), trend)
 
     def surprises(self) -> list[str]:
         "A sentence on each surprising result."
@@ -437,7 +440,7 @@ class Campaign:
         from dal_wild.explain.core import Explanation  # only a report needs its templates
         from dal_wild.explain.findings import Findings
 
-        objective = read_objective(self.runs, maximize, minimize, match, where)
+        objective = objective_for(self.runs, maximize, minimize, match, where)
         explanation = Explanation(Findings(self.runs.copy(), self._strategy.model(self.runs), objective, self.seed))
         if path is not None:
             explanation.save(path)

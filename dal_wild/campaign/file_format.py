@@ -18,6 +18,7 @@ from .memory import memory_from_plain, memory_to_plain
 from ..errors import InputError
 from ..space.core import Space
 from ..space.names import key
+from ..space.schema_file import to_plain
 from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON, limit_sign
 from ..tables.designs import Designs
 from ..tables.run import RunEntry, is_filled
@@ -25,7 +26,7 @@ from ..tables.runs import Runs
 from ..tables.typed import Style, Table
 
 # %% ../../nbs/campaign/file_format.ipynb #56a58a42
-FORMAT = 3
+FORMAT = 4
 VERSION_KEY = "dal_wild_campaign"
 
 
@@ -56,8 +57,7 @@ class Writer:
             VERSION_KEY: FORMAT,
             "settings": settings,
             "targets": runs.wanted,
-            "space": runs.spec,
-            "inferred": runs.is_inferred,
+            "space": to_plain(runs.schema),
             "left_out": runs.left_out,
             "constants": runs.constants,
             "style": runs.style.to_plain(),
@@ -192,15 +192,20 @@ def _read_runs(content: dict[str, Any]) -> Runs:
     columns, rows = content["runs"]["columns"], content["runs"]["rows"]
     if not content["targets"] or not all(isinstance(name, str) for name in content["targets"]):
         raise InputError("its targets are not names")
-    spec, style = content["space"], Style.from_plain(content["style"])
-    runs = Runs(spec, Space.read(spec), content["targets"], columns, content["left_out"], content["constants"], style)
+    runs = Runs(
+        Space.read(content["space"]),
+        content["targets"],
+        columns,
+        Style.from_plain(content["style"]),
+        left_out=content["left_out"],
+        constants=content["constants"],
+        memory=memory_from_plain(content["memory"]),
+        told=map(str, content.get("told", ())),
+    )
     if missing := [name for name in runs.columns.names if name not in columns]:
         raise InputError(f"the runs have no column {missing[0]!r}")
     filled = ({name: cell for name, cell in zip(columns, row, strict=True) if is_filled(cell)} for row in rows)
     runs.set_entries([_read_run(runs, cells, number) for number, cells in enumerate(filled, start=1)])
-    runs.is_inferred = content.get("inferred") is True
-    runs.told = frozenset(map(str, content.get("told", ())))
-    runs.memory = memory_from_plain(content["memory"])
     if (pool := content["pool"]) is not None:
         table = Table.from_cells("the pool", pool["columns"], pool["rows"], pool["marks"])
         runs.set_pool(Designs(table, runs.space, new_categories=True))

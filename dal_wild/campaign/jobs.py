@@ -118,7 +118,7 @@ class Jobs:
         with self.lock:
             kept = affordable(costs_of(copy)[before:], self._budget - spent(self.runs))
             self._over = not kept
-            if copy.spec == self.runs.spec:  # or else another writer has changed the space meanwhile
+            if copy.schema == self.runs.schema:  # or else another writer has changed the space meanwhile
                 targets = len(self.runs.targets)  # a pattern may have been resolved meanwhile
                 new = [self._numbered(copy.entries[before + place].without_results(targets)) for place in kept]
                 self.runs.set_entries([*self.runs.entries, *new])

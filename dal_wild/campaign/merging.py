@@ -77,16 +77,16 @@ def _respelled(run: RunEntry, like: Runs) -> RunEntry:
 
 def merge(base: Runs, ours: Runs, theirs: Runs) -> Runs:
     "The campaign with the changes of both sides. Raises a ValueError if they have other targets, or two new spaces."
-    if base.spec != ours.spec != theirs.spec != base.spec:
+    if base.schema != ours.schema != theirs.schema != base.schema:
         raise InputError("both have changed the space")
-    spec = theirs.spec if ours.spec == base.spec else ours.spec
+    schema = theirs.schema if ours.schema == base.schema else ours.schema
     named = [*ours.given_targets, *theirs.given_targets]
     we_asked = (ours.picked_by != "").sum() > (base.picked_by != "").sum()
     base, ours, theirs = base.copy(), ours.copy(), theirs.copy()
     for version in (base, ours, theirs):
         version.name_targets(named)
-        if version.spec != spec:
-            change_space(version, spec)
+        if version.schema != schema:
+            change_space(version, schema)
     if list(map(key, ours.targets)) != list(map(key, theirs.targets)):
         raise InputError(f"its targets are {theirs.targets[:10]}, not {ours.targets[:10]}")
     for name in theirs.columns.names:

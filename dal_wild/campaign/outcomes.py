@@ -63,7 +63,7 @@ def _form_and_heading(runs: Runs, name: str) -> tuple[Form, str]:
 def _targets_by_error(runs: Runs) -> dict[str, str]:
     "The target of each column of standard errors, whose unit that column shares."
     declaring = runs.targets if runs.space.targets else []
-    return {key(runs.space.target(target).get("standard_error", "")): target for target in declaring}
+    return {key(runs.space.target(target).standard_error or ""): target for target in declaring}
 
 
 def _earlier_unit(runs: Runs, name: str) -> str | None:

@@ -50,7 +50,7 @@ def _what_is_lost(ours: Runs, theirs: Runs) -> str | None:
     if list(map(key, ours.inputs)) != list(map(key, theirs.inputs)) or not same_targets:
         return "a campaign with other inputs or targets"
     stored = [run for run in theirs.entries if not (run.job and run.pending)]
-    if not stored and theirs.spec != ours.spec:
+    if not stored and theirs.schema != ours.schema:
         return "a campaign with another space"
     order = [columns[key(name)] for name in theirs.targets]
     own = {position: run.rearranged(order) for position, run in enumerate(ours.entries)}

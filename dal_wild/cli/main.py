@@ -17,13 +17,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
 from .. import __version__
-from . import benchmark, build_adm, example, experiment, explain, run
+from . import benchmark, build_adm, example, experiment, explain, init, run
 from ..errors import InputError, WorkError
 
 # %% ../../nbs/cli/main.ipynb #b82f85dc
 Command = tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int], str]  # its flags, itself, its summary
 
 COMMANDS: dict[str, Command] = {
+    "init": (init.add_arguments, init.run, "Say once what your table's columns are, in a file beside it."),
     "suggest": (experiment.add_suggest_arguments, experiment.suggest, "Choose your next runs."),
     "run": (run.add_arguments, run.run, "Drive a simulator, and keep its results in a table."),
     "predict": (experiment.add_predict_arguments, experiment.predict, "Predict your targets, with intervals."),

@@ -136,7 +136,7 @@ class Findings:
         self.varies = np.ptp(self.sample.points, axis=0) > 0
 
         k = BEST_SETTINGS if len(objective.aims) == 1 else ALONG_THE_TRADE_OFF
-        self.best = Best(objective, model, space_for(objective, runs.open_space), k, seed) if objective.aims else None
+        self.best = Best(objective, model, space_for(objective, runs.space), k, seed) if objective.aims else None
         self.start = self.best.x[0] if self.best else typical_point(model, self.space, self.sample.points)
 
     def label(self, view: View) -> str:

@@ -56,7 +56,7 @@ def learner_for(space: Space, targets: Sequence[str], learner: Any, seed: int) -
     learner = as_learner(Surrogate() if learner is None else learner, space, seed, balanced=True)
     if learner.get_params(deep=False).get("targets", False) is None:
         declared = [space.target(target) for target in targets]
-        learner.set_params(targets=[{part: own.get(part) for part in ("scale", "low", "high")} for own in declared])
+        learner.set_params(targets=[{"scale": own.scale, "low": own.low, "high": own.high} for own in declared])
     return learner
 
 # %% ../../nbs/model/core.ipynb #1c545e4c

@@ -9,7 +9,6 @@ __all__ = ['AllRows', 'CompleteRows', 'complete_rows', 'read_measurements']
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,16 +22,19 @@ from ..space.dependence import find_followers
 from ..space.frames import covering, to_points
 from ..space.infer import MAX_CATEGORIES, infer_input
 from ..space.names import key
-from ..space.spec import Spec, as_list, read_derived, read_ignore, read_targets
+from ..space.schema import DeclaredGoal, Schema
+from ..space.schema_file import from_arguments, read_declarations
 from ..tables.columnar import LargeTable, check_rows, read_large_file, suits_a_campaign
 from ..tables.descriptors import with_descriptors
+from ..tables.evidence import Column
+from ..tables.layout import pruned_rows
 from ..tables.limits import MAX_INPUTS, MAX_PROBLEM_INPUTS, MAX_TARGETS, check_count
-from ..tables.outliers import far_values, likely_codes
+from ..tables.notes import far_values, likely_codes
 from ..tables.reading import read_table, with_index_columns
 from ..tables.results import read_limits, read_results, status_columns
-from ..tables.roles import assign_roles, gather
+from ..tables.roles import Role, check_settled, columns_with, propose_roles
 from ..tables.settings import column_of, read_labels
-from ..tables.setup import start_runs
+from ..tables.setup import runs_from
 from ..tables.typed import Table, name_rows
 from ..tables.workbook import with_runs_beside
 
@@ -76,8 +78,8 @@ def complete_rows(found: AllRows) -> CompleteRows:
     return CompleteRows(space, x, y, f"The {len(complete):,} complete rows of a table of {len(found.y):,}")
 
 
-def _read_as_runs(table: Any, targets: list[str], **options: Any) -> AllRows:
-    runs = start_runs(targets, data=table, hold_bounds=False, **options)
+def _read_as_runs(table: Any, schema: Schema) -> AllRows:
+    runs = runs_from(schema, table, hold_bounds=False)
     y = np.where(runs.censored == 0, runs.y, np.nan)
     in_given_order = [runs.targets.index(name) for name in runs.given_targets]
     return AllRows(runs.space, runs.x, y[:, in_given_order], runs.wanted, runs.columns.names)
@@ -91,19 +93,15 @@ class _Columns(NamedTuple):
     status: list[str]  # which say how each run went
 
 
-def _columns_of(
-    sample: Table, declared: Space | None, targets: list[str], ignore: Sequence[str], inputs: Sequence[str]
-) -> _Columns:
-    ignored, chosen = sample.matching(ignore), sample.find(inputs)
-    named = set(map(sample.spelling, targets))  # a pattern does not take a column that has another role
-    results = [name for name in sample.find(targets) if name in named or name not in {*ignored, *chosen}]
+def _columns_of(sample: Table, schema: Schema, declared: Space | None) -> _Columns:
+    schema = replace(schema, failed=())  # codes for failure are looked for in whole columns, later
+    roles = propose_roles(sample, schema)
+    check_settled(sample, schema, roles)
+    results = columns_with(roles, Role.TARGET)
     if declared is not None:
         kinds = {column_of(sample, name): not declared.is_category(name) for name in declared.names}
-    else:
-        ignored = [name for name in ignored if name not in {*results, *chosen}]
-        kinds = assign_roles(sample, gather(sample, results, ignored, chosen), ignored).inputs
-    if both := [name for name in results if name in kinds or name in chosen]:
-        raise InputError(f"{both} cannot be both inputs and targets.")
+    else:  # text that is the same in the first rows may still differ in later ones
+        kinds = {name: Column(sample, name).is_numeric for name in columns_with(roles, Role.INPUT, Role.CONSTANT)}
     check_count("inputs", len(kinds), MAX_PROBLEM_INPUTS)
     if not kinds:
         raise InputError(f"{sample.name} has no inputs. Give a space, or name them with `inputs`.")
@@ -115,6 +113,7 @@ def _results(table: LargeTable, target: str, status: list[str], codes: Sequence[
     cells = table.cells(list(dict.fromkeys([target, *status])))
     y, _ = read_results(cells, [target], limits=True)
     y[list(read_limits(cells, [target]))] = np.nan
+    y[pruned_rows(cells)] = np.nan
     if codes is None and (likely := likely_codes(y)[0]):
         rows = name_rows(cells.cells.index[y[:, 0] == likely[0]])
         raise InputError(
@@ -140,6 +139,8 @@ def _inferred_space(typed: pd.DataFrame, inputs: dict[str, bool]) -> Space:
     categories = [name for name, is_numeric in inputs.items() if not is_numeric]
     entries: dict[str, Any] = {}
     for name, column in typed.items():
+        if name in categories and column.nunique() == 1:
+            continue
         if name in categories:
             entries[str(name)] = {"categories": sorted(column.unique(), key=key)}
             check_count(f"categories in {name!r}", column.nunique(), MAX_CATEGORIES)
@@ -150,7 +151,7 @@ def _inferred_space(typed: pd.DataFrame, inputs: dict[str, bool]) -> Space:
     return Space.read({"inputs": {name: entry for name, entry in entries.items() if name not in followers}})
 
 # %% ../../nbs/problems/table.ipynb #783543b9
-def _read_by_columns(table: LargeTable, columns: _Columns, given: Spec, declared: Space | None, failed: Any) -> AllRows:
+def _read_by_columns(table: LargeTable, columns: _Columns, schema: Schema, declared: Space | None) -> AllRows:
     table = table.without_summaries(columns.targets[0])
     is_run = np.logical_or.reduce([table.frame[name].notna() for name in [*columns.targets, *columns.inputs]])
     if not is_run.all():
@@ -158,11 +159,11 @@ def _read_by_columns(table: LargeTable, columns: _Columns, given: Spec, declared
 
     typed = _typed_inputs(table, columns.inputs, declared)
     space = covering(declared or _inferred_space(typed, columns.inputs), typed)
-    space = space.replace(targets=read_targets(given))
+    space = space.replace(targets=dict(schema.targets))
     results = []
     for target in columns.targets:
-        is_settled = failed is not None or "failed" in space.target(target)
-        codes = [*space.failure_codes(target), *as_list([] if failed is None else failed)]
+        is_settled = schema.failed is not None or space.target(target).failed is not None
+        codes = [*space.failure_codes(target), *(schema.failed or ())]
         results.append(_results(table, target, columns.status, codes if is_settled else None))
     return AllRows(space, to_points(space, typed), np.column_stack(results), columns.targets, list(table.frame))
 
@@ -192,33 +193,28 @@ def _opened(source: Any, targets: list[str], check: Any, sheet: Any, **text_opti
     return read_table(source, targets, sheet=sheet, check=check, **text_options)
 
 # %% ../../nbs/problems/table.ipynb #e7bbd08e
-def read_measurements(table: Any, targets: str | Sequence[str], **options: Any) -> CompleteRows:
+def read_measurements(table: Any, targets: str | Sequence[str], space: Any = None, **options: Any) -> CompleteRows:
     "What a table holds for a benchmark. The arguments are those of `Problem.from_table`."
-    targets = [targets] if isinstance(targets, str) else list(targets)
-    signature(start_runs).bind(targets, **options)  # refuses a misspelt option, however the table is read
-    decimal = options.get("decimal")
-    encoding = options.get("encoding")
-    given: Spec = (
-        {"inputs": {}} if options.get("space") is None else with_descriptors(options["space"], decimal, encoding)
-    )
-    declared = Space.read(given) if given["inputs"] else None
-    ignore = [*options.get("ignore", ()), *read_ignore(given), *read_derived(given, taken=targets)]
+    schema = with_descriptors(read_declarations(table, space, from_arguments(targets, **options)))
+    schema = replace(schema, goal=DeclaredGoal())  # a benchmark has none
+    targets = schema.wanted
+    reading = schema.reading
+    declared = Space.read(schema) if schema.inputs else None
+    ignore = [*schema.named_ignore, *schema.ignore, *schema.derived]
     count_inputs = partial(_possible_inputs, targets=targets, ignore=ignore, declared=declared)
 
     if isinstance(table, pd.DataFrame) and declared is None:
         table = with_index_columns(table, ["*"])  # an index that has a name may be an input
-    opened = _opened(table, targets, count_inputs, options.get("sheet"), decimal=decimal, encoding=encoding)
+    opened = _opened(table, targets, count_inputs, reading.sheet, decimal=reading.decimal, encoding=reading.encoding)
     if isinstance(opened, Table):
         table, large = opened, LargeTable(opened.name, opened.cells, opened.marks)
     else:
         large = opened
     is_short = isinstance(table, Table | pd.DataFrame) and suits_a_campaign(*large.frame.shape)
     if is_short and count_inputs(list(large.frame)) <= MAX_INPUTS:
-        return complete_rows(_read_as_runs(table, targets, **options))
+        return complete_rows(_read_as_runs(table, schema))
 
-    sample = large.sample()
-    sample.find(options.get("ignore", ()))  # refuses a misspelt name
-    columns = _columns_of(sample, declared, targets, ignore, options.get("inputs", ()))
+    columns = _columns_of(large.sample(), schema, declared)
     if is_short and len(columns.inputs) <= MAX_INPUTS:  # its other columns are ids and notes
-        return complete_rows(_read_as_runs(table, targets, **options))
-    return complete_rows(_read_by_columns(large, columns, given, declared, options.get("failed")))
+        return complete_rows(_read_as_runs(table, schema))
+    return complete_rows(_read_by_columns(large, columns, schema, declared))

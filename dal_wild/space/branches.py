@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import InputError
 from .expressions import Condition
-from .spec import Entry
+from .schema import DeclaredInput
 
 # %% ../../nbs/space/branches.ipynb #35a0f408
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Branch:
     otherwise: float | str | None  # for tables
 
 # %% ../../nbs/space/branches.ipynb #8cc24310
-def read_branches(entries: Mapping[str, Entry]) -> dict[str, Branch]:
+def read_branches(entries: Mapping[str, DeclaredInput]) -> dict[str, Branch]:
     "A branch for each input that has a `when`. Raises ValueError for a bad condition."
     categories = {name: entry.kind.labels for name, entry in entries.items() if entry.kind.labels}
 

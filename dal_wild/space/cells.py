@@ -12,7 +12,7 @@ import pandas as pd
 from ..checks import Array
 from ..errors import InputError
 from .names import key
-from .spec import as_label
+from .schema import as_label
 
 # %% ../../nbs/space/cells.ipynb #8541e9f2
 class BadValue(InputError):

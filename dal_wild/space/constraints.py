@@ -19,7 +19,7 @@ from .expressions import Condition, Expression, nodes
 from .inputs import Input
 from .names import find
 from .parsing import Node
-from .spec import Follower, Spec, as_list, read_derived, read_keys, read_number
+from .schema import CombinationRule, CountRule, Follower, Rule, SumRule
 
 # %% ../../nbs/space/constraints.ipynb #84c0c076
 @dataclass(frozen=True)
@@ -62,21 +62,6 @@ class Clause:
 
 Constraint = Sum | Count | Clause
 
-# %% ../../nbs/space/constraints.ipynb #62645035
-_LIMITS = ("equals", "at_least", "at_most")
-
-
-def _limits(rule: Mapping[str, Any]) -> tuple[float, float]:
-    "The lowest and the highest value that a rule allows."
-    given = {name: read_number(name, rule[name], finite=name == "equals") for name in _LIMITS if name in rule}
-    low = given.get("equals", given.get("at_least", -np.inf))
-    high = given.get("equals", given.get("at_most", np.inf))
-    if np.isinf([low, high]).all() or ("equals" in given and len(given) > 1):
-        raise InputError("it needs either equals, or one or both of at_least and at_most.")
-    if low > high:
-        raise InputError(f"No point can be at least {low:g} and at most {high:g}.")
-    return low, high
-
 # %% ../../nbs/space/constraints.ipynb #3be6dd51
 def _sum_text(weights: Mapping[str, float], low: float, high: float) -> str:
     terms = []
@@ -92,23 +77,15 @@ def _sum_text(weights: Mapping[str, float], low: float, high: float) -> str:
     return f"{lower}{total} <= {number_text(high)}"
 
 
-def _read_sum(rule: Mapping[str, Any], numeric: Sequence[str]) -> Sum:
-    given = rule["sum"]
-    terms = given.items() if isinstance(given, Mapping) else [(name, 1) for name in as_list(given)]
-    weights = {find("numeric input", name, numeric): read_number("a weight", weight) for name, weight in terms}
+def _read_sum(rule: SumRule, numeric: Sequence[str]) -> Sum:
+    weights = {find("numeric input", name, numeric): weight for name, weight in rule.weights.items()}
     weights = {name: weight for name, weight in weights.items() if weight != 0}
-    if not weights:
-        raise InputError("it needs a sum of at least one input.")
-    low, high = _limits(rule)
-    tolerance = abs(read_number("tolerance", rule.get("tolerance", 0)))
-    return Sum(_sum_text(weights, low, high), weights, low, high, tolerance)
+    return Sum(_sum_text(weights, rule.low, rule.high), weights, rule.low, rule.high, rule.tolerance)
 
 # %% ../../nbs/space/constraints.ipynb #3b78f977
-def _read_count(rule: Mapping[str, Any], numeric: Sequence[str]) -> Count:
-    names = tuple(dict.fromkeys(find("numeric input", name, numeric) for name in as_list(rule["nonzero"])))
-    low, high = _limits(rule)
-    if not names or any(np.isfinite(limit) and (limit < 0 or limit % 1) for limit in (low, high)):
-        raise InputError("nonzero needs a list of inputs, and a whole number of them as its limit.")
+def _read_count(rule: CountRule, numeric: Sequence[str]) -> Count:
+    names = tuple(dict.fromkeys(find("numeric input", name, numeric) for name in rule.names))
+    low, high = rule.low, rule.high
     limits = [f"{word} {limit:g}" for word, limit in (("at least", low), ("at most", high)) if np.isfinite(limit)]
     how_many = f"exactly {low:g}" if low == high else " and ".join(limits)
     text = f"{how_many} of {', '.join(names)} used (not 0)"
@@ -159,12 +136,10 @@ def _read_expression(condition: Condition, inputs: Mapping[str, Input]) -> list[
     return constraints
 
 # %% ../../nbs/space/constraints.ipynb #4ceacba0
-def _read_combinations(rule: Mapping[str, Any], inputs: Mapping[str, Input]) -> Clause:
+def _read_combinations(rule: CombinationRule, inputs: Mapping[str, Input]) -> Clause:
     stepped = [name for name, kind in inputs.items() if not kind.labels and not kind.continuous]
-    names = [find("input with levels or steps:", name, stepped) for name in as_list(rule["together"])]
-    rows = [[read_number("a combination's value", value) for value in as_list(row)] for row in as_list(rule["values"])]
-    if not rows or any(len(row) != len(names) for row in rows):
-        raise InputError(f"values must list combinations of {len(names)} numbers, one for each input in together.")
+    names = [find("input with levels or steps:", name, stepped) for name in rule.names]
+    rows = rule.rows
     each = [" and ".join(f"`{name}` == {value!r}" for name, value in zip(names, row, strict=True)) for row in rows]
     condition = Condition(" or ".join(f"({combination})" for combination in each), names)
     return Clause(f"{', '.join(names)} keep to {len(rows)} combinations", condition, condition.tree)
@@ -173,30 +148,24 @@ def _read_combinations(rule: Mapping[str, Any], inputs: Mapping[str, Input]) -> 
 MAX_CONSTRAINTS = 200  # the work of moving a point onto the constraints grows with the cube of their number
 
 
-def read_constraints(spec: Spec, inputs: Mapping[str, Input], followers: Mapping[str, Follower]) -> list[Constraint]:
-    "The constraints of a spec. Raises ValueError, with the constraint's number, if one is wrong."
+def read_constraints(
+    rules: Sequence[Rule], inputs: Mapping[str, Input], followers: Mapping[str, Follower], derived: Mapping[str, str]
+) -> list[Constraint]:
+    "Declared rules as constraints on these inputs. Raises InputError, with the constraint's number, if one is wrong."
     numeric = [name for name, kind in inputs.items() if not kind.labels]
     summable = numeric + [name for name, follower in followers.items() if follower.numeric]
-    derived = read_derived(spec)
     constraints: list[Constraint] = []
-    for number, given in enumerate(as_list(spec.get("constraints", [])), start=1):
-        table = {"expression": given} if isinstance(given, str) else given
-        known = ("sum", "nonzero", "expression", "together", "values", *_LIMITS, "tolerance")
-        rule = read_keys(f"Constraint {number}", table, known)
+    for number, rule in enumerate(rules, start=1):
         try:
-            if rule.keys() == {"expression"}:
-                constraints += _read_expression(_on_inputs(rule["expression"], inputs, followers, derived), inputs)
-            elif rule.keys() - {*_LIMITS, "tolerance"} == {"sum"}:
-                constraints.append(_read_sum(rule, summable))
-            elif rule.keys() - set(_LIMITS) == {"nonzero"}:
-                constraints.append(_read_count(rule, numeric))
-            elif rule.keys() == {"together", "values"}:
-                constraints.append(_read_combinations(rule, inputs))
-            else:
-                raise InputError(
-                    "it needs an expression alone, together with values, "
-                    "or a sum or nonzero with either equals, at_least or at_most."
-                )
+            match rule:
+                case SumRule():
+                    constraints.append(_read_sum(rule, summable))
+                case CountRule():
+                    constraints.append(_read_count(rule, numeric))
+                case CombinationRule():
+                    constraints.append(_read_combinations(rule, inputs))
+                case _:
+                    constraints += _read_expression(_on_inputs(rule, inputs, followers, derived), inputs)
         except ValueError as error:
             raise InputError(f"Constraint {number}: {error}") from None
         if len(constraints) > MAX_CONSTRAINTS:

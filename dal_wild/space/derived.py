@@ -13,9 +13,9 @@ import numpy as np
 from ..checks import Array
 from ..errors import InputError
 from .constraints import labels_by_column
-from .core import Space
+from .core import Space, check_derived_names
 from .expressions import Expression, in_order
-from .spec import look_up, read_derived
+from .schema import look_up
 
 # %% ../../nbs/space/derived.ipynb #ef064523
 def categories_of(space: Space) -> dict[str, tuple[str, ...]]:
@@ -40,7 +40,8 @@ def derived_formulas(space: Space, targets: Sequence[str]) -> dict[str, Expressi
     """
     names, categories = [*space.columns, *targets, *space.derived], categories_of(space)
     formulas = {}
-    for name, text in read_derived({"derived": space.derived}, taken=targets).items():
+    check_derived_names(space.derived, targets)
+    for name, text in space.derived.items():
         try:
             formulas[name] = Expression(text, names, categories)
         except ValueError as error:

@@ -19,8 +19,8 @@ from .digits import rounded
 from .inputs import NOTCH_SLACK, Categorical, Input, Levels, offered_codes, scale_of
 from .region import Mask, Region, list_points
 from .sampling import no_point, sample_region, sobol_settings
+from .schema import NO_CATEGORY, Follower
 from .snapping import snap
-from .spec import NO_CATEGORY, Follower
 
 # %% ../../nbs/space/feasible.ipynb #d45fff34
 class Ranges:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['NOTCH_SLACK', 'SETTINGS', 'LOG_DIGITS', 'MOST_LISTED', 'Input', 'Bounds', 'divides', 'Real', 'Integer', 'Discrete',
-           'Levels', 'Categorical', 'offered_codes', 'stepped', 'scale_of']
+           'Levels', 'Categorical', 'offered_codes', 'stepped', 'as_range', 'categories', 'scale_of']
 
 # %% ../../nbs/space/inputs.ipynb #00229aa6
 import math
@@ -429,6 +429,21 @@ def stepped(low: float, high: float, step: float, log: bool = False) -> Input:
         raise InputError(f"no multiple of the step {step:g} lies between {low:g} and {high:g}.")
     low, high = tidy([first * step, last * step]).tolist()
     return Levels([low], log) if first == last else Real(low, high, log, step=step)
+
+# %% ../../nbs/space/inputs.ipynb #0cbbf643
+def as_range(low: float, high: float, log: bool = False, step: float | None = None) -> Input:
+    "A campaign's range, in round numbers if it has no `step`. Raises InputError for wrong ends or a wrong step."
+    if step is not None and step <= 0:
+        raise InputError(f"step must be positive, not {step:g}.")
+    if low == high:
+        return Levels([low], log and low > 0)
+    continuous = Real(low, high, log, settings=SETTINGS)  # which checks the ends
+    return continuous if step is None else stepped(low, high, step, log)
+
+
+def categories(labels: Sequence[str]) -> Categorical:
+    "A campaign's category, with all of its levels on offer."
+    return Categorical(tuple(labels), offered=tuple(map(float, range(len(labels)))))
 
 # %% ../../nbs/space/inputs.ipynb #b31200cc
 def scale_of(kind: Input) -> Input:

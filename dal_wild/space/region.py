@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..checks import Array
 from .constraints import Clause, Constraint, Count, Sum
 from .inputs import Input
-from .spec import Follower, look_up
+from .schema import Follower, look_up
 
 # %% ../../nbs/space/region.ipynb #99572c92
 Mask = NDArray[np.bool_]

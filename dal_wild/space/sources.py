@@ -8,12 +8,12 @@ __all__ = ['Sources', 'read_sources', 'at_source']
 # %% ../../nbs/space/sources.ipynb #882ad8bd
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from .inputs import Categorical, Input
 from .names import find
-from .spec import Entry, as_label, read_number
+from .schema import DeclaredInput
 
 if TYPE_CHECKING:
     from dal_wild.space.core import Space
@@ -38,28 +38,24 @@ class Sources:
         return f"{labels[int(self.real)]} is real" + (f", a run costs {costs}" if self.has_costs else "")
 
 # %% ../../nbs/space/sources.ipynb #8e7aefbd
-def _code(what: str, level: Any, labels: tuple[str, ...]) -> float:
-    return float(labels.index(find(f"category under {what}:", as_label(level), labels)))
+def _code(what: str, level: str, labels: tuple[str, ...]) -> float:
+    return float(labels.index(find(f"category under {what}:", level, labels)))
 
 
-def _read_costs(given: Any, labels: tuple[str, ...], real: float) -> dict[float, float]:
-    if not isinstance(given, Mapping):
-        raise InputError(f"cost must be a table such as {{ coarse = 1, fine = 20 }}, not {given!r}.")
+def _read_costs(given: Mapping[str, float], labels: tuple[str, ...], real: float) -> dict[float, float]:
+    "The costs by the codes of their levels."
     costs = {}
     for level, cost in given.items():
         code = _code("cost", level, labels)
         if code in costs:
             raise InputError(f"cost names {level!r} twice.")
-        costs[code] = read_number(f"the cost of {level!r}", cost)
-        if costs[code] <= 0:
-            advice = "Leave out a level that cannot be run again."
-            raise InputError(f"the cost of {level!r} must be more than 0, not {cost:g}. {advice}")
+        costs[code] = cost
     if real not in costs:
         raise InputError(f"cost must include the real level, {labels[int(real)]!r}.")
     return dict(sorted(costs.items()))
 
 # %% ../../nbs/space/sources.ipynb #dfab50b5
-def read_sources(entries: Mapping[str, Entry]) -> Sources | None:
+def read_sources(entries: Mapping[str, DeclaredInput]) -> Sources | None:
     "The sources among the inputs, which are in a point's order. Raises ValueError for a wrong `real` or `cost`."
     names = [name for name, entry in entries.items() if entry.real is not None or entry.cost is not None]
     if not names:
@@ -68,8 +64,6 @@ def read_sources(entries: Mapping[str, Entry]) -> Sources | None:
     if len(names) > 1:
         raise InputError(f"Only one input may have real and cost, but both {name!r} and {names[1]!r} do.")
     try:
-        if not entry.kind.labels:
-            raise InputError("real and cost are for an input with categories. A formula for a cost goes in [derived].")
         if entry.real is None:
             raise InputError('cost needs real = "...", the category that predictions are about.')
         if entry.when:

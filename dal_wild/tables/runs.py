@@ -21,19 +21,17 @@ from ..checks import Array
 from ..errors import InputError
 from ..space.core import Space
 from ..space.frames import covering, to_frame
-from ..space.infer import between_points
 from ..space.names import key, matching
-from ..space.narrowing import with_inputs
-from ..space.spec import Spec
-from .bounds import check_bounds, loosened
+from ..space.schema import Reading, Schema
 from .cells import JOB, MARKER, REASON
 from .designs import Designs
+from .identity import without_twins
 from .layout import Columns, RunTable, cells_in, settings_in
 from .limits import MAX_BATCH, MAX_RUNS, MAX_TARGETS, check_count
-from .notes import describe, nan_notes
+from .notes import check_bounds, describe, loosened, nan_notes, notes_on
 from .reading import Source
 from .run import RunEntry, Value
-from .settings import other_columns
+from .settings import other_columns, style_for, without_blank_rows
 from .telling import close_pairs, settings_of, with_told
 from .typed import Style, Table
 
@@ -50,25 +48,58 @@ class Runs(RunTable):
 
     def __init__(
         self,
-        spec: Spec,  # the space, as plain data
-        space: Space,
+        space: Space,  # one that was read from a schema
         targets: Sequence[str],  # names, and patterns that match no column yet
         columns: Iterable[str],  # of the user's table
-        left_out: Mapping[str, str],  # why other columns are not inputs
-        constants: Mapping[str, Value],  # cells that every new run gets
         style: Style,
+        *,
+        left_out: Mapping[str, str] | None = None,  # why other columns are not inputs
+        constants: Mapping[str, Value] | None = None,  # cells that every new run gets
+        memory: dict[str, Any] | None = None,  # what the method remembers
+        told: Iterable[str] = (),  # a digest of each table that has been told
+        source: Table | None = None,  # the table that the runs started from
+        notes: Sequence[str] = (),  # what the user should check in it
     ) -> None:
         super().__init__(space, targets, columns, style)
-        self.spec = spec
-        self.left_out = {name: why for name, why in left_out.items() if key(name) != JOB}
-        self.constants = dict(constants)
+        self.left_out = {name: why for name, why in (left_out or {}).items() if key(name) != JOB}
+        self.constants = dict(constants or {})
+        self.memory = dict(memory or {})
+        self.told = frozenset(told)
+        self.source = source
+        self.notes = tuple(notes)
         self.candidates: Designs | None = None
-        self.source: Table | None = None  # the table that the runs started from
-        self.notes: tuple[str, ...] = ()  # what the user should check in it
-        self.is_inferred = False  # whether the inputs' ranges and steps came from the runs alone
-        self.memory: dict[str, Any] = {}
-        self.told: frozenset[str] = frozenset()  # a digest of each table that has been told
         self.broken_bounds: tuple[str, ...] = ()  # a note on each declaration that the results overrule
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Table,
+        space: Space,
+        targets: Sequence[str],
+        left_out: Mapping[str, str],
+        constants: Mapping[str, Value],
+        pool: Table | None,
+        reading: Reading,
+    ) -> "Runs":
+        "A table's rows as runs. Raises InputError, naming the row and the column, for a bad cell."
+        table = without_blank_rows(table, [*space.given_names, *targets])
+        style = style_for(table, space, targets)
+        runs = cls(space, targets, table.names, style, left_out=left_out, constants=constants, source=table)
+        entries = runs.read(table, new_categories=True)
+        runs.notes = (*notes_on(table, entries, space, targets), *(() if pool is None else pool.notes))
+        runs.set_entries(without_twins(entries))
+        if pool is not None:
+            candidates = Designs(pool, runs.space, style, new_categories=True)
+            runs.set_pool(candidates)
+            style = replace(style, forms=candidates.style.forms) if len(table) else candidates.style
+        runs.style = replace(style, marks=reading.decimal or style.marks, encoding=reading.encoding or style.encoding)
+        return runs
+
+    @property
+    def schema(self) -> Schema:
+        "All that was declared or inferred. Unlike `space`, it does not widen to hold the runs."
+        assert self.space.schema is not None
+        return self.space.schema
 
     def copy(self) -> "Runs":
         "A copy whose runs and columns change on their own. It shares the values in `memory`."
@@ -88,16 +119,6 @@ class Runs(RunTable):
     @property
     def pool_x(self) -> Array | None:
         return None if self.candidates is None else self.candidates.x
-
-    @property
-    def open_space(self) -> Space:
-        "Where new runs may lie: the space, or between its points if it is an inferred grid that has been finished."
-        space = self.space
-        if self.is_inferred:
-            settings = settings_of(self.entries, space)
-            while finer := between_points(space, settings):
-                space = with_inputs(space, finer)
-        return space
 
     def describe(self) -> str:
         "The inputs with their ranges, the targets, and the columns that are left out."

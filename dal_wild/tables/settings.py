@@ -20,7 +20,7 @@ from ..space.cells import BadValue
 from ..space.core import Space
 from ..space.frames import covering, to_points
 from ..space.names import find, key
-from ..space.spec import as_label
+from ..space.schema import as_label
 from .cells import MARKER, NAN, NONE, decimal_marks, to_cell
 from .typed import Style, Table, looks_like_fraction
 from .units import BARE, digits_of
@@ -32,6 +32,7 @@ def column_of(table: Table, name: str) -> str:
     if column is None:
         advice = "Add the column, or take it out of the inputs: leave it out of the space, or name it with --ignore."
         raise table.with_notes(InputError(f"{table.name} has no column {name!r}, which is an input. {advice}"))
+    table.check_unique(column)
     return column
 
 # %% ../../nbs/tables/settings.ipynb #27f85d3b

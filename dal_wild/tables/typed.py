@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from ..checks import Array, unknown_name
 from ..errors import InputError
 from ..space.names import key, matching
 from dal_wild.tables.cells import (
+    JOB,
+    MARKER,
     NAN,
     RESULT_WORDS,
     SUMMIT_KINDS,
@@ -123,7 +126,7 @@ def _mostly_numbers(name: str, cells: Sequence[Cell], marks: str) -> bool:
         return all(CLOCK.fullmatch(str(cell)) for cell in cells if ":" in str(cell))
     quantities = filter(None, (read_quantity(cell, marks) for cell in cells))
     units = Counter(form.unit for value, form in quantities if _is_credible(value, form))
-    known = sum(count for unit, count in units.items() if not unit or unit in SIZES)
+    known = sum(cells_in_it for unit, cells_in_it in units.items() if not unit or unit in SIZES)
     return 2 * max([known, *units.values()]) >= len(cells)
 
 # %% ../../nbs/tables/typed.ipynb #906d5c24
@@ -152,7 +155,7 @@ def _flat_names(frame: pd.DataFrame) -> tuple[list[str], list[str]]:
 # %% ../../nbs/tables/typed.ipynb #d80f07e5
 @dataclass(frozen=True, eq=False)
 class Table:
-    "A user's table. Raises ValueError if two columns have the same name."
+    "A user's table."
 
     name: str  # for messages
     cells: pd.DataFrame  # of `Cell`s, indexed by the row numbers that the user sees
@@ -162,15 +165,35 @@ class Table:
     metadata: Sequence[str] = ()  # the columns that the file itself marks as such
     encoding: str = ""  # as in `Style`
     units: Mapping[str, str] = field(default_factory=dict)  # by column: its cell in a row of units under the names
+    repeated: Mapping[str, str] = field(default_factory=dict)  # for each column that shares its name, the first one
     _forms: dict[str, Form | None] = field(default_factory=dict, init=False, repr=False)
     _numbers: dict[tuple[str, Form, bool, bool], Array] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        seen = set()
-        for name in self.names:
-            if key(name) in seen:
-                raise InputError(f"{self.name} has two columns called {name!r}, letter case aside. Rename one.")
-            seen.add(key(name))
+        taken = set(map(key, self.cells.columns))
+        if len(taken) == self.cells.shape[1]:
+            return
+        firsts: dict[str, str] = {}
+        repeated = dict(self.repeated)
+        names = []
+        for name in self.cells.columns:
+            if (first := firsts.get(key(name))) is None:
+                firsts[key(name)] = name
+            else:
+                name = next(numbered for number in count(2) if key(numbered := f"{name} ({number})") not in taken)
+                taken.add(key(name))
+                repeated |= {first: first, name: first}
+            names.append(name)
+        object.__setattr__(self, "cells", self.cells.set_axis(names, axis=1))
+        object.__setattr__(self, "repeated", repeated)
+        for own in self.matching([MARKER, JOB]):
+            self.check_unique(own)
+
+    def check_unique(self, column: str) -> None:
+        "Raise InputError if another column has this one's name, since nothing says which of them is meant."
+        if first := self.repeated.get(column):
+            advice = "Rename one, or name them with --ignore."
+            raise InputError(f"{self.name} has two columns called {first!r}, letter case aside. {advice}")
 
     @classmethod
     def from_cells(cls, name: str, columns: Sequence[str], rows: Sequence[Sequence[Cell]], marks: str = "") -> "Table":
@@ -207,6 +230,7 @@ class Table:
         for pattern in patterns:
             exact = self.spelling(pattern)
             found += matching(pattern, self.names) if exact is None else [exact]
+            found += [name for name, first in self.repeated.items() if first == exact]
         return list(dict.fromkeys(found))
 
     def find(self, patterns: Sequence[str]) -> list[str]:
@@ -271,6 +295,7 @@ class Table:
         With `results`, a cell that is empty or has a word such as "failed" is NaN. With `limits`, <0.05 is 0.05.
         Raises ValueError, naming the row, for any other cell that is not such a number.
         """
+        self.check_unique(column)
         request = column, form or self.form(column) or BARE, results, limits
         if request not in self._numbers:
             self._numbers[request] = _parse(self, *request)

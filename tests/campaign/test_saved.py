@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from dal_wild.campaign.merging import merge
 from dal_wild.campaign.saved import SavedCampaign, is_saved_campaign
 from dal_wild.campaign.table_store import TableStore, WorkbookStore
+from dal_wild.space.schema_file import read_schema
 from dal_wild.tables.setup import change_space, start_runs
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -58,11 +59,11 @@ def test_format_1_keeps_every_cell_through_a_save(name, tmp_path):
     store = SavedCampaign(path)
     first = store.load()
     store.save(first)
-    assert json.loads(path.read_text())["dal_wild_campaign"] == 3
+    assert json.loads(path.read_text())["dal_wild_campaign"] == 4
     for runs in (first, store.load()):
         assert list(runs.frame()) == stored["runs"]["columns"]
         assert runs.frame().astype(object).to_numpy().tolist() == stored["runs"]["rows"]
-        assert (runs.spec, store.settings) == (stored["space"], stored["settings"])
+        assert (runs.schema, store.settings) == (read_schema(stored["space"]), stored["settings"])
         np.testing.assert_array_equal(runs.pool_x, first.pool_x)
         assert stored["pool"] is None or list(runs.pool["supplier"]) == [row[-1] for row in stored["pool"]["rows"]]
 
@@ -114,7 +115,7 @@ def test_any_lost_or_mistyped_part_gives_a_message_or_the_same_numbers(file, mig
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"dal_wild_campaign": 4}', "has format 4.*Upgrade"),
+        ('{"dal_wild_campaign": 5}', "has format 5.*Upgrade"),
         ('{"dal_wild_campaign": 2, "sett', "damaged"),
         ("[1]", "not a saved campaign"),
         ("a,y\n1,2\n", "not a saved campaign"),

@@ -11,7 +11,7 @@ import pytest
 from made_up import designs, table
 
 from dal_wild.cli.main import main
-from dal_wild.space import spec
+from dal_wild.space import schema_file
 from dal_wild.tables import editing, reading, setup
 from dal_wild.tables.cells import JOB
 
@@ -90,7 +90,7 @@ def test_a_role_in_question_costs_no_second_reading_or_inference(command):
     pd.read_csv("runs.csv")[["a", "b"]].mul(0.9).to_csv("pool.csv", index=False)
     with (
         patch.object(reading, "table_under", wraps=reading.table_under) as parse,
-        patch.object(setup, "infer_spec", wraps=setup.infer_spec) as infer,
+        patch.object(setup, "infer_schema", wraps=setup.infer_schema) as infer,
     ):
         command("suggest", "runs.csv", "--maximize=gain", "--where", "waste <= 0.9", "--pool=pool.csv", "-k1")
     assert ([call.args[1].name for call in parse.call_args_list], infer.call_count) == (["runs.csv", "pool.csv"], 1)
@@ -111,7 +111,7 @@ def test_each_file_is_parsed_once(command, line, space):
     with (
         patch.object(reading, "table_under", wraps=reading.table_under) as parse,
         patch.object(editing, "table_under", parse),
-        patch.object(spec, "_read_file", wraps=spec._read_file) as read_space,
+        patch.object(schema_file, "_read_file", wraps=schema_file._read_file) as read_space,
     ):
         command(*line.split(), space=space)
     assert [call.args[1].name for call in parse.call_args_list] == ["runs.csv", "pool.csv"]

@@ -212,7 +212,7 @@ def test_noise_is_not_explained():
 
 def test_inputs_that_changed_in_step_are_named():
     table = uniform_table("abc").eval("b = a + b / 20").eval("y = a + c")
-    said = str(dw.Campaign("y", data=table, model=LinearRegression()).explain())
+    said = str(dw.Campaign("y", data=table, inputs=["a", "b", "c"], model=LinearRegression()).explain())
     assert "a and b changed in step" in said
     assert "b makes little difference" not in said
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 import dal_wild as dw
 from dal_wild.space.core import Space
 from dal_wild.space.frames import covering
+from dal_wild.space.schema_file import read_schema
 from dal_wild.tables.descriptors import with_descriptors
 
 TABLE = "name,smiles,cone,donor\nl2,CP,170.5,\nOld,PP,100,3\nL1,CCP,145,-2.25\n"
@@ -22,7 +23,7 @@ def ligands(descriptors, categories=("L1", "L2")):
 
 def read(tmp_path, text, **more):
     (tmp_path / "ligands.csv").write_text(text)
-    return Space.read(with_descriptors(ligands(tmp_path / "ligands.csv", **more)))
+    return Space.read(with_descriptors(read_schema(ligands(tmp_path / "ligands.csv", **more))))
 
 
 def test_a_saved_campaign_and_a_saved_space_need_no_other_file(tmp_path):
@@ -51,7 +52,7 @@ def test_other_layouts_give_the_same_numbers(tmp_path, text):
 @pytest.mark.parametrize("shape", [lambda frame: frame, lambda frame: frame.set_index("name").rename_axis(None)])
 def test_a_data_frame_names_its_levels_in_its_first_column_or_its_index(shape):
     frame = pd.DataFrame({"name": ["L1", "L2"], "cone": [145, 170.5], "donor": [-2.25, np.nan]})
-    assert_array_equal(Space.read(with_descriptors(ligands(shape(frame)))).descriptors["ligand"], EXPECTED)
+    assert_array_equal(Space.read(with_descriptors(read_schema(ligands(shape(frame))))).descriptors["ligand"], EXPECTED)
 
 
 def test_levels_may_look_like_numbers_or_gaps(tmp_path):
@@ -65,7 +66,7 @@ def test_retired_levels_have_their_row_or_gaps_and_numeric_followers_are_added(t
         "mass": {"input": "ligand", "values": {"L1": 262, "L2": 477}},
         "maker": {"input": "ligand", "values": {"L1": "A", "L2": "B"}},
     }
-    space = Space.read(with_descriptors({"inputs": ligands(tmp_path / "ligands.csv"), "follows": follows}))
+    space = Space.read(with_descriptors(read_schema({"inputs": ligands(tmp_path / "ligands.csv"), "follows": follows})))
     assert space.descriptors["ligand"].shape == (2, 3)
     wider = covering(space, pd.DataFrame({"ligand": ["gone", "old"]}))
     expected = [[145, -2.25, 262], [170.5, np.nan, 477], [np.nan] * 3, [100, 3, np.nan]]

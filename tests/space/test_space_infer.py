@@ -10,14 +10,19 @@ from dal_wild import Campaign
 from dal_wild.space.core import Space
 from dal_wild.space.dependence import find_followers
 from dal_wild.space.frames import to_frame, to_points
-from dal_wild.space.infer import infer_input, infer_spec
+from dal_wild.space.infer import infer_input, infer_schema
 from dal_wild.space.narrowing import describe_space, first_batch
-from dal_wild.space.spec import read_spec, write_spec
+from dal_wild.space.schema import Schema
+from dal_wild.space.schema_file import read_input, read_schema, to_plain, write_space
 from dal_wild.space.totals import find_totals
 
 
 def rng(seed=0):
     return np.random.default_rng(seed)
+
+
+def inferred(table, **options):
+    return Space.read(infer_schema(table, Schema(), **options))
 
 
 def mixture(rows, count, total=100, decimals=0, seed=0, prefix="p"):
@@ -41,15 +46,15 @@ def totals(table):
 @pytest.mark.parametrize(
     ("values", "entry"),
     [
-        ([2, 3, 4] * 3, {"levels": [2, 3, 4]}),
-        ([0, 0.1, 1, 100] * 3, {"levels": [0, 0.1, 1, 100]}),
-        ([1000, 1001, 1002] * 3, {"levels": [1000, 1001, 1002]}),
+        ([2, 3, 4] * 3, {"low": 2, "high": 4, "integer": True}),
+        ([0, 0.1, 1, 100] * 3, {"low": 0, "high": 100, "step": 0.1}),
+        ([1.64, 3, 5, 7, 8.36] * 4, {"low": 1.64, "high": 8.36, "step": 0.01}),
         ([30, 110] * 6 + [65.2, 66.1, 66.8] * 2, {"low": 30, "high": 110, "step": 0.1}),
         ([7.5], {"levels": [7.5]}),
-        ([20, 25, 40, 60, 85], {"low": 20, "high": 85, "step": 5}),
+        ([20, 25, 40, 60, 85], {"low": 20, "high": 85, "integer": True}),
         ([20, 40, 90], {"low": 20, "high": 90, "integer": True}),
         ([0.25, 1.4, 0.72], {"low": 0.25, "high": 1.4, "step": 0.01}),
-        ([68, 73.4, 105.8, 134.6, 194], {"low": 68, "high": 194, "step": 1.8}),
+        ([68, 73.4, 105.8, 134.6, 194], {"low": 68, "high": 194, "step": 0.1}),
         ([2, 3, 9, 40, 400], {"low": 2, "high": 400, "integer": True, "log": True}),
         ([0.001, 0.02, 0.3, 50], {"low": 0.001, "high": 50, "step": 0.001, "log": True}),
         ([0.00123, 0.0456, 78.9], {"low": 0.00123, "high": 78.9, "log": True}),
@@ -58,13 +63,13 @@ def totals(table):
     ],
 )
 def test_an_input_keeps_the_precision_of_its_table(values, entry):
-    assert infer_input(np.array(values, dtype=float)) == entry
+    assert infer_input(np.array(values, dtype=float)) == read_input("a", entry).kind
 
 
 def test_one_long_number_sets_no_precision_unless_a_pool_needs_it():
     table = pd.DataFrame({"a": [*np.arange(30) / 100, 0.35, 0.1234]})
-    assert infer_spec(table)["inputs"]["a"]["step"] == 0.01
-    space = Space.read(infer_spec(table, together=False))
+    assert inferred(table).inputs["a"].step == 0.01
+    space = inferred(table, together=False)
     assert space.feasible.runnable(to_points(space, table)).all()
 
 
@@ -120,7 +125,7 @@ def test_columns_of_0_and_1_stay_one_of_several():
 
 def test_a_simplex_centroid_design_leaves_room_for_new_recipes():
     rows = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0.5, 0.5, 0], [0.5, 0, 0.5], [0, 0.5, 0.5], [0.333, 0.333, 0.333]]
-    x = first_batch(Space.read(infer_spec(pd.DataFrame(rows * 2, columns=list("abc")))), 20, rng())
+    x = first_batch(inferred(pd.DataFrame(rows * 2, columns=list("abc"))), 20, rng())
     assert len(x) == 20
     np.testing.assert_allclose(x.sum(axis=1), 1)
 
@@ -153,7 +158,7 @@ def solvent_table(rows=15):
 
 def test_columns_that_a_category_determines_follow_it():
     table = solvent_table()
-    space = Space.read(infer_spec(table))
+    space = inferred(table)
     assert space.given_names == ["other0", "other1", "solvent"]
     assert "molar_mass: follows solvent" in describe_space(space)
     columns = ["solvent", "molar_mass", "kind"]
@@ -170,12 +175,12 @@ def test_an_inferred_space_is_saved_and_read_back(tmp_path):
     table = pd.concat(
         [solvent_table(), mixture(15, 3, prefix='Part "µ" (%) '), pd.Series(["a"] * 15, name="lot")], axis=1
     )
-    spec = infer_spec(table, given={"targets": {"y": {"scale": "log"}}, "ignore": ["id"]})
-    assert spec.keys() == {"inputs", "follows", "constraints", "targets", "ignore"}
-    assert json.loads(json.dumps(spec)) == spec
-    write_spec(spec, tmp_path / "space.toml")
-    assert read_spec(tmp_path / "space.toml") == spec
-    space = Space.read(spec)
+    schema = infer_schema(table, read_schema({"targets": {"y": {"scale": "log"}}, "ignore": ["id"]}))
+    assert to_plain(schema).keys() == {"inputs", "follows", "constraints", "targets", "ignore"}
+    assert read_schema(json.loads(json.dumps(to_plain(schema)))) == schema
+    write_space(schema, tmp_path / "space.toml")
+    assert read_schema(tmp_path / "space.toml") == schema
+    space = Space.read(schema)
     assert space.feasible.allow(to_points(space, table)).all()
 
 
@@ -184,7 +189,7 @@ def test_levels_that_one_column_determines_keep_their_combinations():
     stock = pd.DataFrame({"diameter": [20, 25, 32, 40], "wall": [1.5, 2, 2, 3], "mass": [0.7, 1.1, 1.5, 2.7]})
     table = stock.sample(30, replace=True, random_state=0).reset_index(drop=True)
     table = table.assign(length=rng.uniform(1, 9, 30).round(1), passes=rng.integers(1, 4, 30))
-    space = Space.read(infer_spec(table))
+    space = inferred(table)
     drawn = to_frame(
         space, space.feasible.snap(np.vstack([space.sample(200, rng), Space(space.scales).sample(50, rng)]))
     )
@@ -193,36 +198,17 @@ def test_levels_that_one_column_determines_keep_their_combinations():
     assert "keep to 4 combinations" in describe_space(space)
 
 
-@pytest.mark.parametrize(
-    ("values", "entry"),
-    [
-        (range(100, 301, 10), {"low": 100, "high": 300, "integer": True}),
-        ([0.1, 0.2, 0.3, 0.4, 0.5], {"low": 0.1, "high": 0.5, "step": 0.01}),
-        ([0.25, 1, 2] * 3, {"low": 0.25, "high": 2, "step": 0.01}),
-        ([1, 2, 3] * 3, {"levels": [1, 2, 3]}),
-    ],
-)
-def test_a_finished_grid_opens_between_its_points(values, entry):
-    grid = pd.MultiIndex.from_product([values, ["tin", "zinc"]], names=["a", "metal"]).to_frame(index=False)
-    assert infer_spec(grid)["inputs"]["a"] == entry
-    unfinished = grid[(grid["a"] != values[1]) | (grid["metal"] != "tin")]
-    assert len(Space.read(infer_spec(unfinished)).feasible.every_point()) == len(grid.drop_duplicates())
+def test_best_finds_the_optimum_between_the_points_of_a_composite_design():
+    corners = pd.MultiIndex.from_product([[-1, 1], [-1, 1]]).to_list()
+    coded = np.array([*corners, (-1.4, 0), (1.4, 0), (0, -1.4), (0, 1.4), *[(0, 0)] * 8])
+    runs = pd.DataFrame([60, 5] + coded * [20, 2], columns=["time", "ratio"]).round(1)
+    runs["gain"] = 90 - ((runs["time"] - 70) / 10) ** 2 - (runs["ratio"] - 6) ** 2 + rng().normal(0, 0.05, len(runs))
+    best = Campaign("gain", data=runs).best(1, maximize="gain").iloc[0]
+    assert (best["time"], best["ratio"] * 10) == pytest.approx((70, 60), abs=3)
 
 
-def test_only_a_declared_grid_is_used_up():
-    runs = pd.DataFrame({"gap": [0.1, 0.2, 0.3, 0.5, 0.6], "gain": [1, 2, 4, 3, 1]})
-    inferred = Campaign("gain", data=runs)
-    declared = Campaign("gain", {"gap": {"low": 0.1, "high": 0.6, "step": 0.1}}, data=runs)
-    assert inferred.ask(1)["gap"].item() == declared.ask(1)["gap"].item() == 0.4
-    assert (inferred.ask(3)["gap"].round(1) != inferred.data["gap"].tail(3)).all()
-    with pytest.raises(ValueError, match="used up"):
-        declared.ask(1)
-
-
-def test_a_saved_campaign_also_goes_between_the_points_of_a_finished_grid(tmp_path):
-    grid = pd.DataFrame([(a, b) for a in (10, 20, 30, 40) for b in (0.5, 1.0, 1.5, 2.0)], columns=["a", "b"])
-    grid["y"] = np.sin(grid["a"]) + grid["b"]
-    Campaign("y", data=grid.drop(5), method="gsx").save(tmp_path / "grid.json")
-    campaign = Campaign.load(tmp_path / "grid.json")
-    assert campaign.ask(1)[["a", "b"]].to_numpy().tolist() == [[20, 1.0]]
-    assert campaign.ask(3).merge(grid, on=["a", "b"]).empty
+def test_a_saved_campaign_keeps_the_levels_that_it_was_stored_with(tmp_path):
+    path = tmp_path / "grid.json"
+    Campaign("y", {"a": {"levels": [10, 20, 40]}}, data=pd.DataFrame({"a": [10, 20], "y": [1, 2]})).save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"dal_wild_campaign": 3, "inferred": True}))
+    assert Campaign.load(path).ask(1)["a"].tolist() == [40]

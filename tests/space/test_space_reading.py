@@ -1,16 +1,23 @@
 """space.toml, conditions, and a space that changes."""
 
+import json
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from dal_wild import Campaign
 from dal_wild.space.cells import BadValue
 from dal_wild.space.core import Space
 from dal_wild.space.expressions import Condition
 from dal_wild.space.frames import covering, to_frame, to_points
 from dal_wild.space.inputs import Real
 from dal_wild.space.narrowing import describe_space, first_batch, fixed, for_batch, restricted
-from dal_wild.space.spec import read_spec, spec_text, write_spec
+from dal_wild.space.schema import DeclaredTarget
+from dal_wild.space.schema_file import read_schema, schema_text, to_plain, write_space
 
 INPUTS = {"temp": [20, 90], "humidity": [50, 50], "solvent": {"categories": ["water", "ethanol"]}}
 PAST = pd.DataFrame({"Temp": [10.0, 50, 60], "humidity": [30, 80, 50], "solvent": ["WATER", "acetone", "ethanol"]})
@@ -148,7 +155,7 @@ def test_the_spec_of_a_saved_campaign_of_format_1_keeps_its_meaning():
 def toml(tmp_path, text):
     path = tmp_path / "space.toml"
     path.write_text(text, encoding="utf-8")
-    return Space.read(read_spec(path))
+    return Space.read(path)
 
 
 def test_targets_are_declared(tmp_path):
@@ -166,9 +173,9 @@ def test_targets_are_declared(tmp_path):
     """
     space = toml(tmp_path, text)
     assert space.sample(100, rng()).max() <= 5
-    assert space.target("r_400") == {"low": 0, "high": 0.5, "scale": "log", "standard_error": "sd"}
-    assert space.target("R_500") == {"low": 0, "high": 1}
-    assert space.target("y") == {}
+    assert space.target("r_400") == DeclaredTarget(low=0, high=0.5, scale="log", standard_error="sd")
+    assert space.target("R_500") == DeclaredTarget(low=0, high=1)
+    assert space.target("y") == DeclaredTarget()
 
 
 @pytest.mark.parametrize(
@@ -191,6 +198,10 @@ def test_targets_are_declared(tmp_path):
         ('[[constraints]]\nnonzero = ["a", "b"]\nat_most = 1.5', "whole number"),
         ('[targets.y]\nignore = ["id"]', "top of the file"),
         ('[targets.y]\nscale = "logit"', "linear, log"),
+        ('[goal]\nmaximal = ["y"]', "space.toml: .*Did you mean 'maximize'"),
+        ("[goal]\nwhere = [3]", "conditions in quotes"),
+        ("[goal]\nmatch = 7", "match must be values"),
+        ('[table]\ndecimal = ";"', "decimal must be"),
         ("[targets.y]\nlow = 1\nhigh = 0", "low < high"),
         ('c = ["x", "z"]\n[follows.m]\ninput = "c"\nvalues = { x = 1 }', "no value for 'z'"),
     ],
@@ -202,19 +213,58 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):
 
 def test_a_saved_space_can_take_another_constraint(tmp_path):
     rules = ["a <= b", {"sum": {"a": 1, "b": 2}, "at_most": 2}]
-    text = spec_text({"inputs": {"a": [0, 1], "b": [0, 1]}, "constraints": rules, "targets": {"y": {}}})
+    schema = read_schema({"inputs": {"a": [0, 1], "b": [0, 1]}, "constraints": rules, "targets": {"y": {}}})
+    text = schema_text(schema, [])
     space = toml(tmp_path, text + '[[constraints]]\nexpression = "a * b >= 0.1"')
     assert [rule.text for rule in space.constraints] == ["a <= b", "a + 2 * b <= 2", "a * b >= 0.1"]
 
 
+EVERY_KEY = {
+    "ignore": ["note *"],
+    "table": {"sheet": ["one", "two"], "decimal": ",", "encoding": "cp1251"},
+    "inputs": {
+        "a": {"low": 22, "high": 88, "step": 5, "scatter": 0.5, "per_batch": True},
+        "angle": {"low": 0, "high": 360, "periodic": True, "integer": True},
+        "n": {"levels": [1, 10], "log": True, "when": "mesh == 'fine'", "otherwise": 0},
+        "mesh": {"categories": ["coarse", "fine"], "real": "fine", "cost": {"coarse": 1, "fine": 2.5}},
+        "gas": {"categories": ["a.b", "c"], "descriptors": {"names": ["m"], "values": {"a.b": [1.5], "c": [""]}}},
+    },
+    "follows": {"mass": {"input": "gas", "values": {"a.b": 4, "c": 40}}},
+    "derived": {"price": "2 * a"},
+    "constraints": [
+        "a <= 80",
+        {"sum": {"a": 2, "n": 1}, "at_least": 1, "at_most": 200, "tolerance": 0.1},
+        {"nonzero": ["angle"], "at_most": 1},
+        {"together": ["a", "n"], "values": [[25, 1], [30, 10]]},
+    ],
+    "targets": {"y": {"scale": "log", "low": 0, "high": 1e30, "standard_error": "sd", "failed": []}, "z": {}},
+    "goal": {"maximize": ["y"], "minimize": ["a"], "match": {"z": "7 mm"}, "where": ["y >= 1"]},
+}
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"]), min_size=1))
+def test_a_schema_is_written_and_read_back_whatever_a_name_or_a_comment_holds(text):
+    schema = read_schema(EVERY_KEY | {"inputs": EVERY_KEY["inputs"] | {f"q{text}": [f"x{text}"]}, "ignore": [text]})
+    assert read_schema(tomllib.loads(schema_text(schema, [text], {"a": text, text: text}))) == schema
+    assert read_schema(json.loads(json.dumps(to_plain(schema), allow_nan=False))) == schema
+
+
+def test_a_campaign_keeps_all_of_a_space_that_was_read():
+    declared = {"inputs": {"a": [0, 1], "b": [0, 1]}, "constraints": ["a + b <= 0.3"], "targets": {"y": {"low": 0}}}
+    campaign = Campaign("y", Space.read(declared))
+    assert campaign.ask(8).eval("a + b").max() <= 0.3 + 1e-12
+    assert campaign.runs.schema == read_schema(declared)
+
+
 def test_saving_a_space_never_replaces_edits(tmp_path):
-    path = tmp_path / "space.toml"
-    write_spec({"inputs": INPUTS}, path)
-    write_spec({"inputs": INPUTS}, path)
+    path, schema = tmp_path / "space.toml", read_schema({"inputs": INPUTS})
+    write_space(schema, path)
+    write_space(schema, path)
+    assert "\ntemp = { low = 20, high = 90 }\n" in path.read_text()
     edited = path.read_text().replace("90", "80")
     path.write_text(edited)
     with pytest.raises(ValueError, match="already exists"):
-        write_spec({"inputs": INPUTS}, path)
+        write_space(schema, path)
     assert path.read_text() == edited
 
 

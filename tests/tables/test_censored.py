@@ -15,6 +15,8 @@ from dal_wild.campaign.table_store import TableStore
 from dal_wild.problems.table import read_measurements
 from dal_wild.runner.results import read_results
 from dal_wild.runner.simulator import Outcome
+from dal_wild.space.schema import DeclaredTarget
+from dal_wild.space.schema_file import to_plain
 from dal_wild.tables.designs import Designs
 from dal_wild.tables.setup import change_space, start_runs
 from dal_wild.tables.writing import write_table
@@ -147,7 +149,7 @@ def test_a_limit_is_never_a_code_for_failure():
 def test_a_column_with_limits_is_numeric_and_no_input():
     runs = results(1.2, 3.1, 2.2, 4.5, 0.7, 5.1)
     lead = ["<0.05"] * 4 + [0.3, 0.7]
-    with pytest.raises(ValueError, match="'impurity': it may be another result, since it is named like a result"):
+    with pytest.raises(ValueError, match=r"impurity +ignore +probably a result"):
         start_runs(["y"], data=runs.assign(impurity=lead))
     for space in (None, LINE | {"dose": (0, 1)}):
         with pytest.raises(ValueError, match=r"row 0, column 'dose': '<0.05' is a limit.*--target"):
@@ -191,7 +193,7 @@ def test_a_typed_result_beyond_a_bound_is_refused(declared, result, words):
     runs = start_runs(["y"], bounded(declared), results(5, 10 + 2e-15))
     with pytest.raises(ValueError, match=f"results, row 1: 'y' {words}"):
         runs.record(results(6, result))
-    assert (len(runs), runs.space.target("y")) == (2, declared)
+    assert (len(runs), runs.space.target("y")) == (2, DeclaredTarget(**declared))
 
 
 @pytest.mark.parametrize(("declared", "result", "words"), BREACHES)
@@ -205,5 +207,5 @@ def test_a_stored_or_simulated_result_overrules_the_bound(declared, result, word
     for runs in (SavedCampaign("c.json").load(), start_runs(["y"], bounded(declared), "runs.csv")):
         assert runs.y.ravel().tolist() == [5, result]
         assert words in runs.describe()
-        assert len(runs.space.target("y")) == len(declared) - 1
-        assert runs.spec["targets"]["y"] == declared
+        assert sum(part is not None for part in vars(runs.space.target("y")).values()) == len(declared) - 1
+        assert to_plain(runs.schema)["targets"]["y"] == declared

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dal_wild.tables.roles import InDoubt
+from dal_wild.space.frames import to_frame
+from dal_wild.tables.roles import InDoubt, columns_with, doubts_in
 from dal_wild.tables.setup import start_runs
 
 N = 12
@@ -36,7 +37,7 @@ def test_dakota(tmp_path, interface):
 def test_optuna(tmp_path, form):
     start = pd.Series(pd.date_range("2026-03-02 09:00:00.25", periods=N + 3, freq="97s"))
     duration = pd.to_timedelta(np.arange(N + 3) * 1.37 + 20, "s")
-    trials = pd.DataFrame({"number": RNG.permutation(40)[: N + 3], "value": [*Y, None, None, None]})
+    trials = pd.DataFrame({"number": RNG.permutation(40)[: N + 3], "value": [*Y, None, 0.001, None]})
     trials = trials.assign(datetime_start=start, datetime_complete=start + duration, duration=duration)
     trials = trials.assign(params_seed=np.arange(N + 3) % 3, params_loss=[*A, 1, 2, 3], user_attrs_epochs=range(N + 3))
     trials["state"] = ["COMPLETE"] * N + ["FAIL", "PRUNED", "RUNNING"]
@@ -46,6 +47,37 @@ def test_optuna(tmp_path, form):
     started = start_runs(["value"], data=tmp_path / "trials.csv" if form == "file" else trials)
     assert [name.replace(" ", "_") for name in started.space.given_names] == ["params_seed", "params_loss"]
     assert started.failed.tolist() == [False] * N + [True, True, False]
+    assert np.nanmin(started.y) == Y.min() and "pruned, so it counts as failed" in started.describe()
+
+
+def after_one_question(targets, data):
+    with pytest.raises(InDoubt) as question:
+        start_runs(targets, data=data)
+    started = start_runs(targets, data=data, **question.value.arguments)
+    assert set(columns_with(question.value.roles, "input")) >= set(started.space.names)
+    return started
+
+
+def test_scikit_learn():
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.tree import DecisionTreeRegressor
+
+    grid = {"max_depth": [1, 2, 3], "splitter": ["best", "random"]}
+    results = pd.DataFrame(GridSearchCV(DecisionTreeRegressor(), grid, cv=2).fit(np.c_[A, B], Y).cv_results_)
+    started = after_one_question(["mean_test_score"], results)
+    assert started.space.given_names == ["param_max_depth", "param_splitter"]
+
+
+def test_mlflow():
+    ids, start = (
+        [f"{run * 0x9E3779B1:x}" for run in range(1, N + 1)],
+        pd.date_range("2026-02-03", periods=N, freq="min"),
+    )
+    page = {"Start Time": start, "Duration": [f"{value}s" for value in B], "Run ID": ids, "Status": "FINISHED"}
+    check(after_one_question(["rmse"], pd.DataFrame({**page, "depth": A, "rmse": Y})), ["depth"])
+    found = {"run_id": ids, "experiment_id": 3, "status": "FINISHED", "artifact_uri": ids, "start_time": start}
+    found |= {"metrics.mae": B, "metrics.rmse": Y, "params.depth": A.astype(str), "tags.mlflow.user": "ab"}
+    check(after_one_question(["metrics.rmse"], pd.DataFrame(found)), ["params.depth"])
 
 
 @pytest.mark.parametrize("target", ["Power (W)", "Total heat flux, x component (W/m^2), Point: (0, 1)"])
@@ -77,16 +109,38 @@ def test_surf(tmp_path):
     reactions = reactions.assign(product_1_yield=Y, product_1_yieldtype="LCMS", provenance="lab 2", procedure=None)
     reactions.to_csv(tmp_path / "surf.txt", sep="\t", index=False)
     started = start_runs(["product_1_yield"], data=tmp_path / "surf.txt")
-    check(started, ["temperature_deg_c", "time_h", "solvent_1_cas"])
+    check(started, ["temperature_deg_c", "time_h", "solvent_1_name"])  # the name is the one that is always filled
     assert (list(started.space.followers), started.constants) == (
-        ["solvent_1_name", "solvent_1_smiles"],
+        ["solvent_1_cas", "solvent_1_smiles"],
         {"rxn_type": "Suzuki"},
     )
 
 
+def test_surf_from_the_literature():
+    """Many substrates, a missing CAS number, slots that are left empty, and a concentration with gaps."""
+    rows = np.arange(240)
+    reactions = pd.DataFrame({"rxn_id": [f"lit_{row}" for row in rows], "temperature_deg_c": 20 + rows * 7 % 80})
+    reactions["concentration_mol_l"] = np.where(rows % 7, 0.1 + rows % 3, np.nan)
+    reactions["startingmat_1_cas"] = [f"{50 + row // 2}-11-2" if row else None for row in rows]
+    reactions["startingmat_1_smiles"] = [f"C{'C' * (row // 2)}#N" for row in rows]
+    reactions["reagent_1_cas"] = np.array(["7664-93-9", None, "7722-84-1"])[rows % 3]
+    reactions["reagent_1_eq"] = np.where(rows % 3 == 1, np.nan, 1 + rows % 4)
+    reactions["solvent_1_cas"] = [None, *np.array(["67-56-1", "67-68-5"])[rows[1:] % 5 % 2]]
+    reactions = reactions.assign(product_1_smiles=reactions["startingmat_1_smiles"] + "O", product_1_yield=rows % 90)
+    started = after_one_question(["product_1_yield"], reactions)
+    inputs = ["temperature_deg_c", "startingmat_1_smiles", "reagent_1_cas", "reagent_1_eq", "solvent_1_cas"]
+    assert (started.space.given_names, len(started)) == (inputs, 240)
+    assert len(started.space.categories("startingmat_1_smiles")) == 120
+    new = to_frame(started.space, started.space.sample(30, seed=0))
+    assert new["reagent_1_eq"].isna().equals(new["reagent_1_cas"] == "none")
+
+
 @pytest.mark.parametrize("corner", ["NAME", "", None])
 def test_summit(tmp_path, corner):
-    data = pd.DataFrame({"base": ["DBU", "TEA"] * 6, "lamp": B, "ton": A, "yld": Y, "strategy": ["LHS", "SOBO"] * 6})
+    data = pd.DataFrame(
+        {"base": ["DBU", "TEA"] * 6, "lamp": B, "ton": Y / B, "yld": Y, "strategy": ["LHS", "SOBO"] * 6}
+    )
+    data = data[["base", "lamp", "yld", "ton", "strategy"]]
     kinds = ["DATA", "METADATA", "DATA", "DATA", "METADATA"]
     data.columns = pd.MultiIndex.from_arrays([data.columns, kinds], names=[corner, "TYPE"])
     if corner is not None:
@@ -94,5 +148,5 @@ def test_summit(tmp_path, corner):
     source = data if corner is None else tmp_path / "summit.csv"
     with pytest.raises(InDoubt) as question:
         start_runs(["yld"], data=source)
-    assert list(question.value.doubts) == ["ton"]
+    assert list(doubts_in(question.value.roles)) == ["ton"]
     check(start_runs(["yld"], data=source, ignore=["ton"]), ["base"])

@@ -9,7 +9,7 @@ import pytest
 
 import dal_wild as dw
 from dal_wild.cli.main import main
-from dal_wild.tables.outliers import likely_codes
+from dal_wild.tables.notes import likely_codes
 
 RUNS = pd.DataFrame({"load": [1.5, 4.2, 2.8, 5.4, 3.3, 2.1], "sag": [18.1, -1, 12.0, -1, 10.4, 15.2]})
 
@@ -51,7 +51,7 @@ def test_the_question_and_each_way_to_answer_it(capsys):
     RUNS.to_csv("runs.csv", index=False)
     status = ["status", "runs.csv", "--target", "sag"]
     assert main(status) == 2
-    assert "rows 3, 5: is -1 a result for 'sag'" in capsys.readouterr().err
+    assert "? sag   target  -1 in rows 3, 5 is probably a code" in capsys.readouterr().err
     for answer, counts in [("-1", "4 done, 0 pending, 2 failed"), ("none", "6 done, 0 pending, 0 failed")]:
         assert main([*status, f"--failed={answer}", f"--save-space={answer}.toml"]) == 0
         assert main([*status, f"--space={answer}.toml"]) == 0
@@ -82,5 +82,5 @@ def test_a_campaign_of_the_format_before_codes_opens_and_takes_one():
     pd.testing.assert_frame_equal(campaign.data, RUNS.abs())
     campaign.change_space({"inputs": {"load": [1, 9]}, "targets": {"sag": {"failed": 1}}})
     campaign.save()
-    assert json.loads(path.read_text())["dal_wild_campaign"] == 3
+    assert json.loads(path.read_text())["dal_wild_campaign"] == 4
     assert dw.Campaign.load(path).status().failed == 2

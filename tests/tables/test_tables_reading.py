@@ -347,3 +347,27 @@ def test_a_wide_table_is_refused_by_its_header(target, cause):
 def test_a_number_after_plus_or_minus_is_noted_in_any_target():
     table = pd.DataFrame({"a": [1.0, 2.5, 4.1], "y": [1.0, 2.0, 3.0], "z": ["1.5", "2.5 ± 0.1", "3"]})
     assert "row 1: the number after ± is not used" in " ".join(start_runs(["y", "z"], {"a": (0, 5)}, table).notes)
+
+
+RUNS_ABOVE = "speed,angle,drag\n10,1,1.5\n20,5,2.5\n30,2,3.5\n40,3,\n\n"
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Factor,Low,High\nspeed,10,40\nangle,1,5\n",
+        "Legend\nspeed,in m/s\n\nangle,in degrees\n",
+        "speed,10,40\n",
+        "All at 20 °C\n",
+    ],
+)
+def test_a_table_ends_before_a_legend_and_says_so(below):
+    started = start_runs(["drag"], data=saved(RUNS_ABOVE + below))
+    assert (len(started), started.measured.sum()) == (4, 3)
+    assert "the table ends at row 5" in started.describe()
+
+
+@pytest.mark.parametrize("below", ["Week two,with a new fan\n50,4,4.5\n", "5O,4,4.5\n", "angle,speed,drag\n4,50,4.5\n"])
+def test_what_may_be_a_run_is_never_taken_for_a_legend(below):
+    with pytest.raises(ValueError, match="row 7"):
+        start_runs(["drag"], data=saved(RUNS_ABOVE + below))

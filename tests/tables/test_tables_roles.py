@@ -1,22 +1,22 @@
 """A column's role is evident, or it is asked about. Settings and results become numbers."""
 
-import inspect
 import os
 import shlex
-import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dal_wild.space.frames import to_frame
-from dal_wild.tables import evidence, profile, vocabulary
-from dal_wild.tables.cells import word_set
-from dal_wild.tables.outliers import far_values
-from dal_wild.tables.roles import RULES, InDoubt
+from dal_wild.space.schema_file import from_arguments
+from dal_wild.tables.notes import far_values
+from dal_wild.tables.roles import InDoubt, doubts_in, propose_roles
 from dal_wild.tables.settings import read_settings_of
 from dal_wild.tables.setup import start_runs
+from dal_wild.tables.typed import Table
 
 N = 24
 RNG = np.random.default_rng(0)
@@ -34,21 +34,23 @@ def lab_table(before=None, after=None, drag=DRAG):
     return pd.DataFrame({"speed": SPEED, "angle": ANGLE, **(before or {}), "drag": drag, **(after or {})})
 
 
-def asked(runs, targets=("drag",), **options):
+def question(runs, targets=("drag",), **options):
     with pytest.raises(InDoubt, match="Say what") as caught:
         start_runs(targets, data=runs, **options)
-    return list(caught.value.doubts)
+    return caught.value
+
+
+def asked(runs, targets=("drag",), **options):
+    return list(doubts_in(question(runs, targets, **options).roles))
 
 
 INPUTS = {
     "design": cycle("A", "B", "C"),
     "mix": EVEN,
-    "NO": SHUFFLED * 17 + 30,
     "operator_speed": EVEN,
     "dilution": cycle("1:10", "1:20", "1:50"),
     "blend": cycle("10/10/80", "11/12/77", "12/11/77"),
-    "temperature": range(20, 20 + N),
-    "layers": SHUFFLED + 1,
+    "layers": cycle(1, 2, 3, 4, 5, 6),
     "ligand": cycle("tris(2-methylphenyl)phosphine", "tri-tert-butylphosphonium tetrafluoroborate"),
     "additive": cycle("tin", None, "zinc"),
     "primer": cycle("yes", None),
@@ -67,52 +69,41 @@ INPUTS = {
     "ionic strength": EVEN,
     "cooled": cycle(True, False),
     "catalyst": cycle("A1", "A2", "A3", "B1", "B2", "B3"),
+    "cross link": cycle("low", "mid", "high"),
+    "fraction modified": EVEN,
+    "ID": EVEN,
 }
 BOOKKEEPING = {
     "No": range(1, N + 1),
-    "No.": SHUFFLED * 7 + 3,
-    "counter": SHUFFLED + 101,
-    "Sample ID": np.arange(N) * 17,
-    "Run": [1 + row % 12 for row in range(N)],
+    "Sample ID": 70_412 + np.arange(N) * 17,
+    "Run": SHUFFLED + 1,
     "Exp. No.": [row + row // 5 for row in range(N)],
     "Unnamed: 0": range(N),
-    "Mix": range(1, N + 1),
-    "tag": [f"A-{row}" for row in range(N)],
-    "Kennung": [f"2026_KX_{row:03}" for row in range(N)],
+    "sample": [f"A-{row}" for row in range(N)],
     "when": pd.date_range("2026-01-01", periods=N),
     "made": [f"{1 + row}/3/26" for row in range(N)],
-    "Test date": 46000 + np.arange(N) // 8,
+    "Test date": 46001 + np.arange(N) // 8,
     "day": 20260301 + np.arange(N) // 8,
-    "time": 1_770_000_000 + np.arange(N) * 977,
-    "start": [f"{8 + row // 3}:15" for row in range(N)],
-    "Notes": cycle("ok", "rerun"),
-    "seen": ["smoke", *[None] * (N - 1)],
-    "what happened": [f"the needle was bent {row} times" for row in range(N)],
-    "operator": cycle("AB", "CD"),
-    "replicate": cycle(1, 2, 3),
-    "drag_sd": EVEN,
-    "Std. dev. of drag": EVEN,
-    "drag (SD)": EVEN,
+    "start": [f"{8 + row // 3}:{row % 3}5" for row in range(N)],
+    "Notes": ["smoke", "rerun", "rerun", *[None] * (N - 3)],
     "nothing": [None] * N,
-    "vial": [f"{'ABC'[row % 3]}{1 + row // 8}" for row in np.argsort(np.argsort(DRAG))],  # the results depend on it
+    "well": [f"{'ABC'[row % 3]}{1 + row // 3}" for row in np.argsort(np.argsort(DRAG))],
 }
-DOUBTFUL = {
-    "n": [row + row // 5 for row in range(1, N + 1)],
-    "k": range(1, N + 1),
-    "ID": EVEN,
-    "test": cycle("tensile", "bending"),
-    "batch": cycle(16, 32, 64),
-    "block": cycle(1, 2),
-    "machine id": cycle("M1", "M2"),
-    "logged": 46000 + SHUFFLED,
-    "time": [f"{8 + row // 3}:15" for row in range(N)],
-    "emulsifier": [letter * 3 for letter in "abcdefghijklmnopqrstuvwx"],
-    "operator": np.where(np.median(DRAG) < DRAG, "AB", "CD"),
-    "lift": EVEN,
-    "spot": cycle("A1", "A2", "A3", "B1", "B2", "B3"),
-    "drag_max": EVEN,
-    "viscosity": EVEN,
-    "Cm": (SPEED + 2 * ANGLE + EVEN).round(2),
+DOUBTFUL = {  # with the role that is proposed
+    "k": (range(1, N + 1), "ignore"),
+    "Kennung": ([f"2026_KX_{row:03}" for row in range(N)], "ignore"),
+    "what happened": ([f"the needle was bent {row} times" for row in range(N)], "ignore"),
+    "seen": (["smoke", *[None] * (N - 1)], "ignore"),
+    "logged": (1_770_000_000 + np.arange(N) * 977, "ignore"),
+    "time": ([f"{8 + row // 3}:{row % 3}5" for row in range(N)], "ignore"),
+    "batch": (cycle(16, 32, 64), "ignore"),
+    "replicate": (cycle(1, 2, 3), "ignore"),
+    "machine id": (cycle("M1", "M2"), "ignore"),
+    "operator": (np.where(np.median(DRAG) < DRAG, "AB", "CD"), "ignore"),
+    "emulsifier": ([letter * 3 for letter in "abcdefghijklmnopqrstuvwx"], "input"),
+    "conversion": (EVEN, "ignore"),
+    "Cm": ((SPEED + 2 * ANGLE + EVEN).round(2), "ignore"),
+    "wear": ((SPEED / 50) ** 6 * (1 + ANGLE / 10) ** 6, "ignore"),  # the target on another scale
 }
 
 
@@ -131,26 +122,117 @@ def test_bookkeeping_is_left_out_and_said_to_be(name, side):
 
 @pytest.mark.parametrize("name", DOUBTFUL)
 def test_a_doubtful_column_is_asked_about_and_a_flag_settles_it(name):
-    runs = lab_table({name: DOUBTFUL[name]})
-    assert asked(runs) == [name]
+    values, role = DOUBTFUL[name]
+    runs = lab_table({name: values})
+    assert {name: proposal.role for name, proposal in doubts_in(question(runs).roles).items()} == {name: role}
     assert start_runs(["drag"], data=runs, ignore=[name]).left_out == {name: "ignored"}
     assert name in start_runs(["drag"], data=runs, inputs=[name]).space.given_names
 
 
-def test_the_rules_name_only_evidence_that_can_be_found():
-    source = "".join(map(inspect.getsource, (vocabulary, profile, evidence)))
-    lists = [words for rule in RULES for words in (rule.unless, *rule.accepted.values()) if isinstance(words, str)]
-    assert not {word for words in lists for word in word_set(words) if f'"{word}"' not in source}
+ALL_VALUES = [*INPUTS.values(), *BOOKKEEPING.values(), *(values for values, _ in DOUBTFUL.values())]
 
 
-def test_one_question_whose_answers_work_as_printed():
-    runs = lab_table({"k": DOUBTFUL["k"]}, {"Flow (cm)": EVEN, "colour": cycle("red", "brown")})
-    assert asked(runs) == ["k", "Flow (cm)", "colour"]
-    with pytest.raises(ValueError) as caught:
-        start_runs(["drag"], data=runs)
-    *_, flags, _, toml = str(caught.value).splitlines()
-    assert start_runs(["drag"], data=runs, ignore=shlex.split(flags)[1::2]).space.given_names == ["speed", "angle"]
-    assert start_runs(["drag"], tomllib.loads(toml), runs).space.given_names == ["speed", "angle"]
+@settings(max_examples=60)
+@given(st.sampled_from(ALL_VALUES), st.sampled_from([*INPUTS, *BOOKKEEPING, *DOUBTFUL]), st.booleans())
+def test_no_name_changes_a_role_in_silence(values, name, is_last):
+    def role_as(name):
+        runs = lab_table(**{"after" if is_last else "before": {name: values}})
+        return propose_roles(Table.from_frame("runs", runs), from_arguments("drag"))[name]
+
+    named, nameless = role_as(name), role_as("q")
+    assert named.doubt or nameless.doubt or named.role == nameless.role
+
+
+def test_an_operator_who_matters_is_proposed_as_an_input():
+    who = np.array(cycle("AB", "CD"))
+    proposal = question(lab_table({"operator": who}, drag=DRAG + 80 * (who == "AB"))).roles["operator"]
+    assert (proposal.role, proposal.doubt) == ("input", True)
+
+
+def test_a_week_goes_with_its_date_although_the_weeks_differ():
+    week = np.arange(N) // 6
+    runs = lab_table({"made": pd.Timestamp("2026-03-02") + pd.to_timedelta(7 * week, "D")}, drag=DRAG - 40 * week)
+    assert list(start_runs(["drag"], data=runs.assign(batch=[f"W{one}" for one in week])).left_out) == ["made", "batch"]
+    runs.insert(0, "solvent", np.array(["water", "oil", "ether", "glycol"])[week])
+    assert question(runs).answer.named_inputs == ("solvent",)
+
+
+def solar_cells(copies):
+    """The voltage, the current and the fill factor were measured, and the efficiency is their product."""
+    rng, count = np.random.default_rng(1), 36 // copies
+    made = {"Anneal": rng.integers(90, 160, count), "Speed": rng.integers(10, 50, count)}
+    cells = pd.DataFrame({name: values.repeat(copies) for name, values in made.items()})
+    cells["Voc"] = (1.1 - ((cells["Anneal"] - 120) / 100) ** 2 + rng.normal(0, 0.03, 36)).round(3)
+    cells["Jsc"] = (24 - cells["Speed"] / 6 + rng.normal(0, 1.2, 36)).round(2)
+    cells["FF"] = rng.uniform(0.63, 0.78, 36).round(2)
+    return cells.assign(PCE=cells.eval("Voc * Jsc * FF").round(2))
+
+
+@pytest.mark.parametrize("copies", [1, 2, 3])
+@pytest.mark.parametrize("order", [1, -1], ids=["results last", "results first"])
+def test_measurements_that_stand_among_the_settings_are_found(copies, order):
+    assert sorted(asked(solar_cells(copies).iloc[:, ::order], ["PCE"])) == ["FF", "Jsc", "Voc"]
+
+
+def test_the_number_of_a_condition_is_no_input():
+    cells = solar_cells(3)
+    cells.insert(0, "Condition", np.arange(41, 53).repeat(3))
+    assert question(cells, ["PCE"]).answer.named_ignore == ("Condition", "Voc", "Jsc", "FF")
+
+
+def test_a_timing_in_front_of_the_settings_is_asked_about():
+    depth, trees = np.array(cycle(2, 4, 6)), np.array(cycle(50, 100, 150, 200))
+    runs = pd.DataFrame(
+        {"took": (depth + trees / 10 + EVEN / 9).round(2), "depth": depth, "trees": trees, "drag": DRAG}
+    )
+    assert asked(runs) == ["took"]
+
+
+def test_the_reasons_for_failures_are_not_a_result():
+    runs = lab_table(after={"error": ["solver diverged"] * 3 + [None] * (N - 3)}, drag=["failed"] * 3 + [*DRAG[3:]])
+    assert start_runs(["drag"], data=runs).left_out == {"error": "how the runs went"}
+
+
+def test_independent_inputs_seldom_raise_a_doubt():
+    kinds = [
+        lambda rng, n: rng.uniform(1, 9, n).round(2),
+        lambda rng, n: rng.integers(20, 90, n),
+        lambda rng, n: rng.choice([0.5, 1, 2], n),
+    ]
+    asked_about = 0
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        x = np.column_stack([kinds[kind](rng, 8 + seed // 3) for kind in rng.integers(0, 3, rng.integers(2, 6))])
+        y = x / x.max(axis=0) @ rng.exponential(size=x.shape[1]) ** 2 + rng.normal(0, seed % 2 / 10, len(x))
+        runs = pd.DataFrame(x, columns=list("abcde")[: x.shape[1]]).assign(y=y)
+        asked_about += bool(doubts_in(propose_roles(Table.from_frame("runs", runs), from_arguments("y"))))
+    assert asked_about <= 5
+
+
+def test_one_question_shows_every_column_and_its_answers_work_as_printed():
+    runs = lab_table({"k": range(N)}, {"Flow (cm)": EVEN, "-colour": cycle("red", "brown")}, [*DRAG[2:], -999, -999])
+    asking = question(runs)
+    _, *lines, _, python, _, flags = str(asking).splitlines()
+    assert [line.split()[:2] for line in lines[:3]] == [["speed", "input"], ["angle", "input"], ["?", "k"]]
+    assert len(lines) == runs.shape[1]
+    assert shlex.split(flags) == ["--ignore", "k", "--ignore", "Flow (cm)", "--ignore=-colour", "--failed=-999"]
+    started = eval(f"start_runs(['drag'], data=runs, {python.partition(' with ')[2].rstrip('.')})")
+    assert (started.space.given_names, started.failed.sum()) == (["speed", "angle"], 2)
+
+
+def test_without_a_target_the_last_number_is_proposed():
+    assert question(lab_table(after={"notes": None}), []).flags == ["--target", "drag"]
+
+
+def test_columns_may_share_a_name_unless_they_are_used():
+    runs = pd.concat([lab_table(after={"Predicted": EVEN}), pd.Series(EVEN, name="predicted")], axis=1)
+    assert start_runs(["drag"], data=runs, ignore=["Predicted"]).space.given_names == ["speed", "angle"]
+    assert len(start_runs(["drag"], {"speed": [0, 90]}, runs).left_out) == 3
+    for options in ({}, {"inputs": ["Predicted"]}, {"space": {"predicted": [0, 9]}}):
+        with pytest.raises(ValueError, match="two columns called 'Predicted'"):
+            start_runs(["drag"], data=runs, **options)
+    with pytest.raises(ValueError, match="two columns called 'Predicted'"):
+        start_runs(["Predicted"], {"speed": [0, 90]}, runs)
 
 
 def test_consecutive_settings_are_an_input_if_the_result_follows_them():
@@ -176,7 +258,7 @@ def test_an_exact_name_wins_over_a_pattern():
             ["r1"],
             {"r2": "ignored"},
         )
-        assert start_runs(["r1"], started.spec, runs).left_out == {"r2": "ignored"}
+        assert start_runs(["r1"], started.schema, runs).left_out == {"r2": "ignored"}
     assert start_runs(["r*"], data=runs, inputs=["r0"], ignore=["r2"]).targets == ["r1"]
     assert start_runs(["r1"], data=runs, inputs=["*"], ignore=["r2"]).space.given_names == ["x1", "x2", "r0"]
     for both in ({"ignore": ["r1"]}, {"inputs": ["r1"]}, {"ignore": ["x1"], "inputs": ["x1"]}):
@@ -187,7 +269,6 @@ def test_an_exact_name_wins_over_a_pattern():
 def test_a_freely_varying_column_after_a_design_is_asked_about():
     design = pd.DataFrame({"A": cycle(-1, 0, 1), "B": cycle(-1, 1), "Kz": EVEN, "drag": DRAG})
     assert asked(design) == ["Kz"]
-    assert not start_runs(["drag"], data=design.rename(columns={"Kz": "load"})).left_out
 
 
 def test_the_rest_of_a_mixture_is_not_a_result():
@@ -220,7 +301,7 @@ def test_a_designs_export_and_a_simulators_outputs():
 def test_standard_errors_are_found_or_declared():
     assert np.array_equal(start_runs(["drag"], data=lab_table(after={"drag_se": EVEN})).y_std[:, 0], EVEN)
     runs = lab_table(after={"drag_sd": EVEN})
-    assert start_runs(["drag"], data=runs).y_std is None
+    assert start_runs(["drag"], data=runs, ignore=asked(runs)).y_std is None
     space = {"targets": {"drag": {"standard_error": "drag_sd"}}}
     assert np.array_equal(start_runs(["drag*"], space, runs).y_std, EVEN[:, None])
     with pytest.raises(ValueError, match="no column 'drag_sd'"):
@@ -237,11 +318,14 @@ def test_a_category_is_the_same_however_it_is_typed():
 
 
 def test_a_pool_shows_what_its_columns_are():
-    pool = lab_table({"item": range(N), "gas": cycle("Ar", "N2")}).drop(columns="drag")
+    pool = lab_table({"No": range(N), "gas": cycle("Ar", "N2")}).drop(columns="drag")
     runs = pool[pool["gas"] == "Ar"].assign(drag=1.0)
     started = start_runs(["drag"], data=runs, pool=pool)
-    assert (started.space.given_names, started.left_out) == (["speed", "angle", "gas"], {"item": "row numbers"})
-    assert start_runs(["drag"], data=runs.drop(columns="item")).constants == {"gas": "Ar"}
+    assert (started.space.given_names, started.left_out) == (
+        ["speed", "angle", "gas"],
+        {"No": "numbers that count the rows"},
+    )
+    assert start_runs(["drag"], data=runs.drop(columns="No")).constants == {"gas": "Ar"}
 
 
 def test_a_far_setting_is_named_and_does_not_stretch_the_space():
@@ -286,7 +370,7 @@ def test_real_tables(uci_data):
     building = start_runs(["Y?"], data=folder / "ENB2012_data.xlsx")
     assert (len(building.y), len(building.space.columns), building.targets) == (768, 8, ["Y1", "Y2"])
     slump = start_runs(["slump*", "flow*", "compressive*"], data=folder / "slump_test.data")
-    assert (slump.x.shape, slump.left_out) == ((103, 7), {"%No": "row numbers"})
+    assert (slump.x.shape, slump.left_out) == ((103, 7), {"%No": "numbers that count the rows"})
     for target in slump.targets:
         assert asked(folder / "slump_test.data", [target]) == [name for name in slump.wanted if name != target]
     for name, target, inputs in [("AgNP", "loss", 5), ("barrel", "toughness", 4), ("Perovskite", "Instab*", 3)]:
