@@ -23,10 +23,9 @@ from ..errors import InputError
 from ..jit import HAS_NUMBA
 from .device import DEVICES, get_device
 from .nn import compiled, training
-from .nn.gaps import fill_gaps
 from .nn.layers import Activation, BatchNorm, Dense, Dropout, Layer, Upsample, Waves, with_ones
 from .nn.network import Network, gradient_factors
-from .nn.outputs import Outputs, carry_over, fit_outputs
+from .nn.outputs import Outputs, carry_over, fill_gaps, fit_outputs
 from dal_wild.learner.nn.recipe import (
     HIDDEN_GAIN,
     NOTHING,
@@ -100,7 +99,7 @@ class Ensemble(NetworkRegressor):
     _input_scale = UNIT_VARIANCE
     fits_: int  # the number of fits since the last cold start
     shape_: tuple[object, ...]  # what a warm start must keep
-    axes_: compiled.Axes | None = None  # those of SOAP in the last compiled round
+    axes_: compiled.Axes | None = None  # SOAP's axes from the last compiled round
 
     def __init__(
         self,
@@ -176,7 +175,7 @@ class Ensemble(NetworkRegressor):
         if warm and shape != self.shape_:
             raise InputError(f"A warm start needs the same number of outputs and the same {', '.join(_ARCHITECTURE)}.")
 
-        done = self.fits_ if warm else 0
+        done = self.fits_ if warm else 0  # the number of earlier rounds
         self.fits_ = 0  # a fit that fails leaves no model to predict with
         self.shape_ = shape
         self.flat_ = labels.ndim == 1
@@ -213,7 +212,8 @@ class Ensemble(NetworkRegressor):
         if self.architecture_ is None or inputs.requires_grad:
             return self.network_.trace(inputs)[-1]
         without_dropout = self.architecture_._replace(dropout=0.0)
-        return torch.from_numpy(compiled.predict(without_dropout, self.network_.weights.numpy(), inputs[0].T.numpy()))
+        z = compiled.predict(without_dropout, self.network_.weights.numpy(), inputs[0].T.numpy())
+        return torch.from_numpy(z)
 
     def hidden_features(self, inputs: Tensor) -> list[Tensor]:
         return self.network_.hidden(inputs)
@@ -238,7 +238,8 @@ class Ensemble(NetworkRegressor):
         if self.architecture_ is None:
             return torch.cat([self.network_.trace(inputs, "sample")[-1] for _ in range(passes)])
         weights = np.tile(self.network_.weights.numpy(), (passes, 1))
-        return torch.from_numpy(compiled.predict(self.architecture_, weights, inputs[0].T.numpy(), mask_seed(rng)))
+        z = compiled.predict(self.architecture_, weights, inputs[0].T.numpy(), mask_seed(rng))
+        return torch.from_numpy(z)
 
     def single(self, seed: int) -> "Ensemble":
         return clone(self).set_params(members=1, warm_start=True, random_state=seed)
@@ -259,7 +260,8 @@ class Ensemble(NetworkRegressor):
         self, x: Array, targets: Array, measured: NDArray[np.bool_], done: int, rng: np.random.Generator
     ) -> None:
         "Train for one round on the `targets` that were `measured`, after `done` earlier rounds."
-        train_round(self, training_data(self._standardise(x), targets, measured, self.outputs_), done, rng)
+        data = training_data(self._standardise(x), targets, measured, self.outputs_)
+        train_round(self, data, done, rng)
 
     def _rows_to_predict(self) -> int:
         return CPU_BLOCK if self.architecture_ is None else COMPILED_BLOCK
@@ -348,10 +350,13 @@ def for_each_member(network: Network, rows: Array) -> Tensor:
 def compiled_architecture(model: Ensemble) -> compiled.Architecture | None:
     "The networks of `model` as compiled code takes them, or None if it does not."
     network = model.network_
-    plain = not model.batch_norm and model.head != "convolutional"
-    if not (HAS_NUMBA and plain and network.device.type == "cpu" and model.weight_count() < SMALL_NETWORK):
+    only_dense = not model.batch_norm and model.head != "convolutional"
+    on_cpu = network.device.type == "cpu"
+    small = model.weight_count() < SMALL_NETWORK
+    if not (HAS_NUMBA and only_dense and on_cpu and small):
         return None
-    widths = np.array([network.shapes[0][0] - 1, *model.hidden, model.outputs_.rank], np.int64)
+    inputs = network.shapes[0][0] - 1  # the first layer's weight has one more row, for the bias
+    widths = np.array([inputs, *model.hidden, model.outputs_.rank], np.int64)
     return compiled.Architecture(widths, bool(model.frequency), model.activation == "relu", float(model.dropout))
 
 
@@ -364,12 +369,17 @@ def optimiser_for(model: Ensemble, rows: int, done: int) -> Optimiser:
     "The settings of a round on that many `rows`, after `done` earlier rounds."
     steps = model.warm_steps if done else model.steps
     rate = float(model.learning_rate)
-    rates = np.full(steps, rate) if model.schedule == "plateau" else linear_rates(rate / (1 + done) ** 0.5, steps)
+    if model.schedule == "plateau":
+        rates = np.full(steps, rate)  # training lowers it for each member on its own
+    else:
+        peak = rate / (1 + done) ** 0.5
+        rates = linear_rates(peak, steps)
     beta1, beta2 = map(float, model.betas)
-    return Optimiser(rates, (beta1, beta2), model.optimiser == "soap", float(model.weight_decay + model.prior / rows))
+    weight_decay = float(model.weight_decay + model.prior / rows)
+    return Optimiser(rates, (beta1, beta2), soap=model.optimiser == "soap", weight_decay=weight_decay)
 
 # %% ../../nbs/learner/ensemble.ipynb #adf68e2d
-DIVERGED = 100  # a training error this many times the labels' variance is no slow start, but a blow-up
+DIVERGED = 100  # times the labels' variance; a network that has merely learned nothing has an error of about 1
 
 
 def check_divergence(model: Ensemble, x: Array, y: Array) -> None:
@@ -394,7 +404,8 @@ def train_round(model: Ensemble, data: Labelled, done: int, rng: np.random.Gener
         axes = model.axes_ if done else None
         weights = model.network_.weights.numpy()
         model.axes_ = compiled.train(model.architecture_, weights, data, batches, optimiser, mask_seed(rng), axes)
-    check_divergence(model, data.x[batches[0, 0]], data.y[batches[0, 0]])
+    first_batch = batches[0, 0]
+    check_divergence(model, data.x[first_batch], data.y[first_batch])
 
 # %% ../../nbs/learner/ensemble.ipynb #b18a4fa5
 def follow_outputs(model: Ensemble, y: Array, rng: np.random.Generator) -> None:
@@ -404,4 +415,5 @@ def follow_outputs(model: Ensemble, y: Array, rng: np.random.Generator) -> None:
     old = model.outputs_
     model.outputs_ = fit_outputs(y, most_coordinates(model), rng, old)
     last = model.network_.layer_weights()[-1]
-    last.copy_(last.new_tensor(np.ascontiguousarray(carry_over(last.double().cpu().numpy(), old, model.outputs_))))
+    rewritten = carry_over(last.double().cpu().numpy(), old, model.outputs_)
+    last.copy_(last.new_tensor(np.ascontiguousarray(rewritten)))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Factors', 'SMOOTHING', 'EPSILON', 'Axes', 'BLOCK', 'Architecture', 'cut', 'with_bias', 'matrices', 'Trace',
            'empty_trace', 'forward', 'backward', 'weight_gradients', 'multiply', 'gather', 'loss_gradient',
-           'trace_members', 'trace_factors', 'add_penalty', 'add_scaled', 'adam', 'turn', 'transposed',
+           'trace_members', 'trace_factors', 'add_penalty', 'add_scaled', 'adam', 'rotate', 'transposed',
            'principal_axes', 'soap_axes', 'train_member', 'side_by_side', 'train', 'predict_blocks', 'predict']
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #d10f0e1f
@@ -59,7 +59,7 @@ def matrices(flat: Singles, widths: NDArray[np.int64]) -> list[Singles]:
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #336f7497
 class Trace(NamedTuple):
-    "A batch on its way through a network."
+    "The arrays that the forward pass fills and the backward pass reads. Each list has one for each layer."
 
     inputs: list[Singles]  # with a last row of ones
     outputs: list[Singles]  # before the activation; the backward pass replaces them by the loss's gradient there
@@ -68,7 +68,7 @@ class Trace(NamedTuple):
 
 @jit
 def empty_trace(widths: NDArray[np.int64], batch: int, like: Singles) -> Trace:
-    "Room for a batch of that size, in the precision of `like`."
+    "A trace for a batch of that size, in the precision of `like`."
     return Trace(
         [np.ones((width + 1, batch), like.dtype) for width in widths[:-1]],
         [np.empty((width, batch), like.dtype) for width in widths[1:]],
@@ -78,13 +78,16 @@ def empty_trace(widths: NDArray[np.int64], batch: int, like: Singles) -> Trace:
 # %% ../../../nbs/learner/nn/compiled.ipynb #d0c132d5
 @jit
 def forward(architecture: Architecture, weights: list[Singles], trace: Trace, count: int) -> int:
-    "Fill `trace` from its first inputs. `count` decides dropout's masks, and the next unused one is returned."
+    """Fill `trace`, in which only the first layer's inputs need be set.
+
+    `count` is the counter from which dropout draws its masks. Its next unused value is returned.
+    """
     for layer in range(len(weights)):
         np.dot(weights[layer].T, trace.inputs[layer], trace.outputs[layer])
         if layer == len(weights) - 1:
             break
         z = trace.outputs[layer].ravel()
-        value = trace.inputs[layer + 1].ravel()[: len(z)]
+        value = trace.inputs[layer + 1].ravel()[: len(z)]  # all but the row of ones
         slope = trace.slopes[layer].ravel()
         if layer == 0 and architecture.sinusoidal:
             sine(z, value, slope)
@@ -114,6 +117,7 @@ def weight_gradients(trace: Trace, gradients: list[Singles]) -> None:
 
 @jit
 def multiply(values: Singles, factors: Singles) -> None:
+    "Multiply the flat `values` by the `factors`, in place."
     for i in range(len(values)):
         values[i] *= factors[i]
 
@@ -131,7 +135,8 @@ def loss_gradient(data: Labelled, rows: NDArray[np.int32], outputs: Singles) -> 
     "Replace the network's `outputs` at those `rows` by the loss's gradient."
     labels = np.empty_like(outputs)
     gather(data.y, rows, labels)
-    errors, wanted = outputs.ravel(), labels.ravel()
+    errors = outputs.ravel()  # a view, so writing to it changes `outputs`
+    wanted = labels.ravel()
     scale = float32(2 / len(errors))
     for i in range(len(errors)):
         errors[i] = scale * (errors[i] - wanted[i])
@@ -139,10 +144,10 @@ def loss_gradient(data: Labelled, rows: NDArray[np.int32], outputs: Singles) -> 
         weights = np.empty((data.weights.shape[1], len(rows)), outputs.dtype)
         gather(data.weights, rows, weights)
         if data.basis.size:
-            in_full = np.empty_like(weights)
-            np.dot(data.basis, outputs, in_full)
-            multiply(in_full.ravel(), weights.ravel())
-            np.dot(data.basis.T, in_full, outputs)
+            in_outputs = np.empty_like(weights)
+            np.dot(data.basis, outputs, in_outputs)
+            multiply(in_outputs.ravel(), weights.ravel())
+            np.dot(data.basis.T, in_outputs, outputs)
         else:
             multiply(errors, weights.ravel())
 
@@ -151,14 +156,14 @@ def loss_gradient(data: Labelled, rows: NDArray[np.int32], outputs: Singles) -> 
 def trace_members(
     architecture: Architecture,
     weights: Singles,
-    inputs: Singles,  # a row for each member, with its layers' a; the first is given
-    gradients: Singles,  # the same for d
+    inputs: Singles,  # a row for each member, with each layer's a in turn; the first layer's must be set
+    gradients: Singles,  # a row for each member, to be filled with each layer's d in turn
     directions: Singles,  # (members, outputs, n), or empty for the gradient of the loss at `rows` of `data`
     data: Labelled,
     rows: NDArray[np.int32],  # (members, n)
     count: int,
 ) -> None:
-    "Run each member forward and backward, and keep what every layer saw."
+    "Run each member forward and backward, and write every layer's factors to `inputs` and `gradients`."
     widths = architecture.widths
     columns = np.empty_like(widths)
     columns.fill(rows.shape[1])
@@ -195,7 +200,7 @@ def trace_factors(
     output_ends = np.cumsum(architecture.widths[1:])
     inputs = np.empty((members, input_ends[-1], n), weights.dtype)
     inputs[:, :width] = x
-    inputs[:, input_ends - 1] = 1
+    inputs[:, input_ends - 1] = 1  # each layer's last input carries its bias
     gradients = np.empty((members, output_ends[-1], n), weights.dtype)
 
     nothing = NOTHING.astype(weights.dtype)
@@ -214,13 +219,14 @@ def trace_factors(
     return list(zip(a, d, strict=True))
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #8fb61cb1
-SMOOTHING = 0.01  # keeps that penalty's gradient finite for an input that is switched off
+SMOOTHING = 0.01  # added to each length, so that an input that is switched off causes no division by zero
 
 
 @jit
 def add_penalty(weights: list[Singles], gradients: list[Singles], optimiser: Optimiser) -> None:
     "Add the penalty's gradient to the loss's."
     for layer in range(len(weights)):
+        # With the group lasso, the biases in the last row are not penalised.
         penalised = weights[layer][:-1] if optimiser.sparsity else weights[layer]
         add_scaled(gradients[layer].ravel(), float32(optimiser.weight_decay), penalised.ravel())
     if optimiser.sparsity:
@@ -228,12 +234,13 @@ def add_penalty(weights: list[Singles], gradients: list[Singles], optimiser: Opt
             squares = 0.0
             for weight in weights[0][row]:
                 squares += weight * weight
-            pull = optimiser.sparsity / (np.sqrt(squares) + SMOOTHING)
-            add_scaled(gradients[0][row], float32(pull), weights[0][row])
+            strength = optimiser.sparsity / (np.sqrt(squares) + SMOOTHING)
+            add_scaled(gradients[0][row], float32(strength), weights[0][row])
 
 
 @jit
 def add_scaled(total: Singles, factor: float32, values: Singles) -> None:
+    "Add `factor` times the flat `values` to `total`, in place."
     for i in range(len(values)):
         total[i] += factor * values[i]
 
@@ -246,26 +253,27 @@ def adam(gradient: Singles, mean: Singles, square: Singles, optimiser: Optimiser
     "Update the running `mean` and `square`, and replace `gradient` by the amount to subtract from the weights."
     beta1, beta2 = optimiser.betas
     rate = float32(optimiser.rates[step] / (1 - beta1 ** (step + 1)))
-    unbias = float32(1 / (1 - beta2 ** (step + 1)))
+    square_correction = float32(1 / (1 - beta2 ** (step + 1)))
     for i in range(len(gradient)):
         g = gradient[i]
         m = mean[i] + float32(1 - beta1) * (g - mean[i])
         v = square[i] + float32(1 - beta2) * (g * g - square[i])
-        mean[i], square[i] = m, v
-        gradient[i] = rate * m / (np.sqrt(unbias * v) + EPSILON)
+        mean[i] = m
+        square[i] = v
+        gradient[i] = rate * m / (np.sqrt(square_correction * v) + EPSILON)
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #02ff2bcc
 @jit
-def turn(gradients: list[Singles], left: list[Singles], right: list[Singles], room: list[Singles]) -> None:
+def rotate(gradients: list[Singles], left: list[Singles], right: list[Singles], scratch: list[Singles]) -> None:
     "Replace each layer's gradient G by left · G · right."
     for layer in range(len(gradients)):
-        np.dot(left[layer], gradients[layer], room[layer])
-        np.dot(room[layer], right[layer], gradients[layer])
+        np.dot(left[layer], gradients[layer], scratch[layer])
+        np.dot(scratch[layer], right[layer], gradients[layer])
 
 
 @jit
 def transposed(axes: list[Singles]) -> list[Singles]:
-    "Copies of the transposes, with which a small product is faster than with a view."
+    "The transposes, as copies: a small matrix product is faster with a copy than with a view."
     return [matrix.T.copy() for matrix in axes]
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #5a2e9935
@@ -274,7 +282,7 @@ Axes = list[tuple[Singles, Singles]]  # L and R of each layer, with a first axis
 
 def principal_axes(values: Singles, earlier: Singles | None) -> Singles:
     "For each member, the eigenvectors of the second moments of `values` (members, features, batch), largest first."
-    double = values.astype(np.float64)  # the weak axes are lost in single precision
+    double = values.astype(np.float64)  # single precision would lose the axes with small eigenvalues
     moments = double @ double.mT
     if earlier is None or earlier.shape != moments.shape:
         axes = np.linalg.eigh(moments).eigenvectors[:, :, ::-1]
@@ -300,7 +308,7 @@ def train_member(
     batches: Batches,
     optimiser: Optimiser,
     flat_left: Singles,  # each layer's L, one after the other
-    flat_right: Singles,
+    flat_right: Singles,  # each layer's R
     count: int,
 ) -> int:
     "Take one gradient step for each row of `batches`. The weights in `flat` change in place."
@@ -310,7 +318,7 @@ def train_member(
     square = np.zeros_like(flat)
     weights = matrices(flat, widths)
     gradients = matrices(gradient, widths)
-    room = matrices(np.zeros_like(flat), widths)
+    scratch = matrices(np.zeros_like(flat), widths)
     trace = empty_trace(widths, batches.shape[1], flat)
     if optimiser.soap:
         left = cut(flat_left, with_bias(widths), with_bias(widths))
@@ -325,10 +333,10 @@ def train_member(
         weight_gradients(trace, gradients)
         add_penalty(weights, gradients, optimiser)
         if optimiser.soap:
-            turn(gradients, left_transposed, right, room)
+            rotate(gradients, left_transposed, right, scratch)
         adam(gradient, mean, square, optimiser, step)
         if optimiser.soap:
-            turn(gradients, left, right_transposed, room)
+            rotate(gradients, left, right_transposed, scratch)
         add_scaled(flat, -ONE, gradient)
     return count
 
@@ -349,13 +357,16 @@ def train(
 ) -> Axes | None:
     "Train each member in turn, and return SOAP's axes. `weights` change in place."
     data = Labelled(*(np.require(part, weights.dtype, ["C", "W"]) for part in data))
-    left = right = np.empty((len(weights), 0), weights.dtype)
     if optimiser.soap:
         first_batches = np.array(batches[:, 0], order="C")
         x = data.x[first_batches].mT
-        axes = soap_axes(trace_factors(architecture, weights, x, data=data, rows=first_batches, seed=seed), axes)
+        factors = trace_factors(architecture, weights, x, data=data, rows=first_batches, seed=seed)
+        axes = soap_axes(factors, axes)
         left = side_by_side([layer[0] for layer in axes])
         right = side_by_side([layer[1] for layer in axes])
+    else:  # Adam has no axes, but the compiled function always takes arrays
+        left = np.empty((len(weights), 0), weights.dtype)
+        right = left
     count = seed
     for member, flat in enumerate(weights):
         own_batches = np.array(batches[member], order="C")
@@ -363,7 +374,7 @@ def train(
     return axes
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #fc764b3b
-BLOCK = 128
+BLOCK = 128  # points at once: more would save calls, and fewer keep the trace small enough for the cache
 
 
 @cached_jit
@@ -383,7 +394,8 @@ def predict_blocks(architecture: Architecture, weights: Singles, x: Singles, cou
 def predict(architecture: Architecture, weights: Singles, x: ArrayLike, seed: int = 0) -> Singles:
     "The outputs (members, outputs, n) at `x` (n, inputs). Dropout is on if the architecture has any."
     x = np.require(x, weights.dtype, ["C", "W"])
-    members, outputs = len(weights), architecture.widths[-1]
+    members = len(weights)
+    outputs = architecture.widths[-1]
     out = np.empty((math.ceil(len(x) / BLOCK), members, outputs, BLOCK), weights.dtype)
     predict_blocks(architecture, weights, x, seed, out)
     return out.transpose(1, 2, 0, 3).reshape(members, outputs, -1)[:, :, : len(x)]

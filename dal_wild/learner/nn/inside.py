@@ -70,8 +70,12 @@ def _layer_inputs(module: nn.Module, x: Tensor) -> dict[nn.Module, Tensor]:
     seen = {}
 
     def record(layer: nn.Module, values: Tensor) -> Tensor:
-        by_channel = values.movedim(-1, 1) if isinstance(layer, nn.Linear) and values.ndim > 2 else values
-        seen[layer] = by_channel.flatten(2).mean(dim=2) if values.ndim > 2 else values.clone()
+        if values.ndim > 2:
+            # A dense layer has its features on the last axis, and a convolution on the second.
+            by_channel = values.movedim(-1, 1) if isinstance(layer, nn.Linear) else values
+            seen[layer] = by_channel.flatten(2).mean(dim=2)
+        else:
+            seen[layer] = values.clone()
         return values
 
     with hooked(module, record):
@@ -85,7 +89,8 @@ def hidden_features(module: nn.Module, x: Tensor) -> list[Tensor]:
     # A module may move its rows to another axis. A pass of one row shows which layers still have them first.
     rows_first = {layer for layer, values in _layer_inputs(module, x[:1]).items() if len(values) == 1}
     features = _layer_inputs(module, x)
-    return [values for layer, values in features.items() if layer in rows_first and len(values) == len(x)] or [x]
+    usable = [values for layer, values in features.items() if layer in rows_first and len(values) == len(x)]
+    return usable or [x]
 
 # %% ../../../nbs/learner/nn/inside.ipynb #c3ec3655
 LONGEST_GRADIENT = 4093  # m. It is prime, so that it does not line up with a layer's width.
@@ -108,7 +113,7 @@ def shortened(gradient: Tensor) -> Tensor:
 
 # %% ../../../nbs/learner/nn/inside.ipynb #13acaed1
 def row_gradients(module: nn.Module, x: Tensor, directions: Tensor) -> Tensor:
-    "(rows, length): for each row of `x`, the shortened gradient of its outputs along its row of `directions`."
+    "For each row of `x` and of `directions`, the shortened gradient of `outputs · direction`: (rows, length)."
     weights = trainable(module)
 
     def flat(parts: tuple[Tensor, ...]) -> Tensor:

@@ -85,7 +85,7 @@ class BatchNorm(Layer):
     def forward(self, a: Tensor, weight: Tensor, mode: Mode) -> Tensor:
         scale, shift = weight.transpose(0, 1).reshape(2, -1)
         if self.running is None:
-            self.running = torch.zeros_like(scale), torch.ones_like(scale)
+            self.running = (torch.zeros_like(scale), torch.ones_like(scale))
         training = mode == "train" and a.shape[2] > 1  # a single row has no variance
         channels = a.reshape(1, len(scale), -1)
         return functional.batch_norm(channels, *self.running, scale, shift, training).view_as(a)
@@ -132,9 +132,10 @@ class Upsample(Layer):
     STAGES = (Stage(1, 4, 4, 2), Stage(4, 4, 3, 1), Stage(4, 4, 3, 1), Stage(4, 1, 1, 1))
 
     def initial(self, members: int, rng: np.random.Generator) -> Array:
-        parts = [
-            rng.uniform(-1, 1, (members, 1, stage.size)) / np.sqrt(stage.inputs * stage.kernel) for stage in self.STAGES
-        ]
+        parts = []
+        for stage in self.STAGES:
+            fan_in = stage.inputs * stage.kernel
+            parts.append(rng.uniform(-1, 1, (members, 1, stage.size)) / np.sqrt(fan_in))
         return np.concatenate(parts, axis=2)
 
     def forward(self, a: Tensor, weight: Tensor, mode: Mode) -> Tensor:

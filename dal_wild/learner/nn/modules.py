@@ -25,8 +25,7 @@ from ...checks import Array, as_count
 from ...errors import InputError
 from ..device import get_device
 from . import inside
-from .gaps import fill_gaps
-from .outputs import Outputs, fit_outputs
+from .outputs import Outputs, fill_gaps, fit_outputs
 from .recipe import UNIT_VARIANCE, DivergenceError, draw_batches
 from .regressor import NetworkRegressor, check_below, check_positive, computing_for, measured_rows
 from ...space.core import Space
@@ -208,7 +207,8 @@ class ModuleRegressor(Modules):
         with computing_for(self), seeded(rng, device):
             if not done:
                 self.scaler_ = StandardScaler().fit(x)
-                self.outputs_ = fit_outputs(fill_gaps(targets, None, rng), None, rng)
+                filled = fill_gaps(targets, rank=None, rng=rng)
+                self.outputs_ = fit_outputs(filled, rank=None, rng=rng)
                 self.modules_ = fresh_copies(self.module, self.members, self._encode(x), device)
             x = self._encode(x)
             if (outputs := count_outputs(self.modules_[0], x)) != targets.shape[1]:
@@ -224,7 +224,8 @@ class ModuleRegressor(Modules):
         return UNIT_VARIANCE if self.standardise else self.tensor(UNIT_VARIANCE * self.scaler_.scale_)
 
     def single(self, seed: int) -> "ModuleRegressor":
-        return type(self)(**self.get_params(deep=False) | {"members": 1, "random_state": seed})
+        settings = self.get_params(deep=False) | {"members": 1, "random_state": seed}
+        return type(self)(**settings)
 
     def _encode(self, x: Array) -> Array:
         if self.space is not None:
@@ -284,7 +285,8 @@ def train(modules: list[nn.Module], x: Array, y: Array, settings: ModuleRegresso
         module.train(batches.shape[1] > 1)  # batch norm cannot train on a single row
         for batch in batches:
             rows = torch.as_tensor(sample[batch], device=inputs.device)
-            loss = (measured[rows] * (run(module, inputs[rows]) - targets[rows]).square()).mean()
+            errors = run(module, inputs[rows]) - targets[rows]
+            loss = (measured[rows] * errors.square()).mean()
             loss.backward()
             adam.step()
             adam.zero_grad()
@@ -318,7 +320,8 @@ class TrainedModule(Modules):
         self.settings = regressor_of(copy).set_params(standardise=False)
         self.members = self.settings.members
         self.modules_ = [copy] * self.members
-        self.outputs_ = Outputs(np.zeros(count_outputs(self.modules_[0], pool)), 1.0, None)
+        outputs = count_outputs(self.modules_[0], pool)
+        self.outputs_ = Outputs(centre=np.zeros(outputs), scale=1.0, basis=None)  # it predicts in the user's units
         self.flat_ = False
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -326,10 +329,15 @@ class TrainedModule(Modules):
 
     @cached_property
     def _input_scale(self) -> Tensor:
-        return self.tensor(UNIT_VARIANCE * StandardScaler().fit(np.vstack([self.pool, self.x])).scale_)
+        scaler = StandardScaler().fit(np.vstack([self.pool, self.x]))
+        return self.tensor(UNIT_VARIANCE * scaler.scale_)
 
     def mean_coordinates(self, X: ArrayLike) -> Array:
-        return self.apply(torch.no_grad()(lambda block: run(self.modules_[0], block[0].T).T), X).T
+        @torch.no_grad()
+        def own_outputs(block: Tensor) -> Tensor:
+            return run(self.modules_[0], block[0].T).T
+
+        return self.apply(own_outputs, X).T
 
     def coordinates(self, inputs: Tensor) -> Tensor:
         copies = self._bootstrap_copies

@@ -31,7 +31,7 @@ UNIT_VARIANCE = 3**0.5  # a space encodes its inputs in [-1, 1]; times this, uni
 
 
 def wave_weights(members: int, inputs: int, outputs: int, frequency: float, rng: np.random.Generator) -> Array:
-    "Normal frequencies, of that scale for inputs in [-1, 1], and uniform phases."
+    "Weights for a sinusoidal layer. `frequency` is meant for inputs in [-1, 1], before they are scaled to variance 1."
     frequencies = rng.normal(0, frequency / UNIT_VARIANCE, (members, inputs, outputs))
     phases = rng.uniform(-np.pi, np.pi, (members, 1, outputs))
     return np.concatenate([frequencies, phases], axis=1)
@@ -53,7 +53,7 @@ Batches = NDArray[np.int32]  # (members, steps, batch): the rows that each membe
 
 
 def draw_batches(n: int, members: int, steps: int, batch_size: int | None, rng: np.random.Generator) -> Batches:
-    "Batches of `n` rows. No `batch_size` means all rows."
+    "Batches from a table of `n` rows. If `batch_size` is None, each batch has all of them."
     if batch_size is None or batch_size >= n:
         return np.broadcast_to(np.arange(n, dtype=np.int32), (members, steps, n))
     needed = steps * batch_size
@@ -66,10 +66,10 @@ class Optimiser(NamedTuple):
     "The settings of one round."
 
     rates: Array  # the learning rate of each step
-    betas: tuple[float, float]
-    soap: bool
+    betas: tuple[float, float]  # the decay rates of Adam's two running means
+    soap: bool  # whether to use SOAP, or plain Adam
     weight_decay: float = 0.0  # the strength of the penalty ½ w² on each weight
-    sparsity: float = 0.0  # that of a penalty on the length of each input's weights; with it, biases are free
+    sparsity: float = 0.0  # the strength of the group lasso on the inputs; with it, no bias is penalised
 
 # %% ../../../nbs/learner/nn/recipe.ipynb #8c1a4c1e
 WARM_UP = 0.1  # the share of the steps over which the rate rises

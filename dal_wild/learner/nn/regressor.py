@@ -80,7 +80,7 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
     @property
     @abstractmethod
     def _input_scale(self) -> float | Tensor:
-        "The `inputs` over this run from about -1 to 1."
+        "What to divide the `inputs` by, so that they run from about -1 to 1."
 
     @abstractmethod
     def weight_count(self) -> int:

@@ -18,7 +18,11 @@ class Loss:
     "The labelled `data`, on the device of `network`."
 
     def __init__(self, data: Labelled, network: Network) -> None:
-        self.x, self.y, self.weights, self.basis = (network.weights.new_tensor(part) for part in data)
+        on_device = network.weights.new_tensor
+        self.x = on_device(data.x)
+        self.y = on_device(data.y)
+        self.weights = on_device(data.weights)
+        self.basis = on_device(data.basis)
 
     def inputs(self, rows: Tensor) -> Tensor:
         "The inputs of the (members, batch) `rows`: (members, inputs, batch)."
@@ -29,8 +33,8 @@ class Loss:
         errors = outputs.mT - self.y[rows]
         if not self.weights.numel():
             return errors.square().mean(dim=(1, 2))
-        in_full = errors @ self.basis.T if self.basis.numel() else errors
-        return (self.weights[rows] * in_full.square()).sum(dim=(1, 2)) / errors[0].numel()
+        in_outputs = errors @ self.basis.T if self.basis.numel() else errors
+        return (self.weights[rows] * in_outputs.square()).sum(dim=(1, 2)) / errors[0].numel()
 
 # %% ../../../nbs/learner/nn/training.ipynb #7c2e55dd
 def principal_axes(values: Tensor) -> Tensor:
@@ -40,9 +44,11 @@ def principal_axes(values: Tensor) -> Tensor:
 
 
 def soap_axes(network: Network, loss: Loss, rows: Tensor) -> dict[int, tuple[Tensor, Tensor]]:
-    "L and R for each dense layer, by its place, from one batch."
+    "L and R from one batch of `rows`, for the index of each dense layer."
     values = network.trace(loss.inputs(rows).requires_grad_(), "train")
-    gradients = torch.autograd.grad(loss(values[-1], rows).sum(), [values[i + 1] for i in network.dense])
+    total_loss = loss(values[-1], rows).sum()
+    dense_outputs = [values[i + 1] for i in network.dense]
+    gradients = torch.autograd.grad(total_loss, dense_outputs)
     return {
         i: (principal_axes(with_ones(values[i].detach())), principal_axes(d))
         for i, d in zip(network.dense, gradients, strict=True)
@@ -58,10 +64,10 @@ class Plateau:
 
     def __init__(self, weights: list[Tensor]) -> None:
         self.weights = [weight.detach() for weight in weights]  # each (members, rows, columns)
-        self.before = [weight.clone() for weight in self.weights]
+        self.before = [weight.clone() for weight in self.weights]  # the weights before the latest step
         self.share = weights[0].new_ones(len(weights[0]))
-        self.best = torch.full_like(self.share, torch.inf)
-        self.waited = torch.zeros_like(self.share)
+        self.best = torch.full_like(self.share, torch.inf)  # each member's loss when it last improved
+        self.waited = torch.zeros_like(self.share)  # the steps since then, or since its share last fell
 
     def step(self, losses: Tensor) -> None:
         "Shorten the step that the weights have just taken, and set the next one's share from its `losses`."
@@ -82,20 +88,28 @@ def train(network: Network, data: Labelled, batches: Batches, optimiser: Optimis
     loss = Loss(data, network)
     rows = torch.tensor(batches, device=network.device)
     axes = soap_axes(network, loss, rows[:, 0]) if optimiser.soap else {}
-    turned = [axes[i][0].mT @ w @ axes[i][1] if i in axes else w.clone() for i, w in enumerate(network.layer_weights())]
 
-    def weights() -> list[Tensor]:
-        return [axes[i][0] @ v @ axes[i][1].mT if i in axes else v for i, v in enumerate(turned)]
+    rotated = [weight.clone() for weight in network.layer_weights()]  # V
+    for i, (left, right) in axes.items():
+        rotated[i] = left.mT @ network.layer_weights()[i] @ right
 
-    free = [v.requires_grad_() for v in turned if v.numel()]
-    adam = torch.optim.Adam(free, betas=optimiser.betas, weight_decay=optimiser.weight_decay, fused=True)
-    schedule = Plateau(free) if plateau else None
+    def layer_weights() -> list[Tensor]:
+        "W, as a differentiable function of V."
+        weights = list(rotated)
+        for i, (left, right) in axes.items():
+            weights[i] = left @ rotated[i] @ right.mT
+        return weights
+
+    parameters = [weight.requires_grad_() for weight in rotated if weight.numel()]
+    adam = torch.optim.Adam(parameters, betas=optimiser.betas, weight_decay=optimiser.weight_decay, fused=True)
+    schedule = Plateau(parameters) if plateau else None
     for batch, rate in zip(rows.unbind(1), optimiser.rates.tolist(), strict=True):
-        losses = loss(network.trace(loss.inputs(batch), "train", weights())[-1], batch)
+        outputs = network.trace(loss.inputs(batch), "train", layer_weights())[-1]
+        losses = loss(outputs, batch)
         adam.zero_grad()
         losses.sum().backward()
         adam.param_groups[0]["lr"] = rate
         adam.step()
         if schedule:
             schedule.step(losses.detach())
-    network.weights = torch.cat([weight.detach().flatten(1) for weight in weights()], dim=1)
+    network.weights = torch.cat([weight.detach().flatten(1) for weight in layer_weights()], dim=1)
