@@ -17,7 +17,7 @@ from ..checks import Array
 from ..errors import InputError
 from ..methods.core import Indices, Method, Pool
 from ..problems.core import Problem, Rows, TableProblem
-from ..selection import Batch, Source, Uniform
+from ..selection import Batch, CandidateSource, Uniform
 
 # %% ../../nbs/benchmark/supply.ipynb #8eb39ca7
 Stream = Callable[[str], np.random.Generator]  # the run's random numbers for a purpose
@@ -27,7 +27,7 @@ class Supply(Protocol):
     "The labels of one run."
 
     @property
-    def source(self) -> Source:
+    def source(self) -> CandidateSource:
         "Draws each step's candidates."
 
     def start_and_test(self) -> tuple[Rows, Rows]:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..learner.nn.network import product
 from .core import Context, Indices, Method
-from .posterior import Posterior, take_turns, whitened
+from .posterior import Posterior, pick_greedily, whitened
 
 # %% ../../nbs/methods/bait.ipynb #d5d8a05b
 def least_variance(pool: Tensor, labelled_moments: Tensor, k: int) -> Indices:
@@ -20,7 +20,7 @@ def least_variance(pool: Tensor, labelled_moments: Tensor, k: int) -> Indices:
     """
     everywhere = product(pool.T, pool) + labelled_moments
     posterior = Posterior(pool, target=everywhere)
-    return take_turns(k, posterior.gain, posterior.label)
+    return pick_greedily(k, posterior.gain, posterior.label)
 
 
 def pick_bait(context: Context) -> Indices:

@@ -23,6 +23,7 @@ def disagreement(context: Context) -> Array:
 
 # %% ../../nbs/methods/committee.ipynb #65dfc33a
 def pick_qbc(context: Context) -> Indices:
+    "The candidates on which the members disagree most."
     return top_k(disagreement(context), context.k)
 
 
@@ -30,6 +31,7 @@ qbc = Method("qbc", pick_qbc, ("committee",), identity="qbc-1", description="Top
 
 # %% ../../nbs/methods/committee.ipynb #4da2b069
 def pick_qbc_div(context: Context, weight: float = 0.5) -> Indices:
+    "Candidates picked greedily by their variance, which has this `weight`, and their gap."
     if not 0 <= weight <= 1:
         raise InputError(f"weight is the variance's share of the score, from 0 to 1, not {weight!r}.")
     variance = scaled(disagreement(context))
@@ -46,6 +48,7 @@ qbc_div = Method(
 
 # %% ../../nbs/methods/committee.ipynb #304e4278
 def pick_qbc_div_den(context: Context, density: str = "similarity") -> Indices:
+    "Candidates picked greedily by their variance, their gap and the pool's density, in equal parts."
     variance_and_density = scaled(disagreement(context)) + density_term(context.pool, density)
 
     def score(gaps: Array) -> Array:

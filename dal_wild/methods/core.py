@@ -167,7 +167,8 @@ class Method:
     def __call__(self, context: Context) -> Indices:
         "The picks, in order. Raises `ValueError` unless they are `k` distinct rows of the pool."
         picks = np.asarray(self.pick(context))
-        k, n = context.k, len(context.pool)
+        k = context.k
+        n = len(context.pool)
         distinct = picks.shape == (k,) and picks.dtype.kind in "iu" and len(np.unique(picks)) == k
         if not distinct or picks.min() < 0 or picks.max() >= n:
             shown = np.array2string(picks, threshold=12)

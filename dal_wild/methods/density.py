@@ -49,8 +49,13 @@ def density_term(pool: Array, kind: str) -> Array:
 
 # %% ../../nbs/methods/density.ipynb #7403e6ae
 def pick_dacs(context: Context, density: str = "similarity") -> Indices:
-    dense = density_term(context.pool, density)
-    return greedy([(context.pool, context.x)], context.k, context.device_name, lambda gaps: (scaled(gaps) + dense) / 2)
+    "Candidates picked greedily by their gap and the pool's density, in equal parts."
+    densities = density_term(context.pool, density)
+
+    def score(gaps: Array) -> Array:
+        return (scaled(gaps) + densities) / 2
+
+    return greedy([(context.pool, context.x)], context.k, context.device_name, score)
 
 
 dacs = Method(

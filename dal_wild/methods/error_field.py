@@ -17,7 +17,7 @@ from ..learner.nn.network import product
 from ..learner.presets import get_learner
 from .auto import Auto
 from .core import Context, Indices
-from .posterior import Posterior, take_turns, whitening
+from .posterior import Posterior, pick_greedily, whitening
 from .sketch import Sketch
 
 # %% ../../nbs/methods/error_field.ipynb #909aece3
@@ -87,4 +87,4 @@ def pick_for_networks(context: Context, settings: Auto) -> Indices:
     posterior = Posterior(field, settings.noise / (1 + NOISE_FADE * doubt), target=product(weighted.T, weighted))
     for row in range(n, len(points)):
         posterior.label(row)
-    return rows[take_turns(context.k, lambda: posterior.gain()[:n], posterior.label)]
+    return rows[pick_greedily(context.k, lambda: posterior.gain()[:n], posterior.label)]

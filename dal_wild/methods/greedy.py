@@ -44,11 +44,12 @@ def squared_gaps(views: Sequence[View], device: Any) -> Array:
     candidates, labelled = views[0]
     if len(labelled) == 0:
         return np.full(len(candidates), np.inf)
-    xp: Any = np if device == "cpu" else import_module("torch")  # their functions here are the same
+    xp: Any = np if device == "cpu" else import_module("torch")  # both libraries have the functions used below
     factors = [[xp.asarray(factor, device=device) for factor in distance_factors(view)] for view in views]
-    block_rows = max(FEWEST_ROWS, (CPU_BLOCK if str(device) == "cpu" else GPU_BLOCK) // len(labelled))
+    distances_at_once = CPU_BLOCK if str(device) == "cpu" else GPU_BLOCK
+    block_rows = max(FEWEST_ROWS, distances_at_once // len(labelled))
     gaps = xp.empty(len(candidates), dtype=xp.float64, device=device)
-    with threads_for(0):
+    with threads_for(0):  # one thread, since each block is small
         for start in range(0, len(candidates), block_rows):
             rows = slice(start, start + block_rows)
             in_each_view = (left[rows] @ right for left, right in factors)
@@ -58,7 +59,7 @@ def squared_gaps(views: Sequence[View], device: Any) -> Array:
 # %% ../../nbs/methods/greedy.ipynb #f156135c
 @cached_jit
 def squared_distances(by_column: Array, pick: int) -> Array:
-    "From each point to the one numbered `pick`. The points are the columns."
+    "The squared distance from each point to the one numbered `pick`. The points are the columns of `by_column`."
     squared = np.zeros(by_column.shape[1])
     for coordinate in by_column:
         picked = coordinate[pick]
@@ -95,7 +96,8 @@ ROUNDING = 1e-12  # a relative difference below this is float64's rounding
 
 def scaled(term: Array) -> Array:
     "`term` stretched so that its lowest value is 0 and its highest 1; all zeros if it is constant or infinite."
-    low, high = term.min(), term.max()
+    low = term.min()
+    high = term.max()
     if high < np.inf and high - low > ROUNDING * abs(low):
         return (term - low) / (high - low)
     return np.zeros(len(term))

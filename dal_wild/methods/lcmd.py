@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..learner.nn.network import product
 from .core import Context, Indices, Method
-from .posterior import BLOCK, take_turns
+from .posterior import BLOCK, pick_greedily
 from .sketch import sketch_of
 
 # %% ../../nbs/methods/lcmd.ipynb #1443d1cc
@@ -59,7 +59,7 @@ def largest_cluster(pool: Tensor, labelled: Tensor, k: int) -> Indices:
         in_largest = clusters.owners == int(sizes.argmax())
         return torch.where(in_largest, clusters.gaps, 0)
 
-    return take_turns(k, score, clusters.pick)
+    return pick_greedily(k, score, clusters.pick)
 
 
 def pick_lcmd(context: Context) -> Indices:

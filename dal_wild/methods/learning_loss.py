@@ -32,7 +32,7 @@ from ..learner.threads import threads_for
 from .core import Context, Indices, Method, top_k
 
 # %% ../../nbs/methods/learning_loss.ipynb #f907ed1c
-FOLDS = 4
+FOLDS = 4  # with more, each network would see more of the labels, but there would be more networks to train
 
 
 def fold_networks(like: HasVariants, rng: np.random.Generator) -> list[NetworkLearner]:
@@ -60,8 +60,10 @@ def ranking_gradient(predicted: Singles, losses: Array, out: Singles) -> None:
     for i in range(pairs):
         j = i + pairs
         order = np.sign(losses[i] - losses[j])
-        push = order / pairs if order * (predicted[i] - predicted[j]) < 1 else 0.0
-        out[i], out[j] = -push, push
+        within_margin = order * (predicted[i] - predicted[j]) < 1
+        slope = order / pairs if within_margin else 0.0
+        out[i] = -slope
+        out[j] = slope
 
 # %% ../../nbs/methods/learning_loss.ipynb #8307d925
 @cached_jit
@@ -74,12 +76,16 @@ def train_branches(
     optimiser: Optimiser,
 ) -> None:
     "Train `weights` (branches, size) in place, on `features` (branches, n, width) and `batches` (steps, batch)."
-    widths, flat, branches = architecture.widths, weights.ravel(), range(len(weights))
-    gradient, mean, square = np.zeros_like(weights), np.zeros_like(flat), np.zeros_like(flat)
+    widths = architecture.widths
+    flat = weights.ravel()
+    branches = range(len(weights))
+    gradient = np.zeros_like(weights)
+    mean = np.zeros_like(flat)  # Adam's two running means
+    square = np.zeros_like(flat)
     layers = [matrices(weights[branch], widths) for branch in branches]
     traces = [empty_trace(widths, batches.shape[1], flat) for _ in branches]
     for step in range(len(batches)):
-        total = np.zeros(batches.shape[1], flat.dtype)
+        total = np.zeros(batches.shape[1], flat.dtype)  # the predicted losses
         for branch in branches:
             gather(features[branch], batches[step], traces[branch].inputs[0])
             forward(architecture, layers[branch], traces[branch], np.int64(0))

@@ -9,13 +9,13 @@ __all__ = ['maxdet', 'largest_determinant', 'pick_maxdet']
 from torch import Tensor
 
 from .core import Context, Indices, Method
-from .posterior import Posterior, take_turns, whitened
+from .posterior import Posterior, pick_greedily, whitened
 
 # %% ../../nbs/methods/maxdet.ipynb #e0981317
 def largest_determinant(pool: Tensor, k: int) -> Indices:
     "`k` rows of the whitened features `pool` (n, size), each with the highest variance given those before it."
     posterior = Posterior(pool)
-    return take_turns(k, lambda: posterior.variance, posterior.label)
+    return pick_greedily(k, lambda: posterior.variance, posterior.label)
 
 
 def pick_maxdet(context: Context) -> Indices:

@@ -143,4 +143,6 @@ def output_points(model: ModelView, points: Array, y: Array) -> tuple[Array, Arr
     centred = y - outputs.centre
     inside = outputs.project(centred)
     outside = np.sqrt((np.vecdot(centred, centred) - np.vecdot(inside, inside)).clip(0))
-    return np.column_stack([predicted, np.zeros(len(predicted))]), np.column_stack([inside, outside])
+    prediction_points = np.column_stack([predicted, np.zeros(len(predicted))])
+    label_points = np.column_stack([inside, outside])
+    return prediction_points, label_points

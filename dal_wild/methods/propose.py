@@ -145,6 +145,7 @@ class Proposer(ABC):
         return nearest_rows(proposed[: context.k], pool.cpu().numpy())
 
     def _checked(self, landscape: Landscape) -> Array:
+        "The points that `propose` returns, checked and clipped to the box."
         with torch.enable_grad():
             points = torch.as_tensor(self.propose(landscape)).detach().to(landscape.starts)
         if points.shape != landscape.starts.shape:

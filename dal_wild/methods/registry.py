@@ -36,6 +36,8 @@ MODULES = {"random": "random"} | OF_THE_PAPER | RIVALS | {"auto": "auto"}
 
 # %% ../../nbs/methods/registry.ipynb #11796023
 class BuiltIn(Mapping[str, Method]):
+    "A mapping that imports each method when it is looked up."
+
     def __getitem__(self, name: str) -> Method:
         return getattr(import_module(f"dal_wild.methods.{MODULES[name]}"), name)
 
