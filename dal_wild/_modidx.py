@@ -4317,8 +4317,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'dal_wild.tables.markup': { 'dal_wild.tables.markup.Markup': ('tables/markup.html#markup', 'dal_wild/tables/markup.py'),
                                         'dal_wild.tables.markup.Markup.apply': ( 'tables/markup.html#markup.apply',
                                                                                  'dal_wild/tables/markup.py'),
-                                        'dal_wild.tables.markup.Markup.percentages': ( 'tables/markup.html#markup.percentages',
-                                                                                       'dal_wild/tables/markup.py'),
                                         'dal_wild.tables.markup.Markup.reach': ( 'tables/markup.html#markup.reach',
                                                                                  'dal_wild/tables/markup.py'),
                                         'dal_wild.tables.markup.Markup.too_large': ( 'tables/markup.html#markup.too_large',

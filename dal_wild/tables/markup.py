@@ -51,10 +51,6 @@ class Markup:
     def too_large(self) -> bool:
         return self.height * self.width > MAX_CELLS
 
-    @property
-    def percentages(self) -> set[Place]:
-        return {place for place, show in self.shown.items() if show is as_percentage}
-
     def apply(self, values: list[list[Any]]) -> None:
         "Turn a sheet's stored values into what it shows."
         values += [[] for _ in range(self.height - len(values))]

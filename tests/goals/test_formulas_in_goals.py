@@ -44,3 +44,10 @@ def test_no_additive_is_suggested_twice():
     space = {"inputs": inputs, "constraints": ["one != two and two != three and one != three"]}
     batch = dw.Campaign("y", space).ask(6)[list(inputs)]
     assert sorted(map("".join, batch.to_numpy())) == ["ABC", "ACB", "BAC", "BCA", "CAB", "CBA"]
+
+
+def test_a_short_batch_names_per_batch_as_its_cause():
+    pool = pd.DataFrame({"oven": np.arange(60.0), "time": np.arange(60) % 7})
+    space = {"oven": {"low": 0, "high": 60, "per_batch": True}, "time": [0, 6]}
+    with pytest.warns(UserWarning, match=r"Only 1 of the 4 runs asked for are left with oven = \d+.*per_batch"):
+        dw.Campaign("y", space, pool=pool).ask(4)

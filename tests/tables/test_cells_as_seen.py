@@ -1,10 +1,13 @@
 """A cell is read as a person reads it."""
 
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -83,3 +86,54 @@ def test_other_text_is_still_refused(cell):
 def test_a_unit_in_the_heading_is_the_columns_unit():
     Path("runs.csv").write_text("x,y (ms)\n1,400\n2,500\n3,1.5 s\n")
     assert start_runs(["y*"], LINE, "runs.csv").y.ravel().tolist() == [400, 500, 1500]
+
+
+def write_times(path, number_format, shown):
+    """A workbook whose column y has the times 1:30:00 and 0:45:00, in a format that shows them so."""
+    days = [1.5 / 24, 0.75 / 24]
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        for row in [["x", "y"], *enumerate(days)]:
+            book.active.append(row)
+            book.active.cell(book.active.max_row, 2).number_format = number_format
+        book.save(path)
+    elif path.suffix == ".xls":
+        book = xlwt.Workbook()
+        page = book.add_sheet("runs")
+        for row, (x, y) in enumerate([["x", "y"], *enumerate(days)]):
+            page.write(row, 0, x)
+            page.write(row, 1, y, xlwt.easyxf(num_format_str=number_format))
+        book.save(path)
+    else:
+        cell = '<table:table-cell office:value-type="{}" {}><text:p>{}</text:p></table:table-cell>'.format
+        rows = [cell("string", "", "x") + cell("string", "", "y")]
+        for x, (stored, text) in enumerate(zip(["PT01H30M00S", "PT00H45M00S"], shown, strict=True)):
+            rows.append(cell("float", f'office:value="{x}"', x) + cell("time", f'office:time-value="{stored}"', text))
+        table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+        body = f'<office:spreadsheet><table:table table:name="runs">{table}</table:table></office:spreadsheet>'
+        prefix = "urn:oasis:names:tc:opendocument:xmlns"
+        spaces = " ".join(f'xmlns:{name}="{prefix}:{name}:1.0"' for name in ("office", "table", "text", "manifest"))
+        content = f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>"
+        with ZipFile(path, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", f"<manifest:manifest {spaces}/>")
+            archive.writestr("content.xml", content)
+
+
+@pytest.mark.parametrize("ending", [".xlsx", ".xls", ".ods"])
+@pytest.mark.parametrize(
+    ("number_format", "shown", "numbers"),
+    [
+        ("h:mm", ["1:30", "0:45"], [90, 45]),
+        ("[hh]:mm", ["01:30", "00:45"], [90, 45]),
+        ('[$-es-ES]h:mm" hrs";@', ["1:30 hrs", "0:45 hrs"], [90, 45]),
+        ("h:mm:ss", ["1:30:00", "0:45:00"], [5400, 2700]),
+        ("[mm]:ss", ["90:00", "45:00"], [5400, 2700]),
+    ],
+)
+def test_a_time_in_a_workbook_counts_the_smallest_part_that_it_shows(ending, number_format, shown, numbers):
+    write_times(path := Path(f"runs{ending}"), number_format, shown)
+    runs = start_runs(["y"], LINE, path)
+    assert runs.y.ravel().tolist() == numbers
+    write_table(runs.frame(), Path("next.xlsx"), runs.style)
+    assert start_runs(["y"], LINE, "next.xlsx").y.ravel().tolist() == numbers
