@@ -188,7 +188,7 @@ Factors = list[tuple[Singles, Singles]]  # for each layer: a (members, inputs + 
 def trace_factors(
     architecture: Architecture,
     weights: Singles,  # (members, size)
-    x: Singles,  # (members, inputs, n)
+    x: NDArray,  # (members, inputs, n), in any precision
     directions: Singles | None = None,  # (members, outputs, n)
     data: Labelled | None = None,  # in place of `directions`, with the `rows` (members, n) that `x` holds
     rows: NDArray[np.int32] | None = None,
@@ -293,10 +293,11 @@ def principal_axes(values: Singles, earlier: Singles | None) -> Singles:
 
 def soap_axes(factors: Factors, earlier: Axes | None) -> Axes:
     "Each layer's L and R from its a and d, and from the `earlier` round's if there was one."
-    starts = earlier or [(None, None)] * len(factors)
+    if not earlier:
+        return [(principal_axes(a, None), principal_axes(d, None)) for a, d in factors]
     return [
         (principal_axes(a, left), principal_axes(d, right))
-        for (a, d), (left, right) in zip(factors, starts, strict=True)
+        for (a, d), (left, right) in zip(factors, earlier, strict=True)
     ]
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #3100dd49
@@ -341,7 +342,7 @@ def train_member(
     return count
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #298169eb
-def side_by_side(layers: list[Singles]) -> Singles:
+def side_by_side(layers: list[NDArray]) -> NDArray:
     "The layers' arrays (members, rows, columns), as one row for each member."
     return np.hstack([layer.reshape(len(layer), -1) for layer in layers])
 
