@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SUBSTANTIAL', 'NEVER_LOSE', 'NAMED_LOSSES', 'USE_DIVERSITY', 'SOMETIMES_LOSE', 'CLAIMS', 'OUR_DESIGNS',
-           'ON_OUR_CHOICES', 'Evidence', 'Outcome', 'Finding', 'Statement', 'some_above', 'all_below', 'for_most',
+           'ON_OUR_CHOICES', 'Evidence', 'Verdict', 'Finding', 'Statement', 'some_above', 'all_below', 'for_most',
            'labelled', 'between_gammas', 'geometric_mean', 'is_sensitive', 'has_no_best_gamma', 'loses', 'never_loses',
            'does_not_collapse', 'nauc_at', 'prior_helps', 'loses_at_prior', 'is_monotone', 'changes_little',
            'is_best_near', 'worst_case', 'sensitivity', 'diversity_lowers', 'have_lower_worst_case',
@@ -69,7 +69,7 @@ class Evidence:
         return replace(self, nauc=exact(self.nauc), ndiv=exact(self.ndiv))
 
 # %% ../../nbs/analysis/claims.ipynb #4a7731b2
-class Outcome(StrEnum):
+class Verdict(StrEnum):
     HOLDS = "holds"
     FAILS = "fails"
     OPEN = "not settled by these seeds"
@@ -79,13 +79,13 @@ class Outcome(StrEnum):
 class Finding:
     "What a test found."
 
-    outcome: Outcome
+    outcome: Verdict
     measured: str
 
     def opposite(self) -> Self:
         "The finding for the opposite statement."
-        swapped = {Outcome.HOLDS: Outcome.FAILS, Outcome.FAILS: Outcome.HOLDS}
-        return replace(self, outcome=swapped.get(self.outcome, Outcome.OPEN))
+        swapped = {Verdict.HOLDS: Verdict.FAILS, Verdict.FAILS: Verdict.HOLDS}
+        return replace(self, outcome=swapped.get(self.outcome, Verdict.OPEN))
 
 
 @dataclass(frozen=True)
@@ -110,13 +110,13 @@ def some_above(ratios: Replicates, bound: float = 1) -> Finding:
     is_above = strict["low"] > bound
     is_below = plain["high"] < bound
     if is_above.any():
-        outcome = Outcome.HOLDS
+        outcome = Verdict.HOLDS
         quoted = strict[is_above]
     elif is_below.all():
-        outcome = Outcome.FAILS
+        outcome = Verdict.FAILS
         quoted = plain
     else:
-        outcome = Outcome.OPEN
+        outcome = Verdict.OPEN
         quoted = strict[~is_below]
     label = quoted["value"].idxmax()
     return Finding(outcome, f"{label} is {in_words(*quoted.loc[label])}.")
@@ -127,12 +127,12 @@ def all_below(ratios: Replicates, bound: float = 1) -> Finding:
     return some_above(ratios, bound).opposite()
 
 
-def for_most(outcomes: Iterable[Outcome]) -> Outcome:
+def for_most(outcomes: Iterable[Verdict]) -> Verdict:
     "The outcome of the statement that more than half of some statements are true."
     outcomes = list(outcomes)
-    if outcomes.count(Outcome.HOLDS) > len(outcomes) / 2:
-        return Outcome.HOLDS
-    return Outcome.FAILS if outcomes.count(Outcome.FAILS) >= len(outcomes) / 2 else Outcome.OPEN
+    if outcomes.count(Verdict.HOLDS) > len(outcomes) / 2:
+        return Verdict.HOLDS
+    return Verdict.FAILS if outcomes.count(Verdict.FAILS) >= len(outcomes) / 2 else Verdict.OPEN
 
 # %% ../../nbs/analysis/claims.ipynb #a5c4cdcb
 def labelled(ratios: Replicates, template: str) -> Replicates:
@@ -171,10 +171,10 @@ def has_no_best_gamma(method: str, evidence: Evidence) -> Finding:
     for gamma in gammas:
         pairs = [(gamma, rival) for rival in gammas if rival != gamma]
         is_beaten[f"{gamma:g}"] = some_above(between_gammas(evidence.nauc.loc[method], "nAUC", pairs)).outcome
-    always_best = [gamma for gamma, outcome in is_beaten.items() if outcome is Outcome.FAILS]
-    not_ruled_out = [gamma for gamma, outcome in is_beaten.items() if outcome is Outcome.OPEN]
+    always_best = [gamma for gamma, outcome in is_beaten.items() if outcome is Verdict.FAILS]
+    not_ruled_out = [gamma for gamma, outcome in is_beaten.items() if outcome is Verdict.OPEN]
     if always_best:
-        return Finding(Outcome.FAILS, f"γ = {always_best[0]} beats every other γ on every problem.")
+        return Finding(Verdict.FAILS, f"γ = {always_best[0]} beats every other γ on every problem.")
     if not_ruled_out:
         nauc = evidence.nauc.loc[method, 0]
         regrets = geometric_mean(nauc / nauc.groupby("problem").transform("min"), "gamma")
@@ -182,8 +182,8 @@ def has_no_best_gamma(method: str, evidence: Evidence) -> Finding:
             f"The runs do not rule out γ = {listed(not_ruled_out)}. Used on every problem, γ = {regrets.idxmin():g} "
             f"gives {ratio_in_words(regrets.min())} times the nAUC of the best γ for each."
         )
-        return Finding(Outcome.OPEN, measured)
-    return Finding(Outcome.HOLDS, "Each γ is beaten by another on some problem.")
+        return Finding(Verdict.OPEN, measured)
+    return Finding(Verdict.HOLDS, "Each γ is beaten by another on some problem.")
 
 # %% ../../nbs/analysis/claims.ipynb #87c4b68b
 NEVER_LOSE = ("gsx", "gsxy", "qbc_div")
@@ -228,8 +228,8 @@ def prior_helps(evidence: Evidence) -> Finding:
     gains = geometric_mean(nauc_at("held_out_gamma", evidence) / mean_over_gamma, "method")
     outcomes = [all_below(gains.loc[[method]]).outcome for method in gains.index]
     measured = (
-        f"It helps {out_of(outcomes.count(Outcome.HOLDS), len(outcomes), 'method')}, and harms "
-        f"{outcomes.count(Outcome.FAILS) or 'none'}. Their nAUC is {ratio_in_words(gains[0].min())} to "
+        f"It helps {out_of(outcomes.count(Verdict.HOLDS), len(outcomes), 'method')}, and harms "
+        f"{outcomes.count(Verdict.FAILS) or 'none'}. Their nAUC is {ratio_in_words(gains[0].min())} to "
         f"{ratio_in_words(gains[0].max())} times their mean over γ."
     )
     return Finding(for_most(outcomes), measured)
@@ -257,13 +257,13 @@ def is_best_near(method: str, claimed: float, evidence: Evidence) -> Finding:
     nauc = evidence.nauc.loc[method]
     is_near = np.abs(np.log2(nauc.index.get_level_values("gamma") / claimed)) <= 1
     if is_near.all() or not is_near.any():
-        return Finding(Outcome.OPEN, f"The runs do not have both a γ near {claimed:g} and one far from it.")
+        return Finding(Verdict.OPEN, f"The runs do not have both a γ near {claimed:g} and one far from it.")
     ratios = nauc[is_near].groupby("problem").min() / nauc[~is_near].groupby("problem").min()
     outcomes = [all_below(ratios.loc[[problem]]).outcome for problem in ratios.index]
     best_gammas = nauc[0].unstack("gamma").idxmin(axis=1).sort_values()
     measured = (
-        f"A γ near {claimed:g} is clearly best on {out_of(outcomes.count(Outcome.HOLDS), len(outcomes), 'problem')}, "
-        f"and a γ far from it on {outcomes.count(Outcome.FAILS) or 'none'}. "
+        f"A γ near {claimed:g} is clearly best on {out_of(outcomes.count(Verdict.HOLDS), len(outcomes), 'problem')}, "
+        f"and a γ far from it on {outcomes.count(Verdict.FAILS) or 'none'}. "
         f"The problems' best γ are {listed(f'{gamma:g}' for gamma in best_gammas)}."
     )
     return Finding(for_most(outcomes), measured)
@@ -407,9 +407,9 @@ def likely_reasons(
         before = statement.test(ours.at_face_value()).outcome
         after = statement.test(other.at_face_value()).outcome
         finding = statement.test(other)
-        is_settled = finding.outcome is Outcome.HOLDS
+        is_settled = finding.outcome is Verdict.HOLDS
         is_whole_grid = all(other.values_of(level) == evidence.values_of(level) for level in ("problem", "gamma"))
-        if before is Outcome.FAILS and after is Outcome.HOLDS and (is_settled or is_whole_grid):
+        if before is Verdict.FAILS and after is Verdict.HOLDS and (is_settled or is_whole_grid):
             doubt = "" if is_settled else ", although those few seeds do not settle it"
             reasons.append(f"With {choice}, it comes out as the paper says{doubt}. {finding.measured}")
     if statement.explain is not None:

@@ -10,6 +10,7 @@ __all__ = ['RATIOS', 'paired_scores', 'pooled', 'gammas_in_words', 'versus', 'wi
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -143,9 +144,10 @@ def warn_of_missing_runs(what: str, scores: pd.DataFrame, methods: Iterable[str]
 # %% ../../nbs/analysis/comparison.ipynb #8e675df4
 def study_beside(results: pd.DataFrame) -> pd.DataFrame:
     "The shipped runs on the problems, γ, seeds and steps of `results`."
-    is_table = results["problem"].isin(TABLES)
-    names = is_table.map({False: "paper", True: "tables"}).unique().tolist()
-    study = pd.concat([load_results(study=name) for name in names or ["paper"]], ignore_index=True)
+    study = load_results()
+    if results["problem"].isin(TABLES).any():
+        with suppress(FileNotFoundError):  # without that study, the results are compared among themselves
+            study = pd.concat([study, load_results(study="tables")], ignore_index=True)
     for column in ("problem", "gamma", "seed", "step"):
         values = results[column].dropna().unique()
         if len(values):

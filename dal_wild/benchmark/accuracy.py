@@ -48,13 +48,11 @@ def summarise_errors(blocks: Iterable[Array], count: int) -> ErrorMeasures:
     kept = []
     for number, block in enumerate(blocks):
         errors = block.ravel()
-        squares += errors @ errors
-        total += errors.sum()
-        largest = np.maximum(largest, errors.max())
+        squares += float(errors @ errors)
+        total += float(errors.sum())
+        largest = float(errors.max(initial=largest))
         kept.append(errors[number % stride :: stride].copy())
-    return ErrorMeasures(
-        float(squares / count), float(total / count), quantile(np.concatenate(kept), 0.95), float(largest)
-    )
+    return ErrorMeasures(squares / count, total / count, quantile(np.concatenate(kept), 0.95), largest)
 
 # %% ../../nbs/benchmark/accuracy.ipynb #222b6c8b
 BLOCK = 2**16  # errors: few enough to stay in that cache

@@ -9,7 +9,7 @@ from made_up_curves import halved, made_up
 from scipy import stats
 
 import dal_wild as dw
-from dal_wild.analysis.claims import CLAIMS, Evidence, Outcome, findings, likely_reasons, on_the_stand_in, some_above
+from dal_wild.analysis.claims import CLAIMS, Evidence, Verdict, findings, likely_reasons, on_the_stand_in, some_above
 from dal_wild.methods.registry import OF_THE_PAPER
 
 SAFE = ["gsx", "gsxy", "qbc_div"]
@@ -47,21 +47,21 @@ def test_some_above_is_a_set_of_t_tests(seed):
     means = [logs.mean(axis=1), *(np.delete(logs, i, axis=1).mean(axis=1) for i in range(6))]
     test = stats.ttest_1samp(logs, 0, axis=1)
     if ((test.statistic > 0) & (test.pvalue < 0.05 / 4)).any():
-        expected = Outcome.HOLDS
+        expected = Verdict.HOLDS
     else:
-        expected = Outcome.FAILS if ((test.statistic < 0) & (test.pvalue < 0.05)).all() else Outcome.OPEN
+        expected = Verdict.FAILS if ((test.statistic < 0) & (test.pvalue < 0.05)).all() else Verdict.OPEN
     assert some_above(pd.DataFrame(np.exp(means).T)).outcome is expected
 
 
 def test_every_statement_can_hold_and_the_stand_in_has_no_say():
     results = world(lambda p, m, g: 7 if p == "adm_lite" else agreeing(p, m, g))
-    assert set(outcomes(results).values()) == {Outcome.HOLDS}
+    assert set(outcomes(results).values()) == {Verdict.HOLDS}
     assert on_the_stand_in(results).to_numpy() == pytest.approx(np.full((11, 6), 7), rel=0.01)
 
 
 def test_every_statement_can_fail():
     found = outcomes(world(contrary, trend=-1))
-    assert [text for text, outcome in found.items() if outcome is not Outcome.FAILS] == [
+    assert [text for text, outcome in found.items() if outcome is not Verdict.FAILS] == [
         "γ_prior helps most methods",
         "Some method still loses at its γ_prior",
     ]
@@ -73,11 +73,11 @@ def test_every_statement_can_fail():
 def test_noise_alone_settles_hardly_anything():
     results = world(lambda *_: 1, noise=0.1)
     results["div"] = np.random.default_rng(1).lognormal(0, 0.3, len(results))
-    settled = [text for text, outcome in outcomes(results).items() if outcome is not Outcome.OPEN]
+    settled = [text for text, outcome in outcomes(results).items() if outcome is not Verdict.OPEN]
     assert len(settled) <= 0.1 * len(STATEMENTS)
 
 
-@pytest.mark.parametrize(("dip", "expected"), [(0.997, Outcome.OPEN), (0.9, Outcome.FAILS)])
+@pytest.mark.parametrize(("dip", "expected"), [(0.997, Verdict.OPEN), (0.9, Verdict.FAILS)])
 def test_a_step_the_wrong_way_fails_only_beyond_the_noise(dip, expected):
     results = world(agreeing)
     step = results.eval("problem == 'robo' and method == 'gsxy' and gamma == 8")
@@ -92,7 +92,7 @@ def test_a_far_gamma_that_leads_within_the_noise_does_not_fail_the_papers():
     results.loc[is_largest, "mse"] *= results["seed"].map({0: 0.9, 1: 1.05, 2: 0.95, 3: 1.02})
     finding = STATEMENTS["`gsxy` is best near γ = 16"].test(Evidence.of(results))
     assert finding.measured.endswith("64, 64, 64 and 64.")
-    assert finding.outcome is Outcome.OPEN
+    assert finding.outcome is Verdict.OPEN
 
 
 def test_a_reason_is_given_only_if_the_runs_back_it():
@@ -110,5 +110,5 @@ def test_a_reason_is_given_only_if_the_runs_back_it():
 def test_one_seed_settles_nothing_and_is_worded_without_gaps():
     found = findings(Evidence.of(dw.load_results().query("seed == 0 and step <= 10")))
     for finding in (finding for of_claim in found.values() for finding in of_claim.values()):
-        assert finding.outcome is Outcome.OPEN
+        assert finding.outcome is Verdict.OPEN
         assert not re.search(r"\bnan\b|[{}]", finding.measured)

@@ -21,7 +21,7 @@ from dal_wild.learner.presets import get_learner
 
 PROBLEMS = ["sine", "robo", "stack", "adm_lite", "foil", "hydr", "bess", "damp"]
 METHODS = ["random", "gsx", "gsy", "gsxy", "qbc", "qbc_div", "qbc_div_den", "dacs", "bald", "emoc", "learning_loss"]
-METHODS += ["cluster_var", "sobol", "lcmd", "bait", "maxdet", "badge", "auto", "na_qbc"]
+METHODS += ["cluster_var", "sobol", "lcmd", "bait", "maxdet", "badge", "black_box", "auto", "na_qbc"]
 GAMMA = 16  # the pool is larger than cluster_var's shortlist
 
 
