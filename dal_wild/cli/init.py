@@ -16,7 +16,7 @@ from ..errors import InputError
 # %% ../../nbs/cli/init.ipynb #5c55c6e1
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("table", type=Path, help="your runs: CSV, TSV, xlsx, xls, ods or Parquet")
-    group = parser.add_argument_group("your table")
+    group = parser.add_argument_group("what you know already")
     add_role_options(group)
     add_reading_options(group)
     add_goal_options(parser)

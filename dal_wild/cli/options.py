@@ -43,7 +43,7 @@ def add_reading_options(parser: Any) -> None:
         "--sheet",
         action="append",
         metavar="NAME",
-        help="the table's sheet, in a workbook with several; may be repeated",
+        help="the table's sheet, in a workbook with several",
     )
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, '.' or ',' (default: from the cells)")
     add("--encoding", metavar="NAME", help="of text files that are not in UTF-8, such as cp1251 (default: cp1252)")

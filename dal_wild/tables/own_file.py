@@ -20,7 +20,7 @@ from ..space.schema import DeclaredInput, DeclaredTarget, Schema, declared_for
 from ..space.schema_file import schema_text
 from .cells import MARKER
 from .evidence import words_of
-from .roles import Proposal, Role, Roles
+from .roles import IGNORED, Proposal, Role, Roles
 from .runs import Runs
 from .setup import Tables, build_runs
 
@@ -53,14 +53,14 @@ def _chosen_targets(runs: Runs, schema: Schema) -> dict[str, DeclaredTarget]:
 
 
 def _comment(proposal: Proposal) -> str:
-    reason = "" if proposal.reason in ("as declared", "ignored") else proposal.reason
+    reason = "as declared" if proposal == IGNORED else proposal.reason
     return f"CHECK: {reason}" if proposal.doubt else reason
 
 # %% ../../nbs/tables/own_file.ipynb #54e8b233
 HEADING = (
-    "What the columns of {table} are, where new runs may lie, and the goal. Every command reads this file.",
-    "To change a column's role, move it to ignore, [inputs] or [targets]. A column that is not named is left out.",
-    "An input has low and high (with step, integer or log), or levels, or categories. Old runs outside still count.",
+    "The columns of {table}, its space and its goal. Every command reads this.",
+    "To change a role, move the column to ignore, [inputs] or [targets].",
+    "An input has low and high (with step, integer or log), levels or categories.",
 )
 
 
@@ -79,7 +79,7 @@ def own_file_text(tables: Tables, schema: Schema, roles: Roles, path: Path, with
             bounds = likely_bounds(tables.runs.heading(name) + (f" ({unit})" if unit else ""), y)
             targets[name] = targets[name].overruled_by(bounds)
             if bounds.low is not None:
-                comments[name] = "; ".join(filter(None, [comments[name], "its results suggest these bounds"]))
+                comments[name] = f"{comments[name]}; its results suggest the bounds"
 
     by_pattern = tables.runs.matching(runs.schema.ignore)
     described = set(map(key, [*schema.derived, MARKER]))

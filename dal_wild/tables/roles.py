@@ -334,10 +334,9 @@ def _as_result(sign: str, planned: Planned) -> Proposal | None:
 
 
 def _as_input(column: Column) -> Proposal:
-    if len(column.labels) == 1 and column.is_numeric:
-        return Proposal(Role.INPUT, "always the same number")
-    values = "numbers" if column.is_numeric else "options"
-    return Proposal(Role.INPUT, f"{len(column.labels):,} different {values}, and no sign of being measured")
+    if not column.is_numeric:
+        return Proposal(Role.INPUT, "looks like a choice")
+    return Proposal(Role.INPUT, "always the same number" if len(column.labels) == 1 else "looks set, not measured")
 
 
 def _inputs_and_results(scene: _Scene, roles: Roles) -> Roles:
@@ -548,11 +547,11 @@ class InDoubt(InputError):
             f"{name}={json.dumps(given, ensure_ascii=False)}" for name, given in self.arguments.items()
         )
         lines = [
-            f"Say what the columns of {self.table} are. This is the proposal, with a ? at each doubt:",
+            f"Say what the columns of {self.table} are. A ? marks each doubt:",
             *proposal_lines(self.roles, self.order),
-            "`dal-wild init` saves it in a file that you can edit, and you are not asked again.",
+            "`dal-wild init` saves this proposal in a file that you can edit.",
             f"In Python, confirm it with {arguments}.",
-            "Or add these flags, after changing any that is wrong to input, target or ignore:",
+            "Or add these flags. Change any that is wrong to input, target or ignore:",
             f"  {shlex.join(self.flags)}",
         ]
         return "\n".join(lines)

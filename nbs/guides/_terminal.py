@@ -18,7 +18,9 @@ from IPython.display import Markdown, display
 from dal_wild.cli.main import main
 
 COLUMNS = 80  # longer lines of output are wrapped, as in a terminal
-SPACE_LINES = re.compile(r"^Inputs:\n((  |Constraints:|Derived:|Targets: |Units: |Left out: ).*\n)*", re.MULTILINE)
+SPACE_LINES = re.compile(
+    r"^(Read .*\n)?Inputs:\n((  |Constraints:|Derived:|Targets: |Units: |Left out: ).*\n)*", re.MULTILINE
+)
 LANGUAGES = {".toml": "toml", ".py": "python"}
 _folders: list[tuple[Path, TemporaryDirectory]] = []
 
