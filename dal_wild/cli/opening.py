@@ -132,6 +132,9 @@ def open_store(args: Namespace) -> Store:
     if not args.table.is_file() or not args.table.stat().st_size:
         return store
     tables = read_tables(declared, args.table if isinstance(store, WorkbookStore) else store.table(), pool)
+    if tables.runs.has_legend and not isinstance(store, WorkbookStore):
+        advice = "Move that above the header, or start each of its lines with #."
+        raise InputError(f"{args.table} has other text below its runs, where new ones would go. {advice}")
     store.pool = tables.pool
     if any(is_pattern(name) and not tables.runs.matching([name]) for name in declared.wanted):
         return store

@@ -219,7 +219,9 @@ def _terms(columns: Sequence[Column], rows: Rows) -> Iterator[Array]:
     if 2 * linear.shape[1] <= len(rows):
         yield linear
     first, second = np.triu_indices(numbers.shape[1])
-    if 0 < len(first) <= MOST_COLUMNS and 2 * (linear.shape[1] + len(first)) <= len(rows):
+    if len(first) > MOST_COLUMNS or 2 * (linear.shape[1] + len(first)) > len(rows):
+        first = second = np.arange(numbers.shape[1])  # only the squares
+    if len(first) and 2 * (linear.shape[1] + len(first)) <= len(rows):
         yield np.column_stack([linear, numbers[:, first] * numbers[:, second]])
 
 # %% ../../nbs/tables/evidence.ipynb #12209806

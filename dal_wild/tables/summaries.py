@@ -118,5 +118,5 @@ def without_summaries(table: Table) -> Table:
     if end < len(table):
         below = name_rows(table.cells.index[end:])
         note = f"{table.name}: the table ends at row {table.cells.index[end - 1]}. Below it, {below}: not read as runs."
-        table = replace(table, cells=table.cells.iloc[:end], notes=[*table.notes, note])
+        table = replace(table, cells=table.cells.iloc[:end], notes=[*table.notes, note], has_legend=True)
     return _without_totals(table)

@@ -166,6 +166,7 @@ class Table:
     encoding: str = ""  # as in `Style`
     units: Mapping[str, str] = field(default_factory=dict)  # by column: its cell in a row of units under the names
     repeated: Mapping[str, str] = field(default_factory=dict)  # for each column that shares its name, the first one
+    has_legend: bool = False  # whether the file goes on below the runs
     _forms: dict[str, Form | None] = field(default_factory=dict, init=False, repr=False)
     _numbers: dict[tuple[str, Form, bool, bool], Array] = field(default_factory=dict, init=False, repr=False)
 

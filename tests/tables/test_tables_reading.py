@@ -15,6 +15,7 @@ import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dal_wild.cli.main import main
 from dal_wild.tables.cells import decimal_marks, to_number
 from dal_wild.tables.reading import read_table
 from dal_wild.tables.setup import start_runs
@@ -365,6 +366,8 @@ def test_a_table_ends_before_a_legend_and_says_so(below):
     started = start_runs(["drag"], data=saved(RUNS_ABOVE + below))
     assert (len(started), started.measured.sum()) == (4, 3)
     assert "the table ends at row 5" in started.describe()
+    assert main(["run", "runs.csv", "--target=drag", "--command=echo 1", "--budget=1"]) == 2  # it would add below it
+    assert Path("runs.csv").read_text(encoding="utf-8") == RUNS_ABOVE + below
 
 
 @pytest.mark.parametrize("below", ["Week two,with a new fan\n50,4,4.5\n", "5O,4,4.5\n", "angle,speed,drag\n4,50,4.5\n"])
