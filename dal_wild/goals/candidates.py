@@ -102,7 +102,8 @@ def source_for(request: Request, risk: Risk | None = None) -> OpenSource | ListS
     rows = usable_rows(space, points, runs.x, risk, k)
     if len(rows) == 0:
         what = "space" if pool_rows is None else "pool"
-        raise UsedUp(f"The {what} is used up: every point that it allows has been run or is pending.")
+        advice = " For more, declare a wider range or a finer step." if pool_rows is None else ""
+        raise UsedUp(f"The {what} is used up: every point that it allows has been run or is pending.{advice}")
     if listed is None and len(rows) > 2 * k:  # with fewer, the constraints leave little more than a list
         return OpenSource(space, runs.x, risk, points[rows])
     return ListSource(space, points[rows], None if pool_rows is None else pool_rows[rows])
