@@ -133,6 +133,7 @@ website:
             - problems/adm/lite.ipynb
             - problems/adm/oracle.ipynb
             - problems/rod.ipynb
+            - problems/pools.ipynb
             - problems/core.ipynb
             - problems/table.ipynb
         - section: Methods
@@ -152,6 +153,7 @@ website:
             - methods/bait.ipynb
             - methods/maxdet.ipynb
             - methods/badge.ipynb
+            - methods/black_box.ipynb
             - methods/sobol.ipynb
             - methods/na_qbc.ipynb
             - methods/core.ipynb
@@ -161,7 +163,8 @@ website:
             - space/inputs.ipynb
             - space/digits.ipynb
             - space/names.ipynb
-            - space/spec.ipynb
+            - space/schema.ipynb
+            - space/schema_file.ipynb
             - space/parsing.ipynb
             - space/expressions.ipynb
             - space/constraints.ipynb
@@ -194,24 +197,22 @@ website:
             - tables/pages.ipynb
             - tables/header.ipynb
             - tables/summaries.ipynb
-            - tables/vocabulary.ipynb
-            - tables/profile.ipynb
+            - tables/columnar.ipynb
+            - tables/own_file.ipynb
             - tables/evidence.ipynb
+            - tables/exports.ipynb
             - tables/roles.ipynb
-            - tables/outliers.ipynb
             - tables/settings.ipynb
             - tables/results.ipynb
             - tables/notes.ipynb
             - tables/descriptors.ipynb
             - tables/setup.ipynb
             - tables/runs.ipynb
-            - tables/arrays.ipynb
             - tables/layout.ipynb
             - tables/run.ipynb
             - tables/designs.ipynb
             - tables/identity.ipynb
             - tables/telling.ipynb
-            - tables/bounds.ipynb
             - tables/writing.ipynb
             - tables/outputs.ipynb
             - tables/editing.ipynb
@@ -231,16 +232,22 @@ website:
             - learner/gp/mixture.ipynb
         - section: Networks
           contents:
+            - learner/nn/overview.ipynb
             - learner/ensemble.ipynb
+            - learner/wild.ipynb
             - learner/presets.ipynb
+            - learner/nn/regressor.ipynb
+            - learner/nn/scaling.ipynb
             - learner/nn/recipe.ipynb
             - learner/nn/outputs.ipynb
-            - learner/nn/gaps.ipynb
             - learner/nn/activations.ipynb
             - learner/nn/compiled.ipynb
             - learner/nn/layers.ipynb
             - learner/nn/network.ipynb
             - learner/nn/training.ipynb
+            - learner/nn/tuning.ipynb
+            - learner/nn/inside.ipynb
+            - learner/nn/modules.ipynb
             - learner/device.ipynb
             - learner/threads.ipynb
         - section: Learners
@@ -249,7 +256,6 @@ website:
             - learner/interface.ipynb
             - learner/predictive.ipynb
             - learner/adapters.ipynb
-            - learner/modules.ipynb
             - learner/committee.ipynb
             - learner/covariance.ipynb
             - learner/assessment.ipynb
@@ -260,7 +266,6 @@ website:
             - learner/surprises.ipynb
             - learner/remoteness.ipynb
             - learner/part.ipynb
-            - learner/crossfit.ipynb
             - learner/helpers.ipynb
             - learner/spectra.ipynb
             - learner/fit.ipynb
@@ -369,8 +374,9 @@ website:
           contents:
             - analysis/agreement.ipynb
             - analysis/claims.ipynb
-            - analysis/contents.ipynb
+            - analysis/comparison.ipynb
             - analysis/curves.ipynb
+            - analysis/error_ranks.ipynb
             - analysis/export.ipynb
             - analysis/figures.ipynb
             - analysis/gamma.ipynb
@@ -392,6 +398,7 @@ website:
             - cli/example.ipynb
             - cli/experiment.ipynb
             - cli/explain.ipynb
+            - cli/init.ipynb
             - cli/notebook.ipynb
             - cli/opening.ipynb
             - cli/options.ipynb
