@@ -4475,7 +4475,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                        'dal_wild.tables.roles._as_bookkeeping': ( 'tables/roles.html#_as_bookkeeping',
                                                                                   'dal_wild/tables/roles.py'),
                                        'dal_wild.tables.roles._as_input': ('tables/roles.html#_as_input', 'dal_wild/tables/roles.py'),
-                                       'dal_wild.tables.roles._as_result': ('tables/roles.html#_as_result', 'dal_wild/tables/roles.py'),
                                        'dal_wild.tables.roles._by_content': ('tables/roles.html#_by_content', 'dal_wild/tables/roles.py'),
                                        'dal_wild.tables.roles._by_format': ('tables/roles.html#_by_format', 'dal_wild/tables/roles.py'),
                                        'dal_wild.tables.roles._declared_others': ( 'tables/roles.html#_declared_others',

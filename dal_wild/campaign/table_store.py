@@ -52,15 +52,12 @@ class TableStore(Store):
         targets: Sequence[str],
         space: Any = None,
         pool: Source | None = None,
-        ignore: Sequence[str] = (),
-        inputs: Sequence[str] = (),
         decimal: str | None = None,
         encoding: str | None = None,
-        failed: Sequence[float] | None = None,
     ) -> None:
         super().__init__(path)
         self.targets, self.pool = list(targets), pool  # either may still be changed before `load`
-        self._roles = {"space": space, "ignore": ignore, "inputs": inputs, "failed": failed}
+        self._space = space
         self._reading: dict[str, Any] = {"decimal": decimal, "encoding": encoding}
         self._file: TableFile | None = None
         self._rows: list[Any] | None = None  # the row in the file of each run last seen; None if it must be read again
@@ -82,8 +79,8 @@ class TableStore(Store):
 
     def _start(self, table: Source | None, reading: dict[str, Any]) -> Runs:
         if isinstance(table, Table) and self._awaits_names(table):
-            return self._read(start_runs(self.targets, pool=self.pool, **self._roles))
-        return start_runs(self.targets, data=table, pool=self.pool, **self._roles, **reading)
+            return self._read(start_runs(self.targets, self._space, pool=self.pool))
+        return start_runs(self.targets, self._space, table, self.pool, **reading)
 
     def _see(self, runs: Runs) -> None:
         "Note what the file holds."
@@ -165,14 +162,14 @@ class WorkbookStore(TableStore):
         self,
         path: str | Path,
         targets: Sequence[str],
-        *roles: Any,
+        space: Any = None,
+        pool: Source | None = None,
         decimal: str | None = None,
-        sheet: Sheets = None,
         encoding: str | None = None,
-        failed: Sequence[float] | None = None,
+        sheet: Sheets = None,
     ) -> None:
-        super().__init__(path, targets, *roles)
-        self._roles |= {"failed": failed, "encoding": encoding}
+        super().__init__(path, targets, space, pool)
+        self._encoding = encoding  # of the pool; the file beside the workbook is in UTF-8
         self.workbook = self.path
         self._workbook_reading: dict[str, Any] = {"decimal": decimal, "sheet": sheet}
         self._in_workbook: list[RunEntry] = []
@@ -184,7 +181,8 @@ class WorkbookStore(TableStore):
     def load(self) -> Runs:
         self._file = TableFile(self.path, [*self.targets, JOB]) if self._exists() else None
         table = with_runs_beside(self.workbook, self.targets, **self._workbook_reading)
-        runs = self._start(table if self.workbook.exists() else None, self._workbook_reading)
+        reading = {**self._workbook_reading, "encoding": self._encoding}
+        runs = self._start(table if self.workbook.exists() else None, reading)
         self._in_workbook = [run for run in runs.entries if not self._is_own(run.row)]
         self._see(runs.copy())
         return runs

@@ -484,7 +484,6 @@ class Planned(Enum):
     UNKNOWN = auto()
     FILLED = auto()
     EMPTY = auto()
-    NOT_SUGGESTED = auto()  # it is empty in all runs that dal_wild picked, and those have every input
     MISSING = auto()  # the second table has no such column
 
 
@@ -508,7 +507,7 @@ class Outcomes:
             return not filled[rows].any() and (column.is_numeric or bool(filled[~rows].all()))
 
         if self.picked.any() and is_empty_in(self.picked):
-            return Planned.NOT_SUGGESTED
+            return Planned.EMPTY
         if (~self.measured).sum() >= ENOUGH_PENDING and is_empty_in(~self.measured):
             return Planned.EMPTY
         if self.second is not None:

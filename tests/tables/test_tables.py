@@ -54,7 +54,7 @@ def test_a_week_of_suggest_append_predict_and_status(capsys):
     assert main(["status", "runs.csv", "--target", "drag"]) == 0
     printed = capsys.readouterr()
     assert "25 done, 4 pending, 1 failed" in printed.out
-    assert "lift (another result)" in printed.err
+    assert "lift (not in the runs still to do)" in printed.err
     assert Path("runs-status.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -278,10 +278,16 @@ def test_the_rest_of_a_mixture_is_not_a_result():
 def test_runs_still_to_do_show_which_columns_are_results():
     runs = lab_table(after={"load": EVEN, "heat": EVEN[::-1]}).astype(object)
     assert start_runs(["drag"], data=runs, designs=runs[["speed", "angle", "load"]]).left_out == {
-        "heat": "not in designs"
+        "heat": "not in the runs still to do"
     }
     runs.loc[20:, ["drag", "heat"]] = None
-    assert start_runs(["drag"], data=runs).left_out == {"heat": "another result"}
+    assert start_runs(["drag"], data=runs).left_out == {"heat": "not in the runs still to do"}
+
+
+def test_a_column_that_only_the_runs_to_do_speak_against_is_asked_about():
+    runs = lab_table({"load": EVEN}).astype(object)
+    runs.loc[20:, ["load", "drag"]] = None
+    assert asked(runs) == ["load"]
 
 
 def test_ids_typed_in_advance_are_not_runs():
