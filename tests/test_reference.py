@@ -17,7 +17,7 @@ import write_reference
 from reference import api, commands
 
 import dal_wild as dw
-from dal_wild.benchmark.plan import PAPER_STEPS
+from dal_wild.benchmark.plan import PAPER_STEPS, plan_run
 from dal_wild.benchmark.settings import DEFAULTS
 from dal_wild.cli.main import build_parser, main
 from dal_wild.model.core import FEWEST
@@ -113,9 +113,11 @@ def test_the_defaults_in_the_grids_help_are_the_real_ones():
     """They are typed out, because `--help` must not load the benchmark."""
     helps = {action.dest: action.help for action in commands.groups(commands.parsers()["sweep"])["the grid"]}
     defaults = DEFAULTS | {"steps": PAPER_STEPS, "out": DEFAULTS["results"]}
-    for name in ("gammas", "seeds", "steps", "k", "n_start", "n_test", "noise", "preset", "out"):
+    for name in ("gammas", "seeds", "steps", "k", "n_start", "n_test", "noise", "out"):
         words = [value if isinstance(value, str) else f"{value:g}" for value in np.ravel(defaults[name])]
         assert helps[name].endswith(f"(default: {' '.join(words)})")
+    on_the_papers, on_another = (plan_run(problem, "random", None, 0, 1, None).preset for problem in ("sine", "rod"))
+    assert helps["preset"].endswith(f"(default: {on_the_papers} on the paper's problems, or {on_another})")
 
 
 def test_the_facts_in_docstrings_are_the_real_ones():

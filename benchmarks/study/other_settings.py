@@ -42,7 +42,7 @@ def airfoil() -> dw.Problem:
 def settings_sweeps() -> list[dict]:
     """The base case at three γ, and each other setting at two more values."""
     problems = ["sine", "robo", "rod", airfoil()]
-    common = {"problems": problems, "methods": METHODS, "seeds": [0, 1, 2], "budget": 400}
+    common = {"problems": problems, "methods": METHODS, "seeds": [0, 1, 2], "budget": 400, "preset": "laptop"}
     return [common | {"gammas": [2, BASE_GAMMA, 64]}, common | {"gammas": [BASE_GAMMA], "vary": ONE_AT_A_TIME}]
 
 
@@ -71,5 +71,5 @@ if __name__ == "__main__":
     sweeps, name = STUDIES[sys.argv[1]]
     folder = Path("results") / name
     for sweep in sweeps():
-        dw.run_sweep(**{"preset": "laptop"} | sweep, out=folder)
+        dw.run_sweep(**sweep, out=folder)
     write_table(dw.load_results(folder, details=True), PAGES / f"{name}.parquet")

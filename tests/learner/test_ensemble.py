@@ -186,7 +186,7 @@ def test_a_warm_start_refuses_another_shape_and_keeps_the_model():
 @pytest.mark.parametrize("preset", PRESETS)
 def test_adm_and_its_stand_in_share_a_learner(preset):
     assert get_learner(preset, "adm").get_params() == get_learner(preset, "adm_lite").get_params()
-    assert get_learner(preset, "adm").members == (3 if preset == "tiny" else 5)
+    assert get_learner(preset, "adm").members == {"tiny": 3, "wild": 10}.get(preset, 5)  # wild is the same everywhere
 
 
 @pytest.mark.parametrize("method", dw.METHODS)
