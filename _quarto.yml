@@ -123,6 +123,7 @@ website:
         - reference/contributing.ipynb
         - section: Problems
           contents:
+            - problems/core.ipynb
             - problems/sine.ipynb
             - problems/robo.ipynb
             - problems/stack.ipynb
@@ -134,7 +135,6 @@ website:
             - problems/adm/oracle.ipynb
             - problems/rod.ipynb
             - problems/pools.ipynb
-            - problems/core.ipynb
             - problems/table.ipynb
         - section: Methods
           contents:
@@ -323,15 +323,15 @@ website:
             - runner/outages.ipynb
             - runner/simulator.ipynb
             - runner/command.ipynb
-            - runner/placeholders.ipynb
-            - runner/results.ipynb
             - runner/function.ipynb
             - runner/interpreter.ipynb
+            - runner/results.ipynb
+            - workers/overview.ipynb
             - workers/cluster.ipynb
-            - workers/guard.ipynb
-            - workers/pool.ipynb
             - workers/shipping.ipynb
+            - workers/pool.ipynb
             - workers/signals.ipynb
+            - workers/guard.ipynb
             - workers/watch.ipynb
         - section: Campaigns
           contents:
@@ -350,11 +350,12 @@ website:
             - campaign/table_store.ipynb
         - section: Runs and sweeps
           contents:
-            - benchmark/settings.ipynb
+            - benchmark/overview.ipynb
             - benchmark/plan.ipynb
             - benchmark/supply.ipynb
             - benchmark/loop.ipynb
             - benchmark/accuracy.ipynb
+            - benchmark/settings.ipynb
             - benchmark/jobs.ipynb
             - benchmark/sweep.ipynb
             - benchmark/replay.ipynb

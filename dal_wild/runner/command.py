@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['SHELL_OPERATORS', 'ACTIVE_IN_CMD', 'SPLITTING_IN_CMD', 'TEMPLATE_ENDINGS', 'INPUTS', 'COMMAND', 'STDOUT', 'STDERR',
-           'LOG_TAIL', 'LINES_SHOWN', 'BUILT_IN', 'NEAR_MISS', 'split_command', 'goes_through_cmd', 'check_for_cmd',
-           'anchored', 'template_files', 'write_filled', 'new_run_folder', 'last_lines', 'Command']
+           'LOG_TAIL', 'LINES_SHOWN', 'BUILT_IN', 'NEAR_MISS', 'fill', 'unknown_placeholders', 'without_escapes',
+           'split_command', 'goes_through_cmd', 'check_for_cmd', 'with_absolute_path', 'template_files', 'write_filled',
+           'new_run_folder', 'last_lines', 'Command']
 
 # %% ../../nbs/runner/command.ipynb #bedbec3e
 import json
@@ -16,7 +17,7 @@ import shutil
 import stat
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -25,7 +26,6 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..errors import InputError
-from .placeholders import fill, unknown_placeholders, without_escapes
 from .results import parse_output, read_results
 from dal_wild.runner.simulator import (
     Interrupted,
@@ -36,6 +36,51 @@ from dal_wild.runner.simulator import (
     failure,
     interrupt_in,
 )
+from ..space.names import key
+
+# %% ../../nbs/runner/command.ipynb #3101d44c
+# Text in single or double braces, with no $ before it.
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(?P<doubled>\{)?(?P<inside>[^{}\n]+)\}(?(doubled)\})")
+
+
+def fill(text: str, values: Mapping[str, Any]) -> str:
+    "`text` with each placeholder replaced by its value. Raises `ValueError` for a format that does not suit the value."
+    by_key = {key(name): value for name, value in reversed(list(values.items()))}  # of two like names, the first counts
+
+    def replacement(match: re.Match[str]) -> str:
+        inside = match["inside"]
+        if key(inside) in by_key:
+            return _written(by_key[key(inside)], "")
+        name, _, form = inside.rpartition(":")
+        if key(name) not in by_key or form.startswith(" "):  # `{speed: 3}` is YAML, not a format
+            return match[0]
+        try:
+            return _written(by_key[key(name)], form)
+        except (ValueError, TypeError):
+            raise InputError(f"The format in {match[0]} does not suit the value {by_key[key(name)]!r}.") from None
+
+    return _PLACEHOLDER.sub(replacement, text)
+
+
+def _written(value: Any, form: str) -> str:
+    if value is None:  # an input that does not apply
+        return ""
+    if form.endswith("d") and isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return format(value, form)
+
+# %% ../../nbs/runner/command.ipynb #830d8199
+def unknown_placeholders(text: str, names: Iterable[str]) -> list[str]:
+    "The words in single braces that look like placeholders, but are none of these `names`."
+    known = set(map(key, names))
+    insides = [match["inside"] for match in _PLACEHOLDER.finditer(text) if not match["doubled"]]
+    words = [inside.partition(":")[0] for inside in insides if key(inside) not in known]
+    return [word for word in words if word.isidentifier() and key(word) not in known]
+
+
+def without_escapes(text: str) -> str:
+    "In a command, `{{word}}` is the way to write `{word}` for a word that is no input."
+    return re.sub(r"\{\{(\w[^{}\n]*)\}\}", r"{\1}", text)
 
 # %% ../../nbs/runner/command.ipynb #36a97de8
 SHELL_OPERATORS = {"|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1", "&>"}
@@ -99,10 +144,10 @@ def _option_and_path(argument: str) -> tuple[str, str]:
     return option + equals, path
 
 
-def anchored(argument: str, own_files: set[str]) -> str:
+def with_absolute_path(argument: str, run_files: set[str]) -> str:
     "`argument`, or its part after `--option=`, as an absolute path if it names an existing file that is not the run's."
     option, path = _option_and_path(argument)
-    if not path or os.path.normpath(path) in own_files:
+    if not path or os.path.normpath(path) in run_files:
         return argument
     path = os.path.expanduser(path)
     if os.path.isfile(path) or (os.path.isdir(path) and os.path.dirname(path)):
@@ -136,23 +181,27 @@ def _files_in(path: Path) -> Iterator[Path]:
 
 
 def _text_of(template: Path) -> str | None:
-    "The template's text, in a form that gives back its very bytes; None if it is not text."
+    "The template's text, or None if it is binary. Encoding the text again gives exactly the same bytes."
     with template.open("rb") as file:
-        start = file.read(8000)  # as far as git looks for a NUL byte, to the same end
+        start = file.read(8000)  # as in git, a file is binary if there is a NUL among its first 8,000 bytes
         return None if b"\0" in start else (start + file.read()).decode(errors="surrogateescape")
 
 
 def write_filled(template: Path, copy: Path, values: Mapping[str, Any]) -> None:
     "Copy a template, with its placeholders filled in. A script stays executable."
     copy.parent.mkdir(parents=True, exist_ok=True)
-    if (text := _text_of(template)) is None:
+    text = _text_of(template)
+    if text is None:
         shutil.copyfile(template, copy)
     else:
         copy.write_bytes(fill(text, values).encode(errors="surrogateescape"))
     shutil.copymode(template, copy)
 
 # %% ../../nbs/runner/command.ipynb #27b12398
-INPUTS, COMMAND, STDOUT, STDERR = "inputs.json", "command.txt", "stdout.log", "stderr.log"
+INPUTS = "inputs.json"
+COMMAND = "command.txt"
+STDOUT = "stdout.log"
+STDERR = "stderr.log"
 LOG_TAIL = 2**20  # bytes read from a log's end; a line of 40,000 results fits
 LINES_SHOWN = 10  # of the log of a failed run
 
@@ -181,7 +230,9 @@ def last_lines(log: Path) -> list[str]:
             lines = file.read().decode(errors="replace").splitlines()
     except FileNotFoundError:  # the solver has tidied its folder
         return []
-    return [line for line in lines[1 if start else 0 :] if line.strip()]
+    if start > 0:  # the reading began in the middle of a line
+        lines = lines[1:]
+    return [line for line in lines if line.strip()]
 
 # %% ../../nbs/runner/command.ipynb #d1c7d4ca
 BUILT_IN = ("inputs", "folder", "run", "here")
@@ -230,13 +281,18 @@ class Command:
                 raise InputError(f"Each run writes its own {name}, so the template {source} needs another name.")
             if source.is_relative_to(self.folder):
                 raise InputError(f"The template {source} lies among the runs' folders. Keep the two apart.")
-        self.templates.pop(str(self.results), None)  # left by a trial, it would pass for every run's results
-        own_files = {".", INPUTS, str(self.results), *self.templates}
-        own_files |= {str(parent) for name in own_files for parent in Path(name).parents}
-        if not (typed := split_command(command)):
+        # A results file that a trial left among the templates would be read as the results of every run.
+        self.templates.pop(str(self.results), None)
+
+        # An argument that names something in the run's folder stays relative. The user's other files are shared.
+        run_files = {".", INPUTS, str(self.results), *self.templates}
+        run_files |= {str(parent) for name in run_files for parent in Path(name).parents}
+        typed = split_command(command)
+        if not typed:
             raise InputError("The command is empty.")
-        self.arguments = [anchored(argument, own_files) for argument in typed]
-        paths = [_option_and_path(argument)[1] for argument in set(self.arguments[1:]) - set(typed)]
+        self.arguments = [with_absolute_path(argument, run_files) for argument in typed]
+        made_absolute = set(self.arguments[1:]) - set(typed)
+        paths = [_option_and_path(argument)[1] for argument in made_absolute]
         self._shared_files = [Path(path) for path in paths if os.path.isfile(path)]
 
     def __repr__(self) -> str:
@@ -265,7 +321,7 @@ class Command:
 
     def simulate(self, run: int, inputs: Mapping[str, Any], supervisor: Supervisor) -> Outcome | Interrupted:
         "Carry out one run. Raises `SimulatorError` if it cannot be started, or changes a file that all runs share."
-        unchanged = {file: _last_change(file) for file in self._shared_files}
+        change_times = {file: _last_change(file) for file in self._shared_files}
         try:
             folder = new_run_folder(self.folder, run)
             arguments = self._prepare(folder, run, inputs)
@@ -279,7 +335,7 @@ class Command:
             ending = supervisor.wait(run, lambda: program.poll() is not None)
         finally:
             program.end()
-        for file, before in unchanged.items():
+        for file, before in change_times.items():
             if _last_change(file) != before:
                 raise SimulatorError(
                     f"{file} changed during a run, and all runs share it. If the program writes it, name it as "
@@ -305,8 +361,8 @@ class Command:
     def _outcome(self, run: int, folder: Path, status: int) -> Outcome:
         "The results of a program that has ended by itself, or why there are none."
         if status != 0:
-            said = last_lines(folder / STDERR) or last_lines(folder / STDOUT) or ["The program printed nothing"]
-            message = f"{said[-1]} ({describe_status(status)})"
+            printed = last_lines(folder / STDERR) or last_lines(folder / STDOUT) or ["The program printed nothing"]
+            message = f"{printed[-1]} ({describe_status(status)})"
         else:
             try:
                 if self.results is not None:

@@ -66,15 +66,17 @@ class Function:
     function: Callable[[pd.Series], Any]
 
     def simulate(self, run: int, inputs: Inputs, supervisor: Supervisor | None = None) -> Outcome | Interrupted:
-        "Carry out one run. Nothing can stop it, so the supervisor has no say."
+        "Carry out one run. A call in this process cannot be stopped, so the supervisor is not used."
         try:
             with chdir(os.getcwd()):
                 result = self.function(as_series(inputs))
         except Terminated:
             raise
         except (Exception, SystemExit) as error:
-            if isinstance(error, CalledProcessError) and (cause := ending_signal(error.returncode)) in INTERRUPTS:
-                return Interrupted(cause, solver_only=True)
+            if isinstance(error, CalledProcessError):  # a program that the function ran may have been interrupted
+                cause = ending_signal(error.returncode)
+                if cause in INTERRUPTS:
+                    return Interrupted(cause, solver_only=True)
             users_frames = error.__traceback__ and error.__traceback__.tb_next
             details = "".join(traceback.format_exception(type(error), error, users_frames))
             return failure(run, f"{type(error).__name__}: {error}", details.rstrip())

@@ -28,7 +28,7 @@ def interruption(number: int) -> BaseException:
 
 
 def ending_signal(status: int) -> signal.Signals | None:
-    "The signal that an exit status tells of, whether as `subprocess` gives it (−n) or as a shell does (128 + n)."
+    "The signal that ended a process, if any. `subprocess` gives signal n as the status −n, and a shell as 128 + n."
     if status == CONTROL_C_EXIT:
         return signal.SIGINT
     number = -status if status < 0 else status - SIGNALLED
@@ -43,13 +43,13 @@ def raising_on_signals(first: Callable[[int], None] = lambda number: None) -> It
         first(number)
         raise interruption(number)
 
-    before = {}
+    previous_handlers = {}
     if threading.current_thread() is threading.main_thread():  # no other thread may set a handler
         for number in INTERRUPTS:
             if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
-                before[number] = signal.signal(number, handle)
+                previous_handlers[number] = signal.signal(number, handle)
     try:
         yield
     finally:
-        for number, handler in before.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)

@@ -24,8 +24,7 @@ from hypothesis import strategies as st
 
 import dal_wild as dw
 from dal_wild.cli.main import main
-from dal_wild.runner.command import Command
-from dal_wild.runner.placeholders import fill
+from dal_wild.runner.command import Command, fill
 from dal_wild.runner.results import as_values, parse_line, parse_output, read_results
 from dal_wild.runner.simulations import Simulations
 from dal_wild.runner.simulator import SimulatorError, Supervisor

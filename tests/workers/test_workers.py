@@ -19,7 +19,7 @@ from distributed.comm.core import FatalCommClosedError
 
 from dal_wild.workers import pool as pool_module
 from dal_wild.workers.cluster import connect
-from dal_wild.workers.pool import DaskWorkers, Vacancy
+from dal_wild.workers.pool import DaskWorkers, EmptyClusterNotice
 from dal_wild.workers.shipping import pack
 from dal_wild.workers.signals import Terminated, raising_on_signals
 
@@ -115,11 +115,11 @@ def test_a_cluster_that_loses_its_workers_says_so_and_goes_on(cluster, monkeypat
 
 def test_the_notice_is_repeated_but_not_often(monkeypatch):
     notices = []
-    vacancy = Vacancy(notices.append)
+    empty_cluster = EmptyClusterNotice(notices.append)
     with monkeypatch.context() as patch:
         for second in range(700):
             patch.setattr(pool_module, "time", type("Clock", (), {"monotonic": lambda second=second: second}))
-            vacancy.update(threads=0, tasks=1)
+            empty_cluster.update(threads=0, tasks=1)
     assert [notice.split()[7] for notice in notices] == ["5", "305", "605"]
 
 
