@@ -18,11 +18,11 @@ SENSORS = [15, 31, 47]  # the segments at whose far ends the temperature is read
 
 
 def temperatures(x: Array) -> Array:
-    "(n, 64) → (n, 3)"
-    resistance = 1 / (SEGMENTS * x)
+    "The temperatures at the three sensors (n, 3), from the segments' conductivities (n, 64)."
+    resistance = 1 / (SEGMENTS * x)  # each segment's length over its conductivity
     middles = (np.arange(SEGMENTS) + 0.5) / SEGMENTS
     hottest = (resistance @ middles) / resistance.sum(axis=1)
-    rises = resistance * (hottest[:, None] - middles)
+    rises = resistance * (hottest[:, None] - middles)  # of the temperature, across each segment
     return rises.cumsum(axis=1)[:, SENSORS]
 
 

@@ -70,7 +70,7 @@ def complete_rows(found: AllRows) -> CompleteRows:
     if y.shape[1] > 1:
         y = y / np.where(varies, y.std(axis=0), 1)
 
-    places = {key(column): place for place, column in enumerate(found.columns)}
+    places = {key(column): place for place, column in enumerate(found.columns)}  # `key` ignores letter case
     names = sorted(found.space.names, key=lambda name: places.get(key(name), len(places)))
     space = Space({name: found.space.scales[name] for name in names})
     columns = np.array([found.space.names.index(name) for name in names])
@@ -79,6 +79,7 @@ def complete_rows(found: AllRows) -> CompleteRows:
 
 
 def _read_as_runs(table: Any, schema: Schema) -> AllRows:
+    "The rows of a table that is small enough to be read as a campaign's."
     runs = runs_from(schema, table, hold_bounds=False)
     y = np.where(runs.censored == 0, runs.y, np.nan)
     in_given_order = [runs.targets.index(name) for name in runs.given_targets]
@@ -207,7 +208,8 @@ def read_measurements(table: Any, targets: str | Sequence[str], space: Any = Non
         table = with_index_columns(table, ["*"])  # an index that has a name may be an input
     opened = _opened(table, targets, count_inputs, reading.sheet, decimal=reading.decimal, encoding=reading.encoding)
     if isinstance(opened, Table):
-        table, large = opened, LargeTable(opened.name, opened.cells, opened.marks)
+        table = opened
+        large = LargeTable(opened.name, opened.cells, opened.marks)
     else:
         large = opened
     is_short = isinstance(table, Table | pd.DataFrame) and suits_a_campaign(*large.frame.shape)
