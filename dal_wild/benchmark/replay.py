@@ -102,8 +102,9 @@ def replay_table(
     chosen = _with_random(methods)
     if given is None:
         given = "wild" if any("ensemble" in method.needs for method in chosen) else Surrogate()
+    gamma = n / k  # so that the pool is the whole table
     runs = product(seeds, chosen)
-    plans = [plan_run(problem, method, n / k, seed, steps, given, k, n_start=k, n_test=n) for seed, method in runs]
+    plans = [plan_run(problem, method, gamma, seed, steps, given, k, n_start=k, n_test=n) for seed, method in runs]
     curves = _curves(plans).assign(gamma=np.nan)  # every method chose among all the rows
     variance = np.mean(spreads_of(problem.rows.y) ** 2)  # several targets are already in units of their spreads
     return curves.assign(mse=curves["mse"] / variance, test_variance=curves["test_variance"] / variance)

@@ -49,7 +49,7 @@ def _as_value(word: str) -> Any:
 
 def parse_vary(text: str) -> dict[str, list[Any]]:
     "Text such as `k=10,40 members=2,10`, as the dict that `run_sweep` takes. Raises `ValueError` if it is not such."
-    before, *parts = re.split(r"([a-z_][\w.]*)\s*[=:]", text.lower())
+    before, *parts = re.split(r"([a-z_][\w.]*)\s*[=:]", text.lower())  # the parts are names and their values in turn
     if before.strip():
         raise InputError(f"vary must name settings and their values, as in k=10,40 members=2,10, not {text!r}.")
     vary: dict[str, list[Any]] = {}

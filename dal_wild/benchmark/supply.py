@@ -38,6 +38,8 @@ class Supply(Protocol):
 
 # %% ../../nbs/benchmark/supply.ipynb #cf73a126
 class SpaceSupply:
+    "The supply of a problem that can label any point of its space."
+
     def __init__(self, problem: Problem, gamma: float | None, n_start: int, n_test: int, stream: Stream) -> None:
         self.problem = problem
         self.source = Uniform(problem.space, gamma)
@@ -63,11 +65,12 @@ def _designs_held_out(problem: TableProblem, n_test: int) -> int:
 
 def rows_to_label(problem: TableProblem, n_test: int) -> int:
     "How many rows are left for labelling, whichever designs a seed holds out."
-    return int(problem.designs.sizes[: -_designs_held_out(problem, n_test)].sum())
+    held_out = _designs_held_out(problem, n_test)
+    return int(problem.designs.sizes[:-held_out].sum())  # at worst, the designs with the most rows are held out
 
 # %% ../../nbs/benchmark/supply.ipynb #ad97f164
-MOST_SHUFFLED = 20_000  # rows
-FIRST_DRAWS = 4096
+MOST_SHUFFLED = 20_000  # the rows of the largest table that is shuffled whole; a change alters the runs on some tables
+FIRST_DRAWS = 4096  # fixed, and doubled until there are enough, so that the draws do not depend on `count`
 
 
 def in_random_order(total: int, count: int, rng: np.random.Generator) -> Indices:
@@ -86,6 +89,8 @@ MOST_ROWS_OFFERED = 10_000  # to a method without γ: about as many candidates a
 
 
 class RowSupply:
+    "The supply of a problem that is a table. It is also its own source of candidates."
+
     finite = True  # as a source of candidates: a method cannot propose points of its own
 
     def __init__(
