@@ -204,6 +204,7 @@ website:
             - tables/roles.ipynb
             - tables/settings.ipynb
             - tables/results.ipynb
+            - tables/blocks.ipynb
             - tables/notes.ipynb
             - tables/descriptors.ipynb
             - tables/setup.ipynb

@@ -72,6 +72,9 @@ class Campaign:
         pool: A table of the only candidates. Without it, a new run may lie anywhere in the space.
         ignore: Columns that are not inputs: names or patterns.
         inputs: Columns that are inputs, whatever they look like.
+        given: Inputs that are measured but not chosen, such as humidity. New runs leave them empty.
+        blocks: Columns that group runs whose results are shifted alike, such as a plate or an operator. Dates that
+            repeat are blocks already, unless they are in `ignore`.
         method: How to pick runs: a name from `METHODS`, a `Method`, or a function of a `Context`. By default `auto`.
         model: Your own scikit-learn regressor or PyTorch module. By default a `Surrogate`.
         seed: The seed of every random choice. The same table and seed give the same answers.
@@ -102,6 +105,8 @@ class Campaign:
         pool: Source | None = None,
         ignore: str | Sequence[str] = (),
         inputs: str | Sequence[str] = (),
+        given: str | Sequence[str] = (),
+        blocks: str | Sequence[str] = (),
         method: MethodLike | None = None,
         model: Any = None,
         seed: int = 0,
@@ -120,7 +125,15 @@ class Campaign:
             self.runs = data
         else:
             arguments = from_arguments(
-                targets, inputs=inputs, ignore=ignore, failed=failed, sheet=sheet, decimal=decimal, encoding=encoding
+                targets,
+                inputs=inputs,
+                given=given,
+                blocks=blocks,
+                ignore=ignore,
+                failed=failed,
+                sheet=sheet,
+                decimal=decimal,
+                encoding=encoding,
             )
             self.runs = runs_from(read_declarations(data, space, arguments), data, pool)
             for note in [*nan_notes(data, self.runs.targets), *self.runs.notes]:
@@ -221,7 +234,8 @@ class Campaign:
 
         Args:
             results: A table of inputs and results. `"failed"` in the targets marks a failed run, and `"<0.05"` a limit
-                of detection. A row whose targets are empty or NaN is pending.
+                of detection. A row whose targets are empty or NaN is pending. An input that is empty, `"NA"` or `"?"`
+                was not recorded.
 
         Raises:
             ValueError: If a column is missing or a cell is bad. Nothing is recorded then.
@@ -258,7 +272,7 @@ class Campaign:
         """Limit new runs to another space. Old runs outside it still teach the model.
 
         Args:
-            space: The new space, in any form that `Campaign` takes. A new input must be a column that all runs fill.
+            space: The new space, in any form that `Campaign` takes. A new input must be a column that the runs have.
 
         Raises:
             ValueError: If the space cannot be read, or does not suit the runs.
@@ -416,6 +430,7 @@ class Campaign:
         minimize: Names = None,
         match: Wanted | None = None,
         where: Names = (),
+        fix: Fixed | None = None,
     ) -> "Explanation":
         """Say which inputs matter, and how far the model can be trusted. With a goal, also what is best.
 
@@ -425,6 +440,7 @@ class Campaign:
             minimize: As for `ask`.
             match: As for `ask`.
             where: As for `ask`.
+            fix: As for `ask`.
 
         Returns:
             An `Explanation`. Print it for a summary.
@@ -441,7 +457,8 @@ class Campaign:
         from dal_wild.explain.findings import Findings
 
         objective = objective_for(self.runs, maximize, minimize, match, where)
-        explanation = Explanation(Findings(self.runs.copy(), self._strategy.model(self.runs), objective, self.seed))
+        model = self._strategy.model(self.runs)
+        explanation = Explanation(Findings(self.runs.copy(), model, objective, self.seed, fix=fix))
         if path is not None:
             explanation.save(path)
         return explanation

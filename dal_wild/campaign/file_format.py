@@ -18,8 +18,9 @@ from .memory import memory_from_plain, memory_to_plain
 from ..errors import InputError
 from ..space.core import Space
 from ..space.names import key
+from ..space.schema import LevelWords
 from ..space.schema_file import to_plain
-from ..tables.cells import FAILED, JOB, MARKER, MARKER_PREFIX, REASON, limit_sign
+from ..tables.cells import FAIL, FAILED, JOB, MARKER, MARKER_PREFIX, REASON, UNRECORDED_WORDS, limit_sign
 from ..tables.designs import Designs
 from ..tables.run import RunEntry, is_filled
 from ..tables.runs import Runs
@@ -41,7 +42,9 @@ def _table_text(columns: list[str], lines: Iterable[str]) -> str:
 
 def _row_text(runs: Runs, run: RunEntry, columns: list[str]) -> str:
     limits = {runs.targets[i]: {"limit": run.y[i], "typed": typed} for i, typed in run.limits.items()}
-    return _json(list(map((runs.cells(run) | limits).get, columns)))
+    cells = runs.cells(run)
+    fails = {name: word for name, word in run.words.items() if key(word) == FAIL and cells.get(name) in (None, FAILED)}
+    return _json(list(map((cells | limits | fails).get, columns)))
 
 # %% ../../nbs/campaign/file_format.ipynb #126af963
 class Writer:
@@ -149,42 +152,64 @@ def from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     return content | {VERSION_KEY: 2, "runs": runs, "constants": constants, "style": Style().to_plain(), "memory": {}}
 
 # %% ../../nbs/campaign/file_format.ipynb #2751dead
-def _read_run(runs: Runs, cells: dict[str, Any], number: int) -> RunEntry:
-    "One row's filled cells as a run."
+def _is_unrecorded(cell: Any, categories: tuple[str, ...]) -> bool:
+    return cell is None or (isinstance(cell, str) and cell in UNRECORDED_WORDS and cell not in categories)
+
+
+def _result(cell: Any, levels: LevelWords | None) -> float | None:
+    "A result's number, which is NaN if there is no result. None if the cell cannot be a result."
+    if isinstance(cell, str) and levels and (position := levels.position(cell)) is not None:
+        return position
+    if cell is None or cell == FAILED or (isinstance(cell, str) and key(cell) == FAIL):
+        return np.nan
+    return cell["limit"] if _is_limit(cell) else cell if _is_number(cell) else None
+
+
+def _read_run(runs: Runs, cells: dict[str, Any], number: int, levels: list[LevelWords | None]) -> RunEntry:
+    "One row's filled cells as a run. `levels` has the words of each target that has any."
 
     def damaged(column: str) -> InputError:
         return InputError(f"row {number} of the runs cannot have {cells.get(column)!r} under {column!r}")
 
-    for name, own in zip(runs.inputs, runs.space.names, strict=True):
-        if name not in cells and own in runs.space.branches:
-            continue
-        if not (isinstance(cells.get(name), str) if runs.space.is_category(name) else _is_number(cells.get(name))):
+    other: dict[str, Any] = dict(cells)
+    settings: list[Any] = []
+    words: dict[str, str] = {}
+    for name, kind in zip(runs.inputs, runs.space.inputs.values(), strict=True):
+        cell = other.pop(name, None)
+        if _is_unrecorded(cell, kind.labels):
+            settings.append(None)
+            words |= {name: cell} if cell else {}
+        elif isinstance(cell, str) if kind.labels else _is_number(cell):
+            settings.append(cell)
+        else:
             raise damaged(name)
-    for name in runs.targets:
-        if name in cells and cells[name] != FAILED and not _is_number(cells[name]) and not _is_limit(cells[name]):
-            raise damaged(name)
+    results = {name: other.pop(name, None) for name in runs.targets}
+    numbers = list(map(_result, results.values(), levels))
+    if None in numbers:
+        raise damaged(runs.targets[numbers.index(None)])
     if not isinstance(cells.get(JOB, 0), int):
         raise damaged(JOB)
 
-    other: dict[str, Any] = dict(cells)
-    settings = [other.pop(name, None) for name in runs.inputs]
-    results = {name: other.pop(name, np.nan) for name in runs.targets}
+    y = np.array(numbers, float)
+    texts = {name: cell for name, cell in results.items() if isinstance(cell, str)}
+    words |= {name: cell for name, cell in texts.items() if cell != FAILED}
+    failed_targets = [name for name, cell in texts.items() if cell == FAILED or np.isnan(y).all()]
     if misplaced := [name for name, cell in other.items() if _is_limit(cell)]:
         raise damaged(misplaced[0])
     limits = {position: cell["typed"] for position, cell in enumerate(results.values()) if _is_limit(cell)}
-    numbers = [cell["limit"] if _is_limit(cell) else np.nan if cell == FAILED else cell for cell in results.values()]
     marker = runs.columns.find(MARKER) or MARKER
     picked_by = key(other.get(marker, "")).removeprefix(MARKER_PREFIX)
     if other.get(marker) == MARKER_PREFIX + picked_by:
         del other[marker]
     return RunEntry(
         settings=tuple(float(value) if isinstance(value, int) else value for value in settings),
-        y=np.array(numbers, float),
-        failed_targets=frozenset(name for name, cell in results.items() if cell == FAILED),
+        y=y,
+        failed_targets=frozenset(failed_targets),
         picked_by=picked_by,
         job=other.pop(JOB, 0),
         other=other,
         limits=limits,
+        words=words,
     )
 
 # %% ../../nbs/campaign/file_format.ipynb #d2bc4921
@@ -205,7 +230,8 @@ def _read_runs(content: dict[str, Any]) -> Runs:
     if missing := [name for name in runs.columns.names if name not in columns]:
         raise InputError(f"the runs have no column {missing[0]!r}")
     filled = ({name: cell for name, cell in zip(columns, row, strict=True) if is_filled(cell)} for row in rows)
-    runs.set_entries([_read_run(runs, cells, number) for number, cells in enumerate(filled, start=1)])
+    levels = [runs.space.target(name).words for name in runs.targets]
+    runs.set_entries([_read_run(runs, cells, number, levels) for number, cells in enumerate(filled, start=1)])
     if (pool := content["pool"]) is not None:
         table = Table.from_cells("the pool", pool["columns"], pool["rows"], pool["marks"])
         runs.set_pool(Designs(table, runs.space, new_categories=True))

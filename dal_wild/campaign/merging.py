@@ -70,9 +70,10 @@ def merged_entries(base: Sequence[RunEntry], ours: Sequence[RunEntry], theirs: S
 def _respelled(run: RunEntry, like: Runs) -> RunEntry:
     other = {like.columns.add(name): cell for name, cell in run.other.items()}
     failed_targets = frozenset(like.columns.find(name) or name for name in run.failed_targets)
-    if other == run.other and failed_targets == run.failed_targets:
+    words = {like.columns.add(name): word for name, word in run.words.items()}
+    if (other, failed_targets, words) == (run.other, run.failed_targets, run.words):
         return run
-    return replace(run, other=other, failed_targets=failed_targets)
+    return replace(run, other=other, failed_targets=failed_targets, words=words)
 
 
 def merge(base: Runs, ours: Runs, theirs: Runs) -> Runs:

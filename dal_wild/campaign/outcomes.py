@@ -15,9 +15,21 @@ from ..errors import InputError
 from ..runner.results import UNIT, as_number
 from ..runner.simulator import Outcome, Values, failure
 from ..space.names import key
-from ..tables.cells import FAILED_WORDS, JOB, MARKER, REASON, failure_reason, limit_sign, without_sign, word_of
-from ..tables.run import RunEntry, Value, is_filled
+from dal_wild.tables.cells import (
+    FAILED_WORDS,
+    JOB,
+    MARKER,
+    REASON,
+    TWO_LEVEL_WORDS,
+    failure_reason,
+    limit_sign,
+    without_sign,
+    word_of,
+)
+from ..tables.identity import filled_settings
+from ..tables.run import RunEntry, Settings, Value, is_filled
 from ..tables.runs import Runs, without_codes
+from ..tables.settings import read_settings_of
 from ..tables.typed import looks_like_fraction
 from ..tables.units import BARE, Form, in_column, read_limit, read_quantity, unit_in
 
@@ -136,6 +148,37 @@ def in_columns(runs: Runs, typed: dict[str, Value]) -> tuple[dict[str, Value], l
             values[name + UNIT] = own_unit
     return values, unconverted
 
+# %% ../../nbs/campaign/outcomes.ipynb #31bee0c9
+def _with_grades(runs: Runs, typed: dict[str, Value]) -> tuple[dict[str, Value], dict[str, str]]:
+    "The values with a number for each level, and the levels' words by target. Raises `WrongValues` for another word."
+    runs.find_levels((name, [str(value)]) for name, value in typed.items() if isinstance(value, str | bool))
+    values = dict(typed)
+    words = {}
+    targets = {key(name): name for name in runs.targets} if runs.space.targets else {}
+    for name, value in typed.items():
+        levels = runs.space.target(name).words if key(name) in targets else None
+        if levels is None or value is None:
+            continue
+        if (position := levels.position(value)) is not None:
+            values[name] = float(position)
+            words[targets[key(name)]] = str(value) if isinstance(value, str | bool) else levels[position]
+        elif word_of(value) not in FAILED_WORDS:
+            raise WrongValues(f"The simulator must return one of {', '.join(levels)} for {name}, not {value!r}.")
+    return values, words
+
+
+def _with_given(runs: Runs, run: RunEntry, by_key: dict[str, Value]) -> tuple[Settings, list[str]]:
+    "The run's settings with the given inputs that the simulator reports, and a sentence on each that cannot be read."
+    settings = dict(zip(runs.space.names, run.settings, strict=True))
+    notes = []
+    for name in filter(runs.space.is_given, runs.space.names):
+        if settings[name] is None and is_filled(value := by_key.get(key(name))):
+            try:
+                settings |= read_settings_of({name: value}, runs.space, runs.style, new_categories=True)
+            except InputError as error:
+                notes.append(str(error))
+    return tuple(settings.values()), notes
+
 # %% ../../nbs/campaign/outcomes.ipynb #4b4f14e0
 def _is_result(value: Value) -> bool:
     return read_quantity(without_sign(value), "") is not None
@@ -156,8 +199,9 @@ def with_values(runs: Runs, run: RunEntry, values: Values, need_all: bool) -> tu
     """
     typed = _by_name(runs, values)
     draft = runs.copy()
-    draft.name_targets(name for name, value in typed.items() if _is_result(value))
-    named, unconverted = in_columns(draft, typed)
+    draft.name_targets(name for name, value in typed.items() if _is_result(value) or key(value) in TWO_LEVEL_WORDS)
+    graded, words = _with_grades(draft, typed)
+    named, unconverted = in_columns(draft, graded)
     by_key = {key(name): value for name, value in named.items()}
     _check_comparable(draft, by_key)
     results = [by_key.get(key(name), "") for name in draft.targets]
@@ -169,9 +213,11 @@ def with_values(runs: Runs, run: RunEntry, values: Values, need_all: bool) -> tu
     y = np.array([_number(value, runs.style.form(name)) for name, value in zip(runs.targets, results, strict=True)])
     limits = {i: value for i, value in enumerate(results) if isinstance(value, str) and np.isfinite(y[i])}
     other = {name: cell for name, cell in run.other.items() if key(name) != REASON} | _extras(runs, named)
-    if notes := unconverted + list(dict.fromkeys(filter(None, map(failure_reason, results)))):
+    settings, unread = _with_given(runs, run, by_key)
+    if notes := unconverted + unread + list(dict.fromkeys(filter(None, map(failure_reason, results)))):
         other[runs.columns.find(REASON) or REASON] = " ".join(notes)
-    return without_codes(replace(run, y=y, limits=limits, other=other), runs), unconverted
+    run = replace(run, settings=settings, y=y, limits=limits, words={**run.words, **words}, other=other)
+    return without_codes(run, runs), unconverted
 
 # %% ../../nbs/campaign/outcomes.ipynb #b739c7de
 def _extras(runs: Runs, named: dict[str, Value]) -> dict[str, Value]:
@@ -214,10 +260,11 @@ def judged(runs: Runs, run: RunEntry, outcome: Outcome) -> tuple[RunEntry, Outco
 def store_ending(runs: Runs, ended: RunEntry) -> None:
     "Put a finished job in its pending run's place. If someone has filled in or cancelled that run meanwhile, add it."
     entries = list(runs.entries)
-    same_job = [i for i, run in enumerate(entries) if run.job == ended.job and run.place == ended.place]
+    same_job = [i for i, run in enumerate(entries) if run.job == ended.job and (run.is_at(ended) or ended.is_at(run))]
     if (position := next((i for i in same_job if entries[i].pending), None)) is not None:
         typed_meanwhile = {name: cell for name, cell in entries[position].other.items() if key(name) != REASON}
-        entries[position] = replace(ended, other=typed_meanwhile | dict(ended.other))
+        settings = filled_settings(ended, entries[position])
+        entries[position] = replace(ended, settings=settings, other=typed_meanwhile | dict(ended.other))
     elif not same_job:
         entries.append(ended)
     elif ended.measured and all(entries[i].results != ended.results for i in same_job):

@@ -121,6 +121,7 @@ class TableStore(Store):
         assert self._file is not None
         table, runs = self._file.table(), like.copy()
         runs.name_targets(table.names)
+        runs.find_levels(table.cells.items())
         runs.set_entries(runs.read(table, new_categories=True))
         return runs
 

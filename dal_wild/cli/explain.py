@@ -10,12 +10,20 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .options import add_goal_options, add_output_option, add_pool_option, add_table_options, goal_of
+from dal_wild.cli.options import (
+    add_fix_option,
+    add_goal_options,
+    add_output_option,
+    add_pool_option,
+    add_table_options,
+    goal_of,
+)
 
 # %% ../../nbs/cli/explain.ipynb #39eed69b
 def add_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser)
     add_goal_options(parser)
+    add_fix_option(parser)
     add_pool_option(parser)
     add_output_option(parser, "the page: an .html file (default: TABLE-report.html)")
 

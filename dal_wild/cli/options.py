@@ -26,6 +26,8 @@ def add_role_options(parser: Any) -> None:
     add("--target", **repeated, help="a result column, or a pattern such as 'R_*'")
     add("--ignore", **repeated, help="a column that is not an input, or a pattern")
     add("--input", **repeated, help="a column that is an input, whatever it looks like")
+    add("--given", **repeated, help="an input that is measured but not chosen, such as humidity")
+    add("--block", **repeated, help="a column that groups the runs, such as a plate; dates that repeat do by default")
     add(
         "--failed",
         type=failure_codes,

@@ -19,7 +19,7 @@ from ..checks import Array
 from ..errors import InputError
 from ..space.core import Space
 from ..space.dependence import find_followers
-from ..space.frames import covering, to_points
+from ..space.frames import covering, to_points, unrecorded_in
 from ..space.infer import MAX_CATEGORIES, infer_input
 from ..space.names import key
 from ..space.schema import DeclaredGoal, Schema
@@ -78,10 +78,17 @@ def complete_rows(found: AllRows) -> CompleteRows:
     return CompleteRows(space, x, y, f"The {len(complete):,} complete rows of a table of {len(found.y):,}")
 
 
+def _missing_input(row: object, column: str) -> InputError:
+    advice = "A benchmark needs every input of every row. Fill it in, or delete the row."
+    return InputError(f"The table, row {row}, column {column!r}: the cell is empty or holds no value. {advice}")
+
+
 def _read_as_runs(table: Any, schema: Schema) -> AllRows:
     "The rows of a table that is small enough to be read as a campaign's."
     runs = runs_from(schema, table, hold_bounds=False)
     y = np.where(runs.censored == 0, runs.y, np.nan)
+    for row, column in np.argwhere(runs.unrecorded & runs.measured[:, None])[:1]:
+        raise _missing_input(runs.rows[row], runs.inputs[column])
     in_given_order = [runs.targets.index(name) for name in runs.given_targets]
     return AllRows(runs.space, runs.x, y[:, in_given_order], runs.wanted, runs.columns.names)
 
@@ -166,6 +173,8 @@ def _read_by_columns(table: LargeTable, columns: _Columns, schema: Schema, decla
         is_settled = schema.failed is not None or space.target(target).failed is not None
         codes = [*space.failure_codes(target), *(schema.failed or ())]
         results.append(_results(table, target, columns.status, codes if is_settled else None))
+    for row, column in np.argwhere(unrecorded_in(space, typed))[:1] if space.branches else ():
+        raise _missing_input(table.frame.index[row], space.names[column])
     return AllRows(space, to_points(space, typed), np.column_stack(results), columns.targets, list(table.frame))
 
 # %% ../../nbs/problems/table.ipynb #5169ce1e

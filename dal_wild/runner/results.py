@@ -18,7 +18,7 @@ from typing import Any
 
 from ..errors import InputError
 from .simulator import Value, Values
-from ..tables.cells import AT_LEAST, AT_MOST, FAILED_WORDS
+from ..tables.cells import AT_LEAST, AT_MOST, FAILED_WORDS, TWO_LEVEL_WORDS
 from ..tables.units import SIZES, read_limit, read_quantity
 
 # %% ../../nbs/runner/results.ipynb #f62c9de1
@@ -41,8 +41,12 @@ def _has_unit(text: str) -> bool:
 
 
 def _as_result(item: Any) -> float | str:
-    "`item` as a float. A number with a unit, or a limit of detection such as <0.05, stays as text."
-    if isinstance(item, str) and (read_limit(item.strip()) or _has_unit(item)):
+    "`item` as a float. True, False and other text stay as they are: text may be 1.8 s, <0.05 or a level such as good."
+    if isinstance(item, bool):
+        return item
+    if isinstance(item, str):
+        with suppress(ValueError):
+            return float(item)
         return item.strip()
     return math.nan if item is None else float(item)
 
@@ -104,6 +108,10 @@ def _is_result(text: str) -> bool:
     return as_number(text) is not None or read_limit(text.strip()) is not None
 
 
+def _is_result_or_level(text: str) -> bool:
+    return _is_result(text) or text.casefold() in TWO_LEVEL_WORDS
+
+
 def _cell(text: str) -> Value:
     number = as_number(text)
     return (text.strip() or None) if number is None else number
@@ -120,7 +128,7 @@ def _unit_at(line: str, position: int) -> re.Match[str] | None:
 
 
 def _pairs(line: str) -> dict[str, Value]:
-    "The line's `name=value` pairs, if it holds nothing else and one of them is a number."
+    "The line's `name=value` pairs, if it holds nothing else and one of them is a result."
     values: dict[str, Value] = {}
     position = 0
     has_result = False
@@ -128,7 +136,7 @@ def _pairs(line: str) -> dict[str, Value]:
         name, value = match.groups()
         values[name] = _cell(value)
         position = match.end()
-        has_result |= _is_result(value) or _has_unit(value)
+        has_result |= _is_result_or_level(value) or _has_unit(value)
         if _is_result(value) and (unit := _unit_at(line, position)):
             values[name + UNIT] = unit[1]
             position = unit.end()
@@ -147,7 +155,7 @@ def parse_line(line: str) -> Values:
                 return as_values(parse(line))
     joined = _AFTER_SIGN.sub(r"\1", line)
     words = re.findall(r"[^\s,;]+", joined.strip("[]"))
-    if words and all(map(_is_result, words)):
+    if words and all(map(_is_result_or_level, words)):
         return as_values(list(map(_cell, words)))
     if labelled := _LABELLED.fullmatch(line):
         return {labelled[2]: as_number(labelled[1])}

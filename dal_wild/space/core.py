@@ -63,6 +63,19 @@ def _followers(schema: Schema) -> dict[str, Follower]:
     return followers
 
 
+def _check_roles(schema: Schema, branches: Mapping[str, Branch]) -> None:
+    "Raise InputError for a block that is also an input, and for a given input that would have to be chosen."
+    for name in schema.blocks:
+        if key(name) in map(key, [*schema.inputs, *schema.follows, *schema.derived]):
+            raise InputError(f"{name!r} cannot be both a block and an input. Keep one.")
+    for name, entry in schema.inputs.items():
+        if entry.given and (entry.per_batch or entry.real is not None):
+            raise InputError(f"Input {name!r} is given, so nobody chooses it, and it takes no per_batch, real or cost.")
+        for other, branch in branches.items() if entry.given else ():
+            if name in branch.condition.names:
+                raise InputError(f"Input {other!r}, when: {name!r} is given, so it is not known when a run is planned.")
+
+
 def check_derived_names(derived: Iterable[str], taken: Iterable[str]) -> None:
     "Raise InputError if a derived column has a name that is `taken`."
     keys = set(map(key, taken))
@@ -77,6 +90,8 @@ def _declarations(schema: Schema, declared: Mapping[str, Input]) -> dict[str, An
     followers = _followers(schema)
     check_derived_names(schema.derived, [*entries, *followers])
     constraints = read_constraints(schema.constraints, declared, followers, schema.derived)
+    branches = read_branches(schema.inputs)
+    _check_roles(schema, branches)
     sources = read_sources(entries)
     inputs = fine_enough(sources.runnable(declared) if sources else declared, constraints)
     return {
@@ -85,11 +100,13 @@ def _declarations(schema: Schema, declared: Mapping[str, Input]) -> dict[str, An
         "scales": {name: scale_as_made(scale_of(entry.kind), entry.scatter) for name, entry in entries.items()},
         "columns": [*schema.inputs, *followers],
         "followers": followers,
-        "branches": read_branches(schema.inputs),
+        "branches": branches,
         "constraints": constraints,
         "derived": dict(schema.derived),
         "descriptor_tables": read_descriptors(schema.inputs, inputs),
         "scatter": np.array([entry.scatter for entry in entries.values()]),
+        "given": np.array([entry.given for entry in entries.values()]),
+        "blocks": schema.blocks,
         "sources": sources,
         "per_batch": tuple(name for name, entry in schema.inputs.items() if entry.per_batch),
         "targets": dict(schema.targets),
@@ -131,6 +148,8 @@ class Space:
         self.derived: dict[str, str] = {}  # the text of each formula
         self.descriptor_tables: dict[str, DescriptorTable] = {}  # by input
         self.scatter: Array = np.zeros(self.dim)  # the standard deviation of each input as made
+        self.given = np.zeros(self.dim, dtype=bool)  # whether each input is measured, but not chosen
+        self.blocks: tuple[str, ...] = ()  # the columns of a table that group its runs
         self.sources: Sources | None = None
         self.per_batch: tuple[str, ...] = ()
         self.targets: dict[str, DeclaredTarget] = {}
@@ -272,13 +291,18 @@ class Space:
     def is_category(self, name: str) -> bool:
         return bool(self.categories(name))
 
+    def is_given(self, name: str) -> bool:
+        "Whether an input is measured, but not chosen."
+        return bool(self.given[self.names.index(name)])
+
     def target(self, name: str) -> DeclaredTarget:
         "What is declared for this target, under its own name or under a pattern such as `R_*`."
         return declared_for(name, self.targets)
 
     def failure_codes(self, name: str) -> list[float]:
-        "The numbers that stand for a failed run in this target."
-        return list(self.target(name).failed or ())
+        "The numbers that stand for a failed run in this target. One whose results are words has none."
+        target = self.target(name)
+        return [] if target.words else list(target.failed or ())
 
     def at_rest(self, x: Array) -> Array:
         "The points, with each input that does not apply at its value of rest."

@@ -18,9 +18,10 @@ from .expressions import Expression, in_order
 from .schema import look_up
 
 # %% ../../nbs/space/derived.ipynb #ef064523
-def categories_of(space: Space) -> dict[str, tuple[str, ...]]:
-    "The categories, by code, of each input and follower that is not a number."
-    return labels_by_column(space.inputs, space.followers)
+def categories_of(space: Space, targets: Sequence[str] = ()) -> dict[str, tuple[str, ...]]:
+    "The categories, by code, of each input and follower that is not a number, and the words of graded `targets`."
+    graded = {name: words for name in targets if (words := space.target(name).words)}
+    return {**labels_by_column(space.inputs, space.followers), **graded}
 
 # %% ../../nbs/space/derived.ipynb #6a2de202
 def columns_at(space: Space, x: Array) -> dict[str, Array]:

@@ -8,6 +8,7 @@ __all__ = ['LOG_SPAN', 'MOST_STEPS', 'MOST_LOG_STEPS', 'FEWEST_VALUES', 'REPEATS
 
 # %% ../../nbs/space/infer.ipynb #b420c313
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,11 +18,11 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from ..checks import Array
 from ..errors import InputError
-from .cells import codes_in, labels_in, numbers_in
+from .cells import codes_in, labels_in
 from .dependence import absent_cells, find_branches, find_followers
 from .digits import tidy
 from .inputs import LOG_DIGITS, MOST_LISTED, Input, Levels, as_range, categories
-from .names import key
+from .names import key, matching
 from .parsing import MAX_LENGTH
 from .precision import USUAL_SHARE, usual_decimals
 from .schema import CombinationRule, DeclaredInput, Follower, Rule, Schema, SumRule
@@ -77,6 +78,21 @@ def _infer_parts(parts: pd.DataFrame, total: float, share: float) -> dict[str, I
             kinds[str(name)] = as_range(float(values.min()), float(values.max()))
     return kinds
 
+
+def _totals(numbers: pd.DataFrame, gappy: list[str]) -> Iterator[tuple[SumRule, pd.DataFrame]]:
+    """Each constant total, with the rows that show the ranges of its parts.
+
+    An empty cell counts as 0 if that makes up the total. Otherwise its row is left out, if its column is `gappy`.
+    """
+    filled = numbers.fillna(0)
+    totals = find_totals(filled)
+    if not totals and gappy:
+        totals = find_totals(numbers.dropna(subset=gappy).fillna(0))
+    for names, total, tolerance in totals:
+        adds_up = np.isclose(filled[names].sum(axis=1), total, atol=tolerance)
+        is_complete = numbers[[name for name in names if name in gappy]].notna().all(axis=1)
+        yield SumRule(dict.fromkeys(names, 1.0), total, total, tolerance), filled.loc[is_complete | adds_up, names]
+
 # %% ../../nbs/space/infer.ipynb #92dc1ebb
 REPEATS = 3  # how often a value occurs, on average, if it is one of a few
 MOST_COMBINED = 100_000  # points in the grid of the inputs that are tied together, which is searched whole
@@ -107,10 +123,12 @@ def _typed(inputs: pd.DataFrame) -> pd.DataFrame:
         if is_numeric_dtype(column) and not is_bool_dtype(column):
             columns[name] = column.to_numpy(float, na_value=np.nan)
             continue
-        labels = labels_in(inputs, name)
+        recorded = column.dropna().to_frame()
+        labels = labels_in(recorded, name)
         if len(labels) > MAX_CATEGORIES:
             raise InputError(f"Column {name!r} has more than the limit of {MAX_CATEGORIES:,} categories.")
-        columns[name] = np.array(labels, dtype=object)[codes_in(inputs, name, labels).astype(int)]
+        columns[name] = np.full(len(column), None, dtype=object)
+        columns[name][column.notna()] = np.array(labels, dtype=object)[codes_in(recorded, name, labels).astype(int)]
     return pd.DataFrame(columns)
 
 
@@ -120,35 +138,37 @@ def follower_in(table: pd.DataFrame, name: str, leader: str) -> Follower:
     return Follower(leader, dict(zip(firsts[leader], firsts[name].tolist(), strict=True)))
 
 # %% ../../nbs/space/infer.ipynb #f7968198
-def infer_schema(inputs: pd.DataFrame, given: Schema, together: bool = True) -> Schema:
-    """The `given` schema, with an entry for each column of a table of inputs. One that is not numeric holds categories.
+def infer_schema(inputs: pd.DataFrame, declared: Schema, together: bool = True) -> Schema:
+    """The `declared` schema, with an entry for each column of a table of inputs. Text is taken for categories.
 
     Pass `together=False` if new runs come from a pool that is part of the table: its rows need no totals or followers,
-    and all of them stay on the steps. Raises InputError for an empty table, an empty cell or too many categories.
+    and all of them stay on the steps. Raises InputError for an empty table or column, and for too many categories.
     """
     if inputs.empty:
         raise InputError("A space cannot be inferred from a table without runs. Give a space.")
     table = _typed(inputs)
     numeric = [name for name in table if is_numeric_dtype(table[name])]
     share = USUAL_SHARE if together else 1.0
-    branches = find_branches(table)
+    given = [name for pattern in declared.named_given for name in matching(pattern, table.columns)]
+    chosen = table.drop(columns=given)
+    branches = find_branches(chosen)
 
     kinds: dict[str, Input] = {}
     for name in table:
-        values = table[name][~absent_cells(table[name])[0]] if name in branches else table[name]
-        if name not in numeric:
+        values = table[name][~absent_cells(table[name])[0]] if name in branches else table[name].dropna()
+        if values.empty:
+            raise InputError(f"Input {name!r} has no value in any run. Declare its range in a space.")
+        if name in numeric:
+            kinds[name] = infer_input(values.to_numpy(), share)
+        else:
             kinds[name] = categories(sorted(values.unique(), key=key))
-            continue
-        if name not in branches:
-            numbers_in(inputs, name)  # refuses a gap in an input that always applies
-        kinds[name] = infer_input(values.to_numpy(), share)
 
     leaders = {branch.leader for branch in branches.values()}
     keep_levels = [name for name in numeric if name in leaders]  # a `when` names their values
-    follows = dict(given.follows)
+    follows = dict(declared.follows)
     constraints: list[Rule] = []
     if together:
-        always = table.drop(columns=list(branches))
+        always = chosen.drop(columns=list(branches)).dropna(axis="columns")
         taken = set(map(key, [*follows, *leaders, *(follower.input for follower in follows.values())]))
         for name, leader in find_followers(always, [name for name in always if name not in numeric]).items():
             if key(name) not in taken:
@@ -158,14 +178,19 @@ def infer_schema(inputs: pd.DataFrame, given: Schema, together: bool = True) -> 
             keep_levels += rule.names
     for name in keep_levels:
         kinds[name] = Levels(table[name].unique(), kinds[name].log)
-    for names, total, tolerance in find_totals(table[numeric].fillna(0)) if together else []:
-        if not set(map(key, names)) <= set(map(key, follows)):
-            kinds |= _infer_parts(table[names].fillna(0), total, share)
-            constraints.append(SumRule(dict.fromkeys(names, 1.0), total, total, tolerance))
+    amounts = [name for name in numeric if name in chosen]
+    gappy = [name for name in amounts if name not in branches and table[name].hasnans]
+    for total, parts in _totals(table[amounts], gappy) if together else ():
+        if not set(map(key, parts)) <= set(map(key, follows)):
+            kinds |= _infer_parts(parts, total.high, share)
+            constraints.append(total)
 
     entries = {name: DeclaredInput(kind) for name, kind in kinds.items() if key(name) not in map(key, follows)}
     for name in entries.keys() & branches.keys():
         entries[name] = replace(entries[name], when=branches[name].when, otherwise=branches[name].otherwise)
     return replace(
-        given, inputs={**given.inputs, **entries}, follows=follows, constraints=(*given.constraints, *constraints)
+        declared,
+        inputs={**declared.inputs, **entries},
+        follows=follows,
+        constraints=(*declared.constraints, *constraints),
     )

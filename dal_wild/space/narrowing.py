@@ -107,6 +107,8 @@ def _describe_input(space: Space, name: str) -> str:
         words += f", when {space.branches[name].condition.text}"
     if name in space.per_batch:
         words += ", one value for a whole batch"
+    if space.is_given(name):
+        words += ", given"
     if name in space.descriptors:
         count = space.descriptors[name].shape[1]
         words += f"; {count:,} descriptor{'s' * (count > 1)}"

@@ -18,6 +18,7 @@ import numpy as np
 from ..checks import unknown_name
 from ..errors import InputError
 from .names import find, key
+from .schema import LevelWords
 
 # %% ../../nbs/space/parsing.ipynb #e31da14d
 MAX_LENGTH = 4000  # characters: room for a weighted sum of 100 inputs
@@ -123,6 +124,16 @@ def _joined(operation: str, parts: Sequence[Node]) -> Node:
     return parts[0] if len(parts) == 1 else Node(operation, tuple(parts))
 
 
+def _level_test(column: str, relation: str, position: int) -> Node:
+    "The node that compares a graded result with the level at this position."
+    value = Node("column", (column,))
+    at_least = Node("<=", (Node("number", (position - 0.5,)), value))
+    at_most = Node("<=", (value, Node("number", (position + 0.5,))))
+    tests = {">=": at_least, "<=": at_most, "==": Node("and", (at_least, at_most))}
+    opposites = {"<": ">=", ">": "<=", "!=": "=="}
+    return tests[relation] if relation in tests else _negated(tests[opposites[relation]])
+
+
 def _depth(tree: ast.AST) -> int:
     depth = 0
     layer = [tree]
@@ -139,6 +150,7 @@ class _Reader:
     names: Sequence[str]
     placeholders: Mapping[str, str]
     categories: Mapping[str, Sequence[str]] | None
+    graded: Mapping[str, LevelWords]
 
     def condition(self, tree: ast.AST) -> Node:
         match tree:
@@ -160,6 +172,9 @@ class _Reader:
         relation = _RELATIONS.get(type(operator))
         if relation is None:
             raise InputError("it may only compare with <, <=, >, >=, ==, != or `in [...]`.")
+        turned_round = relation.translate(str.maketrans("<>", "><"))
+        if test := self.level_test(left, relation, right) or self.level_test(right, turned_round, left):
+            return test
         if relation in ("==", "!="):
             test = self.same_category(left, right) or self.category_test(left, right) or self.category_test(right, left)
             if test:
@@ -167,6 +182,21 @@ class _Reader:
         if relation in (">", ">="):
             return Node(relation.replace(">", "<"), (self.term(right), self.term(left)))
         return Node(relation, (self.term(left), self.term(right)))
+
+    def level_test(self, subject: ast.AST, relation: str, other: ast.AST) -> Node | None:
+        "The node for a comparison of a graded result with one of its levels."
+        column = self.placeholders.get(subject.id) if isinstance(subject, ast.Name) else None
+        if column is None or not (isinstance(other, ast.Constant) and isinstance(other.value, str | bool)):
+            return None
+        if column in self.graded:
+            words = self.graded[column]
+            if (position := words.position(other.value)) is None:
+                raise unknown_name(f"level of {column!r}:", other.value, words)
+            return _level_test(column, relation, position)
+        is_word = self.categories is None and key(other.value) not in map(key, self.names)
+        if is_word and relation not in ("==", "!="):  # the levels are not known yet, and only the names are wanted
+            return Node("is", (column, str(other.value)))
+        return None
 
     def same_category(self, left: ast.AST, right: ast.AST) -> Node | None:
         "The node for `left == right`, if both name columns of categories."
@@ -242,7 +272,8 @@ _EXAMPLES = {"condition": "a / b <= 3", "formula": "3 * a + b"}
 def parse(text: str, names: Sequence[str], categories: Categories | None = None, what: str = "condition") -> Node:
     """The tree of a condition on the columns `names`, or of a "formula", which gives a number.
 
-    If `categories` is given, it lists those of every column that is not a number, and they are checked too.
+    If `categories` is given, it lists those of every column that is not a number, and they are checked too. For a
+    graded result it has the `LevelWords`.
     Raises ValueError, with the cause, for anything else, and beyond the limits.
     """
     if not isinstance(text, str):
@@ -255,7 +286,10 @@ def parse(text: str, names: Sequence[str], categories: Categories | None = None,
         tree = ast.parse(source, mode="eval").body
         if _depth(tree) > MAX_DEPTH:
             raise InputError(too_deep)
-        reader = _Reader(names, placeholders, categories)
+        graded = {name: words for name, words in (categories or {}).items() if isinstance(words, LevelWords)}
+        if categories is not None:
+            categories = {name: labels for name, labels in categories.items() if name not in graded}
+        reader = _Reader(names, placeholders, categories, graded)
         return reader.term(tree) if what == "formula" else reader.condition(tree)
     except SyntaxError as error:
         known = ", ".join(names[:40])

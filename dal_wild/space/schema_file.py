@@ -41,7 +41,7 @@ from dal_wild.space.schema import (
 )
 
 # %% ../../nbs/space/schema_file.ipynb #c434a051
-SECTIONS = ("ignore", "table", "inputs", "follows", "derived", "constraints", "targets", "goal")
+SECTIONS = ("ignore", "blocks", "table", "inputs", "follows", "derived", "constraints", "targets", "goal")
 
 
 def _keys(what: str, given: Any, known: Sequence[str]) -> dict[str, Any]:
@@ -191,7 +191,7 @@ def _descriptors(given: Any, folder: Path) -> Any:
 
 # %% ../../nbs/space/schema_file.ipynb #38c784fa
 KIND_KEYS = ("low", "high", "step", "levels", "categories")
-FLAG_KEYS = ("log", "integer", "periodic", "per_batch")
+FLAG_KEYS = ("log", "integer", "periodic", "per_batch", "given")
 MORE_KEYS = ("when", "otherwise", "scatter", "descriptors", "real", "cost")
 
 
@@ -203,7 +203,7 @@ def read_input(name: str, given: Any, folder: Path = Path()) -> DeclaredInput:
         for flag in FLAG_KEYS:
             if table.get(flag, False) not in (True, False):
                 raise InputError(f"{flag} must be true or false, with no quotes, not {table[flag]!r}.")
-        log, integer, periodic, per_batch = (bool(table.get(flag)) for flag in FLAG_KEYS)
+        log, integer, periodic, per_batch, is_given = (bool(table.get(flag)) for flag in FLAG_KEYS)
         kind = _kind({part: table[part] for part in KIND_KEYS if part in table}, log, integer, periodic)
     if kind is None:
         needs = "low and high (with step, log, integer or periodic), or levels, or categories"
@@ -224,6 +224,7 @@ def read_input(name: str, given: Any, folder: Path = Path()) -> DeclaredInput:
         return DeclaredInput(
             kind,
             per_batch,
+            is_given,
             when,
             otherwise,
             scatter=_scatter(table["scatter"], kind) if "scatter" in table else 0.0,
@@ -321,9 +322,27 @@ def _codes(what: str, given: Any) -> tuple[float, ...]:
     return tuple(_number(f"{what}: a code under failed", code) for code in as_list(given))
 
 
+def _levels(what: str, given: Any) -> tuple[str, ...] | tuple[float, ...]:
+    levels = [str(level).lower() if isinstance(level, bool) else level for level in as_list(given)]
+    if len(levels) < 2 or len(set(map(key, levels))) < len(levels) or "" in map(key, levels):
+        raise InputError(f"{what}: levels must list two or more distinct results, not {given!r}.")
+    if "failed" in map(key, levels):
+        raise InputError(f"{what}: 'failed' marks a run that gave no result, so it cannot be a level. Use 'fail'.")
+    if all(isinstance(level, str) for level in levels):
+        return tuple(levels)
+    numbers = [_number(f"{what}: unless all levels are words, each", level) for level in levels]
+    if numbers != sorted(set(numbers)):
+        raise InputError(f"{what}: levels that are numbers must be in rising order, not {given!r}.")
+    return tuple(numbers)
+
+
 def _target(name: str, given: Any) -> DeclaredTarget:
     what = f"Target {name!r}"
-    table = _keys(what, given, ("scale", "low", "high", "standard_error", "failed"))
+    table = _keys(what, given, ("scale", "low", "high", "standard_error", "failed", "levels"))
+    if "levels" in table:
+        table["levels"] = _levels(what, table["levels"])
+        if table.keys() & {"scale", "low", "high"}:
+            raise InputError(f"{what} has levels, so it takes no scale, low or high.")
     if "failed" in table:
         table["failed"] = _codes(what, table["failed"])
     if "scale" in table:
@@ -396,6 +415,7 @@ def _schema(given: Mapping[str, Any], folder: Path) -> Schema:
         constraints=tuple(_rule(number, rule) for number, rule in enumerate(rules, start=1)),
         targets=_targets(sections.get("targets", {})),
         ignore=_texts("ignore", sections.get("ignore", [])),
+        blocks=_texts("blocks", sections.get("blocks", [])),
         goal=_goal(sections.get("goal", {}), folder),
         reading=_reading(sections.get("table", {})),
     )
@@ -471,6 +491,8 @@ def from_arguments(
     targets: Names = (),
     *,
     inputs: Names = (),
+    given: Names = (),
+    blocks: Names = (),
     ignore: Names = (),
     failed: float | Sequence[float] | None = None,
     sheet: Names | None = None,
@@ -479,12 +501,14 @@ def from_arguments(
 ) -> Schema:
     "The schema of these arguments, which are those of `Campaign`. Raises InputError for one of the wrong type."
 
-    def names(what: str, given: Any) -> tuple[str, ...]:
-        return _texts(what, given if isinstance(given, str) else list(given))
+    def names(what: str, typed: Any) -> tuple[str, ...]:
+        return _texts(what, typed if isinstance(typed, str) else list(typed))
 
     return Schema(
         named_targets=names("targets", targets),
-        named_inputs=names("inputs", inputs),
+        named_inputs=(*names("inputs", inputs), *names("given", given)),
+        named_given=names("given", given),
+        blocks=names("blocks", blocks),
         named_ignore=names("ignore", ignore),
         failed=None if failed is None else _codes("failed", _plain(failed)),
         reading=_reading({"sheet": sheet, "decimal": decimal, "encoding": encoding}),
@@ -526,6 +550,7 @@ def _plain_descriptors(descriptors: Any) -> Any:
 def _plain_input(entry: DeclaredInput) -> dict[str, Any]:
     more = {
         "per_batch": entry.per_batch or None,
+        "given": entry.given or None,
         "when": entry.when or None,
         "otherwise": entry.otherwise,
         "scatter": entry.scatter or None,
@@ -554,6 +579,7 @@ def to_plain(schema: Schema) -> dict[str, Any]:
     goal = {name: str(part) if isinstance(part, Path) else part or None for name, part in vars(schema.goal).items()}
     sections = {
         "ignore": list(schema.ignore),
+        "blocks": list(schema.blocks),
         "table": _declared(asdict(schema.reading)),
         "inputs": {name: _plain_input(entry) for name, entry in schema.inputs.items()},
         "follows": {name: asdict(follower) for name, follower in schema.follows.items()},
@@ -608,8 +634,8 @@ def schema_text(schema: Schema, heading: Sequence[str], comments: Mapping[str, s
 
     blocks = [list(map(_comment, heading))]
     for section, content in to_plain(schema).items():
-        if section == "ignore":
-            blocks.append(["ignore = [", *(f"  {_toml_value(name)},{remark(name)}" for name in content), "]"])
+        if section in ("ignore", "blocks"):
+            blocks.append([f"{section} = [", *(f"  {_toml_value(name)},{remark(name)}" for name in content), "]"])
         elif section == "constraints":  # one block each, so that another can be added at the end of the file
             blocks += [["[[constraints]]", *_lines(rule)] for rule in content]
         elif section in ("table", "goal"):

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from ..space.core import Space
+from ..space.frames import applies_in, unrecorded_in
 from ..space.names import key
-from .cells import FAILED, NAN
+from .cells import FAILED, NAN, UNRECORDED_WORDS
 from .results import read_results
 from .run import place_of
 from .settings import column_of, settings_and_points, style_for, without_blank_rows
@@ -35,12 +36,26 @@ class Designs:
         self.table = without_blank_rows(table, [*space.given_names, *targets])
         self.style = style_for(self.table, space, targets, style)
         self.settings, self.x = settings_and_points(self.table, space, self.style, new_categories)
+        self.unrecorded = unrecorded_in(space, self.settings)
+        self._space = space
         self._targets = list(targets)
-        self._y, self._failed = read_results(self.table, targets, self.style, space, limits=True)
+        self._y, self._failed = read_results(self.table, targets, self.style, space.targets, limits=True)
+
+    def check_categories(self) -> None:
+        "Raise InputError for a word such as NA that would otherwise pass for a category which the space lacks."
+        applies = applies_in(self._space, self.settings)
+        for name in filter(self._space.is_category, self._space.names):
+            words = UNRECORDED_WORDS - set(self._space.categories(name))
+            unknown = (self.settings[name].isin(words) & applies[name]).to_numpy()
+            if unknown.any():
+                advice = "Only a given input may lack a value here. If this is a category, declare it in a space."
+                raise self.table.bad_cell(int(unknown.argmax()), column_of(self.table, name), "is no value", advice)
 
     @cached_property
     def places(self) -> frozenset[tuple[str, ...]]:
-        rows = self.settings.sort_index(axis=1, key=lambda names: names.map(key))
+        "Each row's place, without the given inputs, as a run that is picked from it has."
+        chosen = self.settings.assign(**dict.fromkeys(filter(self._space.is_given, self._space.names)))
+        rows = chosen.sort_index(axis=1, key=lambda names: names.map(key))
         return frozenset(map(place_of, rows.itertuples(index=False, name=None)))
 
     @cached_property
@@ -49,11 +64,14 @@ class Designs:
         cells = self.table.cells
         columns = dict(cells.where(cells != NAN, None).items())
         for name, values in self.settings.items():
-            columns[column_of(self.table, str(name))] = values.set_axis(cells.index)
+            if column := self.table.spelling(str(name)):
+                keeps_word = values.isna().to_numpy() & cells[column].isin(UNRECORDED_WORDS).to_numpy()
+                typed = values.set_axis(cells.index)
+                columns[column] = typed.astype(object).mask(keeps_word, cells[column]) if keeps_word.any() else typed
         for target, results in zip(self._targets, self._y.T, strict=True):
-            if column := self.table.spelling(target):
+            if (column := self.table.spelling(target)) and not self._space.target(target).words:
                 words = dict.fromkeys(np.flatnonzero(self._failed).tolist(), FAILED) | self.table.limits(column)
-                typed = results.astype(object) if words else results
-                typed[list(words)] = list(words.values())
-                columns[column] = pd.Series(typed, cells.index, typed.dtype)
+                shown = results.astype(object) if words else results
+                shown[list(words)] = list(words.values())
+                columns[column] = pd.Series(shown, cells.index, shown.dtype)
         return pd.DataFrame(columns)

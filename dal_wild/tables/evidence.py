@@ -6,10 +6,10 @@
 __all__ = ['FEW_RATIOS', 'Mask', 'FEWEST_COUNTED', 'SELDOM_REPEATED', 'MOSTLY_EMPTY', 'LARGE', 'MOST_LEVELS', 'MOST_COLUMNS',
            'FEWEST_FITTED', 'Rows', 'SIGNIFICANT', 'MUCH', 'TARGETS_TRIED', 'BEYOND_CHANCE', 'MOST_REPLICATES',
            'REPLICATED', 'DESIGN_LEVELS', 'VARIED', 'PREDICTABLE', 'NEARLY_EXACT', 'RISES', 'MOST_FACTORS', 'EXACT',
-           'SAME_ORDER', 'ENOUGH_PENDING', 'Column', 'holds_dates', 'tells_how_runs_went', 'sign_of_bookkeeping',
-           'looks_like_options', 'goes_with_dates', 'labels_the_settings', 'affects_results',
-           'differ_between_replicates', 'varies_freely', 'follow_a_design', 'is_predicted', 'give_target_away',
-           'words_of', 'named_like_bookkeeping', 'named_like_results', 'signs_of_results', 'Planned', 'Outcomes']
+           'SAME_ORDER', 'ENOUGH_PENDING', 'Column', 'tells_how_runs_went', 'sign_of_bookkeeping', 'looks_like_options',
+           'numbers_groups', 'relabels', 'labels_the_settings', 'affects_results', 'differ_between_replicates',
+           'varies_freely', 'follow_a_design', 'is_predicted', 'give_target_away', 'words_of', 'named_like_bookkeeping',
+           'named_like_results', 'signs_of_results', 'Planned', 'Outcomes']
 
 # %% ../../nbs/tables/evidence.ipynb #cc6f6100
 import math
@@ -27,7 +27,7 @@ from scipy import special
 from ..checks import Array
 from ..space.names import key
 from .cells import FAILED_WORDS, NONE, PENDING_WORDS, without_sign
-from .results import read_markers, read_results
+from .results import Declared, read_markers, read_results, with_found_levels
 from .typed import SAMPLE, Table
 from .units import BARE, read_quantity
 
@@ -84,32 +84,6 @@ class Column:
         return len(np.unique(pairs)) == len(np.unique(self.codes))
 
 # %% ../../nbs/tables/evidence.ipynb #dbface64
-_DAY = r"(0?[1-9]|[12]\d|3[01])"
-_MONTH = r"(0?[1-9]|1[0-2])"
-_YEAR = r"(19|20)\d\d"
-_ANY_YEAR = r"(19|20)?\d\d"
-_MONTH_NAME = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    rf"""([a-z]{{3,9}},?[ ])?  # a weekday
-    ( {_YEAR} [-/.] {_MONTH} [-/.] {_DAY}
-    | ({_DAY} [-/.] {_MONTH} | {_MONTH} [-/.] {_DAY}) [-/.] {_ANY_YEAR}
-    | {_DAY} \.? [- ] {_MONTH_NAME} ([- ] {_ANY_YEAR})?
-    | {_MONTH_NAME} [- ] ({_DAY} | {_YEAR})
-    | {_YEAR} - \d\d
-    ) ([ ,t_] .*)?
-    | \d?\d:\d\d(:\d\d)? [ ]? [ap]m""",
-    re.VERBOSE,
-)
-_COMPACT_DATE = re.compile(r"(19[89]|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?(\.0)?")
-
-
-def holds_dates(column: Column) -> bool:
-    "Whether the values are written as dates. Blends such as 10/10/80, which add up to 100, are not."
-    if not column.mostly(_DATE):
-        return column.mostly(_COMPACT_DATE)
-    return {sum(map(int, re.findall(r"\d+", label))) for label in column.labels[:SAMPLE]} != {100}
-
-
 def tells_how_runs_went(column: Column, measured: Mask, failed: Mask) -> bool:
     "Whether a column is filled only for runs that failed, or has one word for all finished runs and FAIL for some."
     if column.is_numeric or not column.count or not measured.any():
@@ -165,7 +139,7 @@ def looks_like_options(column: Column) -> bool:
     )
 
 # %% ../../nbs/tables/evidence.ipynb #82415552
-def _numbers_groups(column: Column) -> bool:
+def numbers_groups(column: Column) -> bool:
     "Whether a column's values repeat, and are text or whole numbers with none skipped."
     if not 2 <= len(column.labels) <= column.count / 2:
         return False
@@ -173,14 +147,17 @@ def _numbers_groups(column: Column) -> bool:
     return bool(is_run_of_numbers) or not column.is_numeric
 
 
-def goes_with_dates(column: Column, dates: Sequence[Column]) -> bool:
-    "Whether a column has one label for each date."
-    return _numbers_groups(column) and any(column.determines(date) and date.determines(column) for date in dates)
+def relabels(column: Column, block: Column) -> bool:
+    "Whether a column has one label for each block, or counts upward in groups of whole blocks, as weeks do with days."
+    if not numbers_groups(column) or not block.determines(column):
+        return False
+    counts_up = column.is_numeric and len(column.labels) > 2 and not (np.diff(column.numbers) < 0).any()
+    return counts_up or column.determines(block)
 
 
 def labels_the_settings(column: Column, inputs: Sequence[Column]) -> bool:
     "Whether one of the inputs has one label for each combination of the others, of which several are numbers."
-    if len(column.labels) < FEWEST_COUNTED or not _numbers_groups(column):
+    if len(column.labels) < FEWEST_COUNTED or not numbers_groups(column):
         return False
     others = [other for other in inputs if other is not column]
     varying = [other for other in others if other.is_numeric and len(other.labels) > 1]
@@ -490,9 +467,10 @@ class Planned(Enum):
 class Outcomes:
     "How far each run has got. A `second` table counts as runs that are still to do only if it has no results."
 
-    def __init__(self, table: Table, targets: Sequence[str], second: Table | None = None) -> None:
+    def __init__(self, table: Table, targets: Sequence[str], declared: Declared, second: Table | None = None) -> None:
         self.targets = targets
-        self.y, self.failed = read_results(table, targets, limits=True)
+        declared = with_found_levels(table, targets, declared)
+        self.y, self.failed = read_results(table, targets, declared=declared, limits=True)
         self.measured: Mask = np.asarray(~np.isnan(self.y).all(axis=1))
         self.pending = ~self.measured & ~self.failed
         self.picked = np.array(read_markers(table), dtype=object) != ""

@@ -15,15 +15,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..checks import Array
+from ..errors import InputError
 from ..space.core import Space
 from ..space.frames import to_frame
 from ..space.names import is_pattern, key
-from .cells import FAILED, JOB, MARKER, MARKER_PREFIX, NAN, REASON
+from .blocks import block_column
+from .cells import FAIL, FAILED, JOB, MARKER, MARKER_PREFIX, NAN, REASON, UNRECORDED_WORDS
 from .reading import Source, read_table
 from .results import read_limits, read_markers, read_reasons, read_results, rows_with, status_columns
 from .run import RunEntry, Settings, Value, is_filled
 from .settings import other_columns, settings_and_points, style_for, without_blank_rows
-from .telling import points_of
+from .telling import points_of, unrecorded_of
 from .typed import Style, Table
 from .units import BARE
 
@@ -75,6 +77,28 @@ def _other_cells(table: Table, space: Space, targets: Sequence[str], style: Styl
     return others
 
 
+def _words_in(
+    table: Table, space: Space, typed: pd.DataFrame, targets: Sequence[str], y: Array, columns: Columns
+) -> list[dict[str, str]]:
+    """Each row's words for its inputs and its results, as typed.
+
+    A `fail` without a result is kept too, since its column may yet turn out to have two levels.
+    """
+    words: list[dict[str, str]] = [{} for _ in range(len(table))]
+    for name in space.names:
+        if column := table.spelling(name):
+            is_word = typed[name].isna().to_numpy() & table.cells[column].isin(UNRECORDED_WORDS).to_numpy()
+            for position in np.flatnonzero(is_word).tolist():
+                words[position][columns.add(name)] = table.cells[column].iloc[position]
+    for name, has_result in zip(targets, ~np.isnan(y.T), strict=True):
+        is_graded = bool(space.target(name).words)
+        if (column := table.spelling(name)) and (is_graded or not has_result.all()):
+            for position, cell in enumerate(table.cells[column].tolist()):
+                if isinstance(cell, str) and (is_graded if has_result[position] else key(cell) == FAIL):
+                    words[position][name] = cell
+    return words
+
+
 def _job_number(cell: Value) -> int:
     "The number in a cell of the runner's own column, or 0."
     text = str(cell).removesuffix(".0")
@@ -97,9 +121,14 @@ def read_entries(
     "A table's rows as runs of this space. Raises ValueError, naming the row and the column, for a bad cell."
     table = without_blank_rows(table, [*space.given_names, *targets])
     style = style_for(table, space, targets, style)
-    typed, _ = settings_and_points(table, space, style, new_categories)
-    y, failed = read_results(table, targets, style, space, limits=True)
-    limits, picked_by, all_targets = read_limits(table, targets), read_markers(table), frozenset(targets)
+    typed, _ = settings_and_points(table, space, style, new_categories, are_runs=True)
+    if space.dim > 1 and (is_blank := typed.isna().all(axis=1).to_numpy()).any():
+        row = table.cells.index[is_blank.argmax()]
+        raise InputError(f"{table.name}, row {row}: every input is empty. Fill them in, or delete the row.")
+    y, failed = read_results(table, targets, style, space.targets, limits=True)
+    limits = read_limits(table, targets, space.targets)
+    picked_by = read_markers(table)
+    all_targets = frozenset(targets)
     for position in np.flatnonzero(pruned_rows(table)).tolist():
         y[position] = np.nan
         failed[position] = True
@@ -111,6 +140,8 @@ def read_entries(
         for other, cell, how in zip(others, table.cells[marker], picked_by, strict=True):
             if how and cell != MARKER_PREFIX + how:  # the user's own text stays as it was typed
                 other[columns.add(marker)] = cell
+    words = _words_in(table, space, typed, targets, y, columns)
+    block_columns = tuple(map(columns.add, space.blocks))
     return [
         RunEntry(
             settings,
@@ -121,6 +152,8 @@ def read_entries(
             other=others[i],
             row=row,
             limits=limits.get(i, {}),
+            words=words[i],
+            block_columns=block_columns,
         )
         for i, (row, settings) in enumerate(zip(table.cells.index, settings_in(typed, space), strict=True))
     ]
@@ -140,14 +173,19 @@ class RunArrays:
 
     @property
     def x(self) -> Array:
-        "The settings, with a column for each input. A category is its code."
+        "The settings, with a column for each input. A category is its code. No value is NaN: see `unrecorded`."
         if self._x is None or self._x[0] is not self.entries:
             self._x = self.entries, points_of(self.entries, self.space)
         return self._x[1]
 
     @property
+    def unrecorded(self) -> NDArray[np.bool_]:
+        "Shaped like `x`: where it holds a placeholder, for a value that was not recorded or is not known yet."
+        return unrecorded_of(self.entries, self.space)
+
+    @property
     def y(self) -> Array:
-        "The results, with a column for each of `targets`, and NaN where there is none."
+        "The results, with a column for each of `targets`, and NaN where there is none. A word is its level's position."
         return np.array([run.y for run in self.entries], float).reshape(len(self), len(self.targets))
 
     @property
@@ -200,6 +238,10 @@ class RunArrays:
         return np.fromiter(rows, object, len(self))
 
 # %% ../../nbs/tables/layout.ipynb #5406114e
+def _are_whole(column: pd.Series) -> bool:
+    return bool((pd.to_numeric(column, errors="coerce") % 1 == 0).all())
+
+
 class RunTable(RunArrays):
     "Runs, with the columns of the user's table."
 
@@ -207,6 +249,7 @@ class RunTable(RunArrays):
         self.columns = Columns(name for name in columns if key(name) != JOB)
         self.inputs = [self.columns.add(name) for name in space.names]
         self.wanted = [name if is_pattern(name) else self.columns.add(name) for name in targets]
+        self.block_columns = tuple(map(self.columns.add, space.blocks))
         self.style = style
         kinds = zip(self.inputs, space.declared.values(), strict=True)
         self._whole_inputs = [column for column, kind in kinds if kind.whole and max(-kind.low, kind.high) < 2**53]
@@ -221,6 +264,12 @@ class RunTable(RunArrays):
     def patterns(self) -> list[str]:
         "The target patterns that wait for a first result to name their columns."
         return [name for name in self.wanted if not self.columns.find(name)]
+
+    @property
+    def blocks(self) -> pd.DataFrame:
+        "A row for each run and a column for each block, of dates or else of text. An empty cell is NaT or None."
+        columns = {name: block_column([run.other.get(name) for run in self.entries]) for name in self.block_columns}
+        return pd.DataFrame(columns, pd.RangeIndex(len(self)))
 
     def table(self, source: Source, wanted: Sequence[str], **options: Any) -> Table:
         "Another table, with this campaign's decimal mark if its cells leave that open. The options are `read_table`'s."
@@ -238,15 +287,24 @@ class RunTable(RunArrays):
     def cells(self, run: RunEntry) -> dict[str, Value]:
         "A run's filled cells, by column."
         cells = {**run.other, **dict(zip(self.inputs, run.settings, strict=True))}
+        cells |= {name: word for name, word in run.words.items() if name in self.inputs and cells[name] is None}
         cells |= dict.fromkeys(run.failed_targets, FAILED)
         results = zip(self.targets, run.y.tolist(), run.has_result.tolist(), strict=True)
-        cells |= {name: value for name, value, is_there in results if is_there}
+        cells |= {name: self._result_cell(run, name, value) for name, value, is_there in results if is_there}
         cells |= {self.targets[position]: typed for position, typed in run.limits.items()}
         if run.picked_by:
             cells.setdefault(self.columns.find(MARKER) or MARKER, MARKER_PREFIX + run.picked_by)
         if run.job:
             cells[JOB] = run.job
         return cells
+
+    def _result_cell(self, run: RunEntry, target: str, value: float) -> Value:
+        "A result as it was typed. A `fail` that a result has replaced is not written."
+        word = run.words.get(target)
+        levels = None if word is None else self.space.target(target).words
+        if levels is None:
+            return value
+        return word if levels.position(word) == value else levels[int(value)]
 
     def frame(self, first: int = 0) -> pd.DataFrame:
         "The runs from position `first` on, as a table. An empty cell is None, and words and limits are text."
@@ -256,7 +314,7 @@ class RunTable(RunArrays):
         complete = table.notna().all()
         columns = {name: table[name].infer_objects() if complete[name] else table[name] for name in names}
         for name in self._whole_inputs:
-            if complete[name] and (columns[name] % 1 == 0).all():
+            if complete[name] and _are_whole(columns[name]):
                 columns[name] = columns[name].astype(int)
         return pd.DataFrame(columns, table.index)
 
@@ -270,5 +328,7 @@ class RunTable(RunArrays):
                 values[name] = int(value)
         if self.space.followers:
             typed = to_frame(self.space, points_of([run], self.space))
-            values |= {self.columns.find(name) or name: typed[name].tolist()[0] for name in self.space.followers}
+            for name, follower in self.space.followers.items():
+                is_known = run.settings[self.space.names.index(follower.input)] is not None
+                values[self.columns.find(name) or name] = typed[name].tolist()[0] if is_known else None
         return {name: values[name] for name in self.columns.names if name in values} | values

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEWEST_ROWS', 'ROWS_PER_SLIP', 'MOST_SLIPS', 'GAP', 'LOG_GAP', 'FEWEST_RESULTS', 'PENALTY', 'LONE_PENALTY',
            'FULL_MARKS', 'SHOWN', 'far_values', 'likely_codes', 'Breach', 'breaches', 'check_bounds', 'loosened',
-           'nan_notes', 'notes_on', 'describe']
+           'nan_notes', 'unrecorded_notes', 'notes_on', 'describe']
 
 # %% ../../nbs/tables/notes.ipynb #c831945e
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,12 +23,13 @@ from ..space.core import Space
 from ..space.frames import applies_in
 from ..space.names import key
 from ..space.narrowing import describe_space
+from ..space.schema import as_label
 from .cells import FAILED_WORDS, MISSING_WORDS
 from .layout import pruned_rows
 from .results import rows_with, status_columns
 from .run import DIGITS, RunEntry
 from .settings import range_of
-from .telling import settings_of
+from .telling import settings_of, unrecorded_of
 from .typed import Style, Table, name_rows
 from .units import SPREAD
 
@@ -100,7 +101,7 @@ def likely_codes(y: Array) -> list[list[float]]:
 # %% ../../nbs/tables/notes.ipynb #cf9994cb
 class Breach(NamedTuple):
     target: str
-    part: str  # of the target's entry in the space: low, high or scale
+    part: str  # of the target's entry in the space: low, high, scale or levels
     runs: list[RunEntry]
     words: str
 
@@ -119,6 +120,8 @@ def breaches(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> 
             "high": (y - rounding > high, f"above its declared high of {high:.15g}"),
             "scale": ((y <= 0) & (declared.scale == "log"), "which its declared log scale cannot hold"),
         }
+        if declared.grades:
+            checks["levels"] = ~np.isin(y, declared.grades) & ~np.isnan(y), "which is not one of its declared levels"
         for part, (broken, why) in checks.items():
             if broken.any():
                 farthest = y[broken].max() if part == "high" else y[broken].min()
@@ -132,6 +135,8 @@ def check_bounds(space: Space, targets: Sequence[str], runs: Sequence[RunEntry],
         advice = "Correct the results, or change that bound in the space."
         if breach.part == "scale":
             advice = "Type a result that was too small to measure as a limit, such as <0.05, or use a linear scale."
+        if breach.part == "levels":
+            advice = "Correct the results, or change the levels. For averages of grades, declare low and high instead."
         raise InputError(f"{table}, {name_rows(run.row for run in breach.runs)}: {breach.words}. {advice}")
 
 # %% ../../nbs/tables/notes.ipynb #b665a6e6
@@ -160,8 +165,9 @@ def _result_notes(table: Table, runs: Sequence[RunEntry], targets: Sequence[str]
     notes["no result is given, so it counts as pending. Write 'failed' for a failed run"] = rows_with(
         table, columns, MISSING_WORDS, pending
     )
+    statuses = [name for name in status_columns(table) if name not in columns]
     notes["the status says that it failed, but it has results, and they count. Write 'failed' in their place"] = (
-        rows_with(table, status_columns(table), FAILED_WORDS, ~failed)
+        rows_with(table, statuses, FAILED_WORDS, ~failed)
     )
     notes["pruned, so it counts as failed: its value is the last one on the way, and not a result"] = pruned_rows(
         table
@@ -214,12 +220,27 @@ def _retired_notes(table: Table, settings: pd.DataFrame, space: Space) -> list[s
     return notes
 
 # %% ../../nbs/tables/notes.ipynb #ae0d2866
+def unrecorded_notes(table: Table, runs: Sequence[RunEntry], space: Space) -> list[str]:
+    "A note on each input that some of the `runs`, which are the table's rows, have not recorded."
+    is_awaited = np.outer([run.pending for run in runs], space.given).astype(bool)
+    notes = []
+    for name, gaps in zip(space.names, (unrecorded_of(runs, space) & ~is_awaited).T, strict=True):
+        if gaps.any():
+            rows = name_rows(run.row for run in compress(runs, gaps))
+            nothing = "'none'" if space.is_category(name) else "0"
+            advice = "" if space.is_given(name) else f" If {nothing} is meant, write that."
+            notes.append(
+                f"{table.name}, {rows}: {name} was not recorded. Such a run counts, with less certainty.{advice}"
+            )
+    return notes
+
+
 def notes_on(table: Table, runs: Sequence[RunEntry], space: Space, targets: Sequence[str]) -> list[str]:
     "All notes on a table, which has a row for each of the `runs`."
     settings = settings_of(runs, space)[space.given_names]
     applying = settings.mask(~applies_in(space, settings))
     on_settings = [*_far_notes(table, applying, space), *_retired_notes(table, applying, space)]
-    return [*table.notes, *_result_notes(table, runs, targets), *on_settings]
+    return [*table.notes, *_result_notes(table, runs, targets), *on_settings, *unrecorded_notes(table, runs, space)]
 
 # %% ../../nbs/tables/notes.ipynb #6f7ccd8e
 SHOWN = 6  # targets that are named in a description
@@ -232,9 +253,14 @@ def describe(
     notes: Sequence[str] = (),
     style: Style | None = None,
 ) -> str:
-    "The inputs with their ranges, the targets, their units, the columns that are left out, and the notes."
+    "The inputs with their ranges, the targets, their levels and units, the blocks, what is left out, and the notes."
     more = f", … ({len(targets):,} in all)" if len(targets) > SHOWN else ""
     lines = [describe_space(space), f"Targets: {', '.join(targets[:SHOWN])}{more}"]
+    for name in targets[:SHOWN]:
+        if levels := space.target(name).levels:
+            lines.append(f"Levels of {name}: {' < '.join(map(as_label, levels))}")
+    if space.blocks:
+        lines.append(f"Blocks: {', '.join(space.blocks)}")
     forms = {name: (style or Style()).form(name) for name in [*space.given_names, *targets[:SHOWN]]}
     if units := [f"{name} in {form.counts}" for name, form in forms.items() if form.label]:
         lines.append(f"Units: {', '.join(units)}")

@@ -59,8 +59,8 @@ def _comment(proposal: Proposal) -> str:
 # %% ../../nbs/tables/own_file.ipynb #54e8b233
 HEADING = (
     "The columns of {table}, its space and its goal. Every command reads this.",
-    "To change a role, move the column to ignore, [inputs] or [targets].",
-    "An input has low and high (with step, integer or log), levels or categories.",
+    "To change a role, move the column to ignore, blocks, [inputs] or [targets].",
+    "An input has low and high (with step, integer or log), levels or categories. Add given = true if nobody sets it.",
 )
 
 
@@ -70,11 +70,8 @@ def own_file_text(tables: Tables, schema: Schema, roles: Roles, path: Path, with
     comments = {name: _comment(proposal) for name, proposal in roles.items()}
     targets = _chosen_targets(runs, schema)
     for name, y in zip(runs.targets, runs.y.T, strict=True):
-        if (
-            with_bounds
-            and name in targets
-            and (targets[name].low, targets[name].high, targets[name].scale) == (None,) * 3
-        ):
+        entry = targets.get(name)
+        if with_bounds and entry and (entry.low, entry.high, entry.scale, entry.levels) == (None,) * 4:
             unit = runs.style.form(name).label
             bounds = likely_bounds(tables.runs.heading(name) + (f" ({unit})" if unit else ""), y)
             targets[name] = targets[name].overruled_by(bounds)

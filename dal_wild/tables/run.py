@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 
 from ..checks import Array
 from ..space.names import key
+from .blocks import block_label
 from .cells import AT_MOST
 
 # %% ../../nbs/tables/run.ipynb #2057a3fd
 Value = str | float | int | None
-Settings = tuple[float | str | None, ...]  # a number or a category for each input, or None where it does not apply
+Settings = tuple[float | str | None, ...]  # by input; None where it does not apply, or was not recorded
 DIGITS = 12  # numbers that agree this far are the same: a spreadsheet keeps 15 digits
 
 
@@ -47,6 +48,8 @@ class RunEntry:
     other: Mapping[str, Value] = field(default_factory=dict)  # the filled cells of all other columns
     row: Hashable | None = None  # where the run is in the user's table
     limits: Mapping[int, str] = field(default_factory=dict)  # by position in `y`: limits of detection, as typed
+    words: Mapping[str, str] = field(default_factory=dict)  # by column: a result such as "Pass", or an input's "NA"
+    block_columns: tuple[str, ...] = ()  # those of `other` that say which blocks the run is in
 
     @cached_property
     def has_result(self) -> NDArray[np.bool_]:
@@ -85,7 +88,20 @@ class RunEntry:
     @cached_property
     def content(self) -> Hashable:
         "All that is saved of the run."
-        return self.place, self.results, self.failed_targets, self.picked_by, self.job, frozenset(self.other.items())
+        cells = frozenset([*self.other.items(), *self.words.items()])
+        return self.place, self.results, self.failed_targets, self.picked_by, self.job, cells
+
+    def is_at(self, other: "RunEntry") -> bool:
+        "Whether each setting that this run has is the other's too. The other may have more."
+        return all(own in ("", theirs) for own, theirs in zip(self.place, other.place, strict=True))
+
+    def in_another_block(self, other: "RunEntry") -> bool:
+        "Whether both runs name a block in the same column, and not the same one."
+        for name in self.block_columns or other.block_columns:
+            labels = {block_label(self.other.get(name)), block_label(other.other.get(name))}
+            if len(labels - {""}) > 1:
+                return True
+        return False
 
     def rearranged(self, order: Sequence[int | None]) -> Self:
         "The run with the results from these positions. None gives a target without a result."

@@ -15,12 +15,19 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..space.cells import BadValue
 from ..space.core import Space
 from ..space.derived import derived_formulas
 from ..space.infer import follower_in, infer_schema
-from ..space.names import is_pattern, key, matching
-from ..space.schema import DeclaredGoal, DeclaredTarget, Reading, Schema, declared_for
+from ..space.names import find, is_pattern, key, matching
+from dal_wild.space.schema import (
+    DeclaredGoal,
+    DeclaredInput,
+    DeclaredTarget,
+    Reading,
+    Schema,
+    declared_for,
+    merged_targets,
+)
 from ..space.schema_file import from_arguments, read_declarations, read_schema
 from .cells import NONE
 from .descriptors import with_descriptors
@@ -29,9 +36,10 @@ from .exports import export_of
 from .limits import MAX_INPUTS, MAX_POOL, MAX_TARGETS, MAX_UNSETTLED, check_count
 from .notes import check_bounds, far_values
 from .reading import Source, read_table, with_index_columns
+from .results import with_found_levels
 from .roles import Role, Roles, check_settled, columns_with, not_targets, propose_roles, target_of_error
-from .runs import Runs, without_codes
-from .settings import column_of, other_columns, read_labels, without_blank_rows
+from .runs import Runs, regraded, without_codes
+from .settings import column_of, has_none, other_columns, read_labels, recorded_rows, without_blank_rows
 from .typed import Table
 from .workbook import with_runs_beside
 
@@ -87,26 +95,39 @@ def read_tables(
     if runs is None:
         columns = columns if pool is None else pool.names
         results = {key(name): name for name in schema.wanted if not matching(name, columns) and not is_pattern(name)}
-        runs = Table.from_cells("data", [*columns, *results.values()], [])
+        blocks = {key(name): name for name in schema.blocks if not matching(name, [*columns, *results])}
+        runs = Table.from_cells("data", [*blocks.values(), *columns, *results.values()], [])
     return Tables(runs, pool, designs)
 
 # %% ../../nbs/tables/setup.ipynb #699eec9c
-def _typed_inputs(tables: Sequence[Table], names: Sequence[str], targets: Sequence[str]) -> pd.DataFrame:
-    "These columns of the runs and then of the pool, in the units and spellings of the first."
-    tables = [without_blank_rows(table, [*names, *targets]) for table in tables]
-    may_be_left_out = [NONE] if export_of(tables[0]).has_compounds else []
-    columns: dict[str, Any] = {}
-    for name in names:
-        spelt = [(table, column_of(table, name)) for table in tables]
-        if form := Column(*spelt[0]).form:
-            numbers = [table.numbers(column, form, not table.filled([column]).all()) for table, column in spelt]
-            columns[name] = np.concatenate(numbers)
+def _typed_input(tables: Sequence[Table], name: str, is_given: bool, known: Sequence[str]) -> pd.Series:
+    "One column of the runs and then of the pool, in the unit and the spellings of the first."
+    form = Column(tables[0], column_of(tables[0], name)).form
+    parts = []
+    for table in tables:
+        values: Any = np.full(len(table), np.nan if form else None)
+        parts.append(values)
+        if is_given and table.spelling(name) is None:
             continue
-        labels: list[str] = []
-        for table, column in spelt:
-            labels += read_labels(table, column, list(dict.fromkeys([*may_be_left_out, *labels])))
-        columns[name] = pd.Series(labels, dtype=object)
-    return pd.DataFrame(columns)
+        column = column_of(table, name)
+        if form:
+            has_gaps = not recorded_rows(table, column, [], empty_is_none=False).all()
+            values[:] = table.numbers(column, form, results=has_gaps)
+        else:
+            means_none = has_none(table, column, known) or (~table.filled([column])).sum() > 1
+            rows = recorded_rows(table, column, [], empty_is_none=means_none and not is_given)
+            values[rows] = read_labels(table.part(column, rows), column, known)
+            known = list(dict.fromkeys([*known, *values[rows]]))
+    return pd.Series(np.concatenate(parts), dtype=float if form else object)
+
+
+def _typed_inputs(
+    tables: Sequence[Table], schema: Schema, names: Sequence[str], targets: Sequence[str]
+) -> pd.DataFrame:
+    tables = [without_blank_rows(table, [*names, *targets]) for table in tables]
+    given = tables[0].matching(schema.named_given)
+    known = [NONE] if export_of(tables[0]).has_compounds else []  # any slot for a compound may be left empty
+    return pd.DataFrame({name: _typed_input(tables, name, name in given, known) for name in names})
 
 
 def _without_far_values(inputs: pd.DataFrame) -> pd.DataFrame:
@@ -136,52 +157,64 @@ def _with_inferred_inputs(tables: Tables, schema: Schema, roles: Roles) -> Schem
         raise InputError(f"{first.name} has no inputs; left out: {reasons}. Give a space, or name them with --input.")
     check_count("inputs", len(names), MAX_UNSETTLED)
 
-    targets = columns_with(roles, Role.TARGET)
-    typed = _typed_inputs(tables.filled, names, targets)
-    aliases = {name: follower_in(typed, name, roles[name].of) for name in names if roles[name].role is Role.FOLLOWER}
+    typed = _typed_inputs(tables.filled, schema, names, columns_with(roles, Role.TARGET))
+    aliases = {}
+    for name in (name for name in names if roles[name].role is Role.FOLLOWER):
+        leader = roles[name].of
+        aliases[name] = follower_in(typed.dropna(subset=leader).fillna({name: NONE}), name, leader)
     inputs = typed.drop(columns=list(aliases))
     schema = replace(schema, follows={**schema.follows, **aliases})
-    try:
-        if tables.pool is not None:
-            return infer_schema(inputs, schema, together=False)
-        return infer_schema(_without_far_values(inputs), schema)
-    except BadValue as gap:  # in an input that applies to every run
-        for table in tables.filled:
-            without_blank_rows(table, [*names, *targets]).numbers(column_of(table, gap.column))  # it names the row
-        raise
+    if tables.pool is not None:
+        return infer_schema(inputs, schema, together=False)
+    return infer_schema(_without_far_values(inputs), schema)
 
 # %% ../../nbs/tables/setup.ipynb #8f06bfc1
-def _declared_targets(schema: Schema, roles: Roles) -> dict[str, DeclaredTarget]:
-    targets = dict(schema.targets)
+def _declared_inputs(schema: Schema) -> dict[str, DeclaredInput]:
+    "The inputs, which --given makes given and --input makes chosen."
+    is_given = {name: False for name in schema.inputs if key(name) in map(key, schema.named_inputs)}
+    for pattern in schema.named_given:
+        names = matching(pattern, schema.inputs) or [find("given input", pattern, schema.inputs)]
+        is_given |= dict.fromkeys(names, True)
+    return {name: replace(entry, given=is_given.get(name, entry.given)) for name, entry in schema.inputs.items()}
 
-    def declare(name: str, more: DeclaredTarget) -> None:
-        spelling = next((own for own in targets if key(own) == key(name)), name)
-        targets[spelling] = targets.get(spelling, DeclaredTarget()).overruled_by(more)
 
+def _declared_blocks(table: Table, schema: Schema, roles: Roles) -> tuple[str, ...]:
+    "The blocks' columns. Without runs, the roles may be those of a pool, which need not have them."
+    names = [*(() if len(table) else schema.blocks), *columns_with(roles, Role.BLOCK)]
+    return tuple({key(name): name for name in names}.values())
+
+
+def _declared_targets(table: Table, schema: Schema, roles: Roles) -> dict[str, DeclaredTarget]:
+    targets = with_found_levels(table, columns_with(roles, Role.TARGET), schema.targets)
+    errors: dict[str, DeclaredTarget] = {}
     for column in columns_with(roles, Role.STANDARD_ERROR):
         if declared_for(roles[column].of, targets).standard_error is None:
-            declare(roles[column].of, DeclaredTarget(standard_error=column))
+            errors.setdefault(roles[column].of, DeclaredTarget(standard_error=column))
+    targets = merged_targets(targets, errors)
     if schema.failed or (schema.failed is not None and any(proposal.failed for proposal in roles.values())):
         patterns = list(filter(is_pattern, schema.wanted))
         others = [
             name for name in columns_with(roles, Role.TARGET) if not any(matching(own, [name]) for own in patterns)
         ]
+        with_codes = {}
         for name in [*patterns, *others, *(name for name, entry in targets.items() if entry.failed is not None)]:
             codes = dict.fromkeys([*(declared_for(name, schema.targets).failed or ()), *schema.failed])
-            declare(name, DeclaredTarget(failed=tuple(codes)))
+            with_codes[name] = DeclaredTarget(failed=tuple(codes))
+        targets = merged_targets(targets, with_codes)
     return targets
 
 # %% ../../nbs/tables/setup.ipynb #a636d5fb
 def complete_schema(tables: Tables, schema: Schema, roles: Roles) -> Schema:
     "The schema that needs no table and no flags: it describes every input, and is what a campaign stores."
     schema = _with_inferred_inputs(tables, with_descriptors(schema), roles)
-    ignored = schema.named_ignore if tables.filled[0].matching(schema.named_ignore) else ()
+    ignored = schema.named_ignore if tables.filled[0].matching(schema.named_ignore) or not len(tables.runs) else ()
     return Schema(
-        inputs=schema.inputs,
+        inputs=_declared_inputs(schema),
         follows=schema.follows,
         derived=schema.derived,
         constraints=schema.constraints,
-        targets=_declared_targets(schema, roles),
+        targets=_declared_targets(tables.runs, schema, roles),
+        blocks=_declared_blocks(tables.runs, schema, roles),
         ignore=tuple(dict.fromkeys([*schema.ignore, *ignored])),
         goal=schema.goal,
     )
@@ -194,9 +227,9 @@ def _left_out(table: Table, space: Space, roles: Roles) -> dict[str, str]:
             what = f"the standard error of {name}"
             raise InputError(f"{table.name} has no column {target.standard_error!r}, which the space gives as {what}.")
     reasons = {key(name): proposal.reason for name, proposal in roles.items()}
-    followers = table.matching(space.followers)
+    in_use = table.matching([*space.followers, *space.blocks])
     others = other_columns(table, space, columns_with(roles, Role.TARGET))
-    return {name: reasons.get(key(name), "not in the space") for name in others if name not in followers}
+    return {name: reasons.get(key(name), "not in the space") for name in others if name not in in_use}
 
 # %% ../../nbs/tables/setup.ipynb #aa7fe728
 def build_runs(tables: Tables, schema: Schema, roles: Roles, hold_bounds: bool = True) -> Runs:
@@ -252,10 +285,12 @@ def start_runs(
 
 # %% ../../nbs/tables/setup.ipynb #11bfdc96
 def change_space(runs: Runs, space: Any) -> None:
-    "Draw new runs from another space. All runs are kept. A new input must be a column that they have filled."
+    "Draw new runs from another space. All runs are kept. A new input must be a column that they have."
     earlier = runs.schema
-    codes = {name: DeclaredTarget(failed=own.failed) for name, own in earlier.targets.items() if own.failed is not None}
-    given = Schema(targets=codes, goal=earlier.goal).overruled_by(read_schema(space))
+    kept_keys = {name: DeclaredTarget(failed=own.failed, levels=own.levels) for name, own in earlier.targets.items()}
+    targets = {name: own for name, own in kept_keys.items() if own != DeclaredTarget()}
+    lasting = Schema(targets=targets, ignore=earlier.ignore, blocks=earlier.blocks, goal=earlier.goal)
+    given = lasting.overruled_by(read_schema(space))
 
     numbers_only = runs.copy()
     numbers_only.entries = tuple(replace(run, limits={}) for run in runs.entries)
@@ -281,7 +316,8 @@ def change_space(runs: Runs, space: Any) -> None:
     for old, new in zip(runs.entries, reread.entries, strict=True):
         has_code = new.has_result.sum() < old.has_result.sum()
         kept = without_codes(old, changed) if has_code else old
-        entries.append(replace(kept, settings=new.settings, other=new.other))
+        words = {name: word for name, word in old.words.items() if name in runs.targets} | dict(new.words)
+        entries.append(regraded(replace(kept, settings=new.settings, other=new.other, words=words), changed))
     changed.set_entries(entries)
     if reread.candidates is not None:
         changed.set_pool(reread.candidates)

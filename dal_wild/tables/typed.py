@@ -257,6 +257,10 @@ class Table:
         rows = self.filled(columns).any(axis=1)
         return self if rows.all() else replace(self, cells=self.cells[rows])
 
+    def part(self, column: str, rows: NDArray[np.bool_]) -> "Table":
+        "A table that has this column, with only these rows of it."
+        return self if rows.all() else replace(self, cells=self.cells.loc[rows, [column]])
+
     def heading(self, column: str) -> str:
         "A column's name, with the unit that stands under it."
         return f"{column} ({self.units[column]})" if column in self.units else column
@@ -309,12 +313,15 @@ class Table:
         return {position: cell for position, cell in enumerate(cells) if cell in limits} if limits else {}
 
 # %% ../../nbs/tables/typed.ipynb #448ba3e1
-FOR_RESULTS = "Leave a pending result empty, and write 'failed' for a failed run."
+FOR_RESULTS = (
+    "Leave a pending result empty, and write 'failed' for a failed run. "
+    "If the results are grades, list their levels under [targets]."
+)
 FOR_GAPS = (
     "Fill it in, with 0 for an ingredient that was left out. If the input applies only sometimes, give it a `when` in "
     "space.toml. If the column is not an input, name it with --ignore."
 )
-FOR_TEXT = "If the column holds categories, list them in space.toml."
+FOR_TEXT = "If a run's value was not recorded, leave it empty. If the column holds categories, list them in space.toml."
 FOR_FORMULAS = (
     "It is a formula that was never calculated. Open the file in a spreadsheet program, recalculate and save."
 )

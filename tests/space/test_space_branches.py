@@ -51,12 +51,12 @@ def test_a_table_shows_where_its_inputs_apply(absent, tmp_path):
     assert_one_cure_each(suggested, absent)
 
 
-def test_a_stray_gap_is_still_refused():
+def test_a_stray_gap_is_named():
     runs = cured()
     runs.loc[1, "oven_temp"], runs.loc[4, "oven_temp"] = 100, np.nan
-    with pytest.raises(ValueError, match="`when`"):
-        dw.Campaign("hardness", data=runs)
-    with pytest.raises(ValueError, match=r"row 4.*oven_temp|oven_temp.*row 4"):
+    with pytest.warns(UserWarning, match="oven_temp was not recorded"):
+        assert "oven_temp" not in dw.Campaign("hardness", data=runs).runs.space.branches
+    with pytest.warns(UserWarning, match="row 4: oven_temp was not recorded"):
         dw.Campaign("hardness", CURES, data=runs)
 
 

@@ -202,8 +202,11 @@ def test_a_gap_in_an_inferred_input_is_named_by_its_row(as_pool):
     whole = pd.DataFrame({"speed": [1.5, 4.2, 2.8, 5.4], "load": [3.1, 2.2, 7.5, 4.4], "y": [1.0, 3.0, 2.0, 5.0]})
     with_gap = whole.assign(load=[3.1, 2.2, None, 4.4])
     tables = {"data": whole, "pool": with_gap[["speed", "load"]]} if as_pool else {"data": with_gap}
-    with pytest.raises(ValueError, match=f"{'pool' if as_pool else 'data'}, row 2, column 'load': the cell is empty"):
-        start_runs(["y"], **tables)
+    if as_pool:
+        with pytest.raises(ValueError, match="pool, row 2, column 'load': the cell is empty"):
+            start_runs(["y"], **tables)
+    else:
+        assert start_runs(["y"], **tables).notes[0].startswith("data, row 2: load was not recorded")
 
 
 def test_a_changed_space_loses_no_run():

@@ -124,11 +124,13 @@ def test_surf_from_the_literature():
     reactions["startingmat_1_cas"] = [f"{50 + row // 2}-11-2" if row else None for row in rows]
     reactions["startingmat_1_smiles"] = [f"C{'C' * (row // 2)}#N" for row in rows]
     reactions["reagent_1_cas"] = np.array(["7664-93-9", None, "7722-84-1"])[rows % 3]
-    reactions["reagent_1_eq"] = np.where(rows % 3 == 1, np.nan, 1 + rows % 4)
+    reactions["reagent_1_eq"] = np.where((rows % 3 == 1) | (rows == 2), np.nan, 1 + rows % 4)
     reactions["solvent_1_cas"] = [None, *np.array(["67-56-1", "67-68-5"])[rows[1:] % 5 % 2]]
     reactions = reactions.assign(product_1_smiles=reactions["startingmat_1_smiles"] + "O", product_1_yield=rows % 90)
-    started = after_one_question(["product_1_yield"], reactions)
-    inputs = ["temperature_deg_c", "startingmat_1_smiles", "reagent_1_cas", "reagent_1_eq", "solvent_1_cas"]
+    started = start_runs(["product_1_yield"], data=reactions)
+    inputs = ["temperature_deg_c", "concentration_mol_l", "startingmat_1_smiles", "reagent_1_cas", "reagent_1_eq"]
+    inputs.append("solvent_1_cas")
+    assert started.unrecorded.sum() == 35 + 1  # the concentrations, and one amount
     assert (started.space.given_names, len(started)) == (inputs, 240)
     assert len(started.space.categories("startingmat_1_smiles")) == 120
     new = to_frame(started.space, started.space.sample(30, seed=0))

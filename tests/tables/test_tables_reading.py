@@ -138,7 +138,7 @@ def test_a_first_run_of_words_is_not_a_row_of_units():
     ("text", "cause"),
     [
         (CLEAN.replace("1.75", "1.7.5"), "runs.csv, row 3, column 'größe': '1.7.5' is not a number"),
-        (CLEAN.replace("1.75", ""), "row 3, column 'größe': the cell is empty"),
+        (CLEAN.replace("1.75", "-"), "row 3, column 'größe': '-' is not a number"),
         (CLEAN.replace("3.5", "#DIV/0!"), "row 5, column 'drag': '#DIV/0!' is not a number"),
         (CLEAN.replace("45.5", "#REF!"), "row 5, column 'speed'"),
         (CLEAN.replace("3.5", "1e999"), "row 5, column 'drag'"),

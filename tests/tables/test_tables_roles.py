@@ -83,7 +83,7 @@ BOOKKEEPING = {
     "when": pd.date_range("2026-01-01", periods=N),
     "made": [f"{1 + row}/3/26" for row in range(N)],
     "Test date": 46001 + np.arange(N) // 8,
-    "day": 20260301 + np.arange(N) // 8,
+    "day": 20260301 + np.arange(N),
     "start": [f"{8 + row // 3}:{row % 3}5" for row in range(N)],
     "Notes": ["smoke", "rerun", "rerun", *[None] * (N - 3)],
     "nothing": [None] * N,
@@ -143,16 +143,18 @@ def test_no_name_changes_a_role_in_silence(values, name, is_last):
     assert named.doubt or nameless.doubt or named.role == nameless.role
 
 
-def test_an_operator_who_matters_is_proposed_as_an_input():
+def test_an_operator_who_matters_is_proposed_as_a_block():
     who = np.array(cycle("AB", "CD"))
     proposal = question(lab_table({"operator": who}, drag=DRAG + 80 * (who == "AB"))).roles["operator"]
-    assert (proposal.role, proposal.doubt) == ("input", True)
+    assert (proposal.role, proposal.doubt) == ("block", True)
+    size = np.array(cycle(16, 32, 64))
+    assert question(lab_table({"batch": size}, drag=DRAG + 5 * size)).flags == ["--input", "batch"]
 
 
 def test_a_week_goes_with_its_date_although_the_weeks_differ():
     week = np.arange(N) // 6
     runs = lab_table({"made": pd.Timestamp("2026-03-02") + pd.to_timedelta(7 * week, "D")}, drag=DRAG - 40 * week)
-    assert list(start_runs(["drag"], data=runs.assign(batch=[f"W{one}" for one in week])).left_out) == ["made", "batch"]
+    assert list(start_runs(["drag"], data=runs.assign(batch=[f"W{one}" for one in week])).left_out) == ["batch"]
     runs.insert(0, "solvent", np.array(["water", "oil", "ether", "glycol"])[week])
     assert question(runs).answer.named_inputs == ("solvent",)
 
@@ -319,8 +321,9 @@ def test_standard_errors_are_found_or_declared():
 def test_a_category_is_the_same_however_it_is_typed():
     runs = lab_table({"alloy": ["steel", "Steel.", " STEEL", "brass", None, "None"] * 4})
     assert sorted(start_runs(["drag"], data=runs).space.categories("alloy")) == ["brass", "none", "steel"]
-    with pytest.raises(ValueError, match="row 23, column 'alloy': the cell is empty"):
-        start_runs(["drag"], data=runs.assign(alloy=[*cycle("steel", "brass")[1:], None]))
+    one_gap = start_runs(["drag"], data=runs.assign(alloy=[*cycle("steel", "brass")[1:], None]))
+    assert one_gap.space.categories("alloy") == ("brass", "steel")
+    assert "row 23: alloy was not recorded" in one_gap.describe()
 
 
 def test_a_pool_shows_what_its_columns_are():
