@@ -9,7 +9,7 @@ __all__ = ['LONGEST_REASON', 'MOST_VIEWS', 'BEST_SETTINGS', 'ALONG_THE_TRADE_OFF
 
 # %% ../../nbs/explain/findings.ipynb #4b1e2efb
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,9 +26,11 @@ from ..goals.status import status_of
 from ..model.core import PROBES, Model, has_enough, is_real
 from ..model.views import View, labelled, views_of
 from ..space.core import Space
+from ..space.narrowing import fixed
 from ..space.sources import at_source
 from ..tables.cells import REASON
 from ..tables.runs import Runs
+from ..tables.settings import read_settings_of
 
 # %% ../../nbs/explain/findings.ipynb #5a04fb97
 def held_out_misses(model: Model) -> Array:
@@ -120,9 +122,12 @@ IN_STEP = 0.95  # a correlation that 10 independent runs reach once in 40,000 ti
 class Findings:
     "What `model` says about the campaign whose `runs` it was fitted to, and about an `objective`, which may be empty."
 
-    def __init__(self, runs: Runs, model: Model, objective: Objective, seed: int) -> None:
+    def __init__(
+        self, runs: Runs, model: Model, objective: Objective, seed: int, fix: Mapping[str, Any] | None = None
+    ) -> None:
+        today = fixed(runs.space, read_settings_of(fix or {}, runs.space, runs.style))
         self.runs, self.model, self.objective, self.seed = runs, model, objective, seed
-        self.space, self.status = at_source(runs.space), status_of(runs, model, None, [])
+        self.space, self.status = at_source(today), status_of(runs, model, None, [])
         of_the_goal = set(objective.columns)
         self.all_views = sorted(views_of(runs), key=lambda view: of_the_goal.isdisjoint(view.columns))
         self.views = self.all_views[:MOST_VIEWS]
@@ -136,7 +141,7 @@ class Findings:
         self.varies = np.ptp(self.sample.points, axis=0) > 0
 
         k = BEST_SETTINGS if len(objective.aims) == 1 else ALONG_THE_TRADE_OFF
-        self.best = Best(objective, model, space_for(objective, runs.space), k, seed) if objective.aims else None
+        self.best = Best(objective, model, space_for(objective, today), k, seed) if objective.aims else None
         self.start = self.best.x[0] if self.best else typical_point(model, self.space, self.sample.points)
 
     def label(self, view: View) -> str:
