@@ -260,17 +260,17 @@ website:
             - learner/committee.ipynb
             - learner/covariance.ipynb
             - learner/assessment.ipynb
-            - learner/calibration.ipynb
-            - learner/targets.ipynb
-            - learner/encoding.ipynb
-            - learner/arrangement.ipynb
-            - learner/surprises.ipynb
-            - learner/remoteness.ipynb
-            - learner/part.ipynb
-            - learner/helpers.ipynb
-            - learner/spectra.ipynb
-            - learner/fit.ipynb
-            - learner/fitting.ipynb
+            - learner/gp/calibration.ipynb
+            - learner/gp/targets.ipynb
+            - learner/gp/encoding.ipynb
+            - learner/gp/arrangement.ipynb
+            - learner/gp/surprises.ipynb
+            - learner/gp/remoteness.ipynb
+            - learner/gp/target_model.ipynb
+            - learner/gp/helpers.ipynb
+            - learner/gp/spectra.ipynb
+            - learner/gp/fit.ipynb
+            - learner/gp/fitting.ipynb
         - section: The model
           contents:
             - model/core.ipynb

@@ -23,12 +23,12 @@ from benchmarks.lab.screens import lab_tables
 from benchmarks.tables import RealTable
 from benchmarks.tools import Array
 from benchmarks.wild.functions import DEVELOPMENT, MORE_DEVELOPMENT, NOISE, Function
-from dal_wild.learner.calibration import Calibration
+from dal_wild.learner.gp.calibration import Calibration
 from dal_wild.learner.gp import hyperparameters as names
 from dal_wild.learner.gp import search
 from dal_wild.learner.gp.likelihood import LogPosterior
 from dal_wild.learner.gp.mixture import Mixture
-from dal_wild.learner.part import Helper
+from dal_wild.learner.gp.target_model import Helper
 
 RUNS, MANY_RUNS, TABLE_ROWS, TESTED = 60, 400, 50, 500
 Without = Callable[[], AbstractContextManager[Any]]
@@ -86,17 +86,17 @@ PARTS: dict[str, Without] = {
     "product": shared(names.PRODUCT, -19),
     "radial part": partial(held, lambda vector, geometry: names.by_source(vector, geometry)[names.RADIAL].fill(-31)),
     "roughness": shared([names.ROUGHNESS, names.RADIAL_ROUGHNESS], -13),
-    "input warps": partial(held, lambda vector, geometry: names.by_input(vector, geometry)[names.BEND].fill(0)),
+    "input warps": partial(held, lambda vector, geometry: names.by_input(vector, geometry)[names.WARP_STRENGTH].fill(0)),
     "result warp": shared(names.SKEW, 0),
     "noise growth": shared(names.NOISE_GROWTH, 0),
     "pooled priors": patched(learner__gp__hyperparameters__PULLS=np.zeros((0, 1))),
-    "floors": patched(learner__fitting__piled_ends=lambda *_: (-np.inf, np.inf)),
-    "heavy tails": patched(learner__surprises__ROUNDS=0),
-    "calibration": patched(learner__calibration__Calibration__of=lambda *_, **__: UNCALIBRATED),
+    "floors": patched(learner__gp__fitting__piled_ends=lambda *_: (-np.inf, np.inf)),
+    "heavy tails": patched(learner__gp__surprises__ROUNDS=0),
+    "calibration": patched(learner__gp__calibration__Calibration__of=lambda *_, **__: UNCALIBRATED),
 }
 LARGE_PARTS = {name: PARTS[name] for name in ("nothing", "roughness")}
-LARGE_PARTS["networks"] = patched(learner__helpers__networks_for=lambda *_: {})
-LARGE_PARTS["forest"] = patched(learner__helpers__forest_for=no_forest)
+LARGE_PARTS["networks"] = patched(learner__gp__helpers__networks_for=lambda *_: {})
+LARGE_PARTS["forest"] = patched(learner__gp__helpers__forest_for=no_forest)
 
 
 def scores(x: Any, y: Array, designs: Any, truth: Array, new_results: Array) -> Iterator[Row]:

@@ -23,7 +23,7 @@ from ..learner.gp.process import condition
 from ..learner.gp.results import Results
 from ..learner.gp.search import Effort, Search
 from ..learner.gp.warp import Warp
-from ..learner.spectra import Components
+from ..learner.gp.spectra import Components
 from ..space.core import Space
 from ..space.inputs import Input
 

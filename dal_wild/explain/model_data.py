@@ -24,15 +24,15 @@ from .distillation import CHECKS, MOST_RUNS, Student, distil, lines_through, tra
 from .findings import Findings
 from ..goals.best import LEVEL
 from ..learner.assessment import FAR, CrossValidation
-from ..learner.encoding import BITS, Encoder
-from ..learner.fit import Fit
+from ..learner.gp.encoding import BITS, Encoder
+from ..learner.gp.fit import Fit
 from ..learner.gp import hyperparameters as hp
-from ..learner.gp.kernel import LEVEL_GAP, SMALLEST_BEND
+from ..learner.gp.kernel import LEVEL_GAP, SMALLEST_STRENGTH
 from ..learner.gp.process import Process
 from ..learner.gp.warp import FURTHEST, TAIL
-from ..learner.part import TURN, WHOLLY_REMOTE, Part
+from ..learner.gp.target_model import TURN, WHOLLY_REMOTE, TargetModel
 from ..learner.predictive import FEWEST_NODES, MANY_TARGETS, NODES, normal_scores
-from ..learner.remoteness import Remoteness
+from ..learner.gp.remoteness import Remoteness
 from ..learner.surrogate import Surrogate
 from ..model.chances import BEYOND
 from ..model.core import Model
@@ -58,12 +58,12 @@ def _whitener_of(process: Process) -> Array:
 def process_data(process: Process, with_variance: bool) -> Data:
     vector = process.vector
     of_input, of_source = hp.by_input(vector, process.geometry), hp.by_source(vector, process.geometry)
-    bends = of_input[hp.BEND]
+    bends = of_input[hp.WARP_STRENGTH]
     return {
         "lengths": packed(np.exp(of_input[hp.LENGTH])),
         "radialLengths": packed(np.exp(of_input[hp.RADIAL_LENGTH])),
         "shares": packed(expit(of_input[hp.SHARE])),
-        "bends": packed(np.where(np.abs(bends) < SMALLEST_BEND, SMALLEST_BEND, bends)),
+        "bends": packed(np.where(np.abs(bends) < SMALLEST_STRENGTH, SMALLEST_STRENGTH, bends)),
         "describedShares": packed(expit(bends)),
         "productSizes": packed(np.exp(vector[hp.PRODUCT]) * of_source[hp.LOADING, 0] * of_source[hp.LOADING]),
         "radialSize": np.exp(of_source[hp.RADIAL, 0]),
@@ -87,7 +87,7 @@ def remoteness_data(own: Remoteness) -> Data:
     }
 
 # %% ../../nbs/explain/model_data.ipynb #d61a6f4b
-def part_data(part: Part) -> Data:
+def part_data(part: TargetModel) -> Data:
     mixture = part.mixture
     return {
         "points": packed(mixture.results.points),

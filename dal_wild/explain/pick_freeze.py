@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..checks import Array
-from ..learner.arrangement import row_hashes
+from ..learner.gp.arrangement import row_hashes
 from ..model.core import allowed_points
 from ..space.constraints import Count, Sum
 from ..space.core import Space

@@ -19,7 +19,7 @@ from sklearn.base import clone
 
 from ..checks import Array
 from ..errors import InputError
-from .calibration import Calibration
+from .gp.calibration import Calibration
 from .committee import Committee, committee_of, takes_bootstrap
 from .covariance import committee_field, offers_covariance, own_fields
 from .interface import JudgesItself, offers, predictions, spreads_of

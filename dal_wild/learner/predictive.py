@@ -7,8 +7,8 @@ __all__ = ['Link', 'NODES', 'FEWEST_NODES', 'MANY_TARGETS', 'HERMITE_TERMS', 'no
            'Factor', 'Predictive']
 
 # %% ../../nbs/learner/predictive.ipynb #20a94830
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from scipy.linalg import lapack
 from scipy.special import ndtri
 
 from ..checks import Array
+from .gp.grades import Grades
 from .interface import Field
 
 # %% ../../nbs/learner/predictive.ipynb #612fdeeb
@@ -58,21 +59,20 @@ class Predictive:
     link: Link
     factors: Callable[[], Iterable[Factor]]
     member_scores: Callable[[], Array]  # (members, n, targets): of the response, the same functions at any points
+    grades: Mapping[int, Grades] = field(default_factory=dict)  # of the graded targets, by their places
 
     def outcomes(self, scores: Array, noise: bool = True) -> Array:
         "The results of new runs, or without `noise` the response, at standard normal `scores`, which broadcast."
-        return self.link(
-            self.centre + scores * np.sqrt(self.variance + noise * self.noise), self.centre, self._deviation
-        )
+        return self._linked(self.centre + scores * np.sqrt(self.variance + noise * self.noise), noise)
 
     def results(self, response: Array, noise: Array | float) -> Array:
         "As `outcomes`, but with scores for the `response` and for the `noise` apart."
         latent = self.centre + response * np.sqrt(self.variance) + noise * np.sqrt(self.noise)
-        return self.link(latent, self.centre, self._deviation)
+        return self._linked(latent, has_noise=True)
 
     def members(self) -> Array:
         "(members, n, targets): whole functions that the response may be."
-        return self.results(self.member_scores(), 0.0)
+        return self.outcomes(self.member_scores(), noise=False)
 
     @property
     def mean(self) -> Array:
@@ -88,23 +88,30 @@ class Predictive:
         return np.sqrt(np.mean(replace(self, variance=0 * self.variance).std ** 2, axis=0))
 
     def interval(self, level: float) -> tuple[Array, Array]:
-        "The central interval that holds a new result with probability `level`."
-        score = ndtri((1 + level) / 2)
-        return self.outcomes(-score), self.outcomes(score)
+        "The central interval that holds a new result with probability `level`. For a grade, it holds the response."
+        scores = ndtri((1 + level) / 2) * np.array([-1, 1])[:, None, None]
+        ends = self.outcomes(scores)
+        if self.grades:
+            ends[..., list(self.grades)] = self.outcomes(scores, noise=False)[..., list(self.grades)]
+        return ends[0], ends[1]
 
     def draws(self, count: int, rng: np.random.Generator, noise: bool = True) -> Array:
         "(count, n, targets): joint draws of new results, or without `noise` of the response."
-        errors, variance = np.zeros((count, *self.centre.shape)), np.zeros(self.centre.shape)
+        scores = self.joint_scores(count, rng)
+        return self.results(scores, rng.standard_normal(scores.shape)) if noise else self.outcomes(scores, noise=False)
+
+    def joint_scores(self, count: int, rng: np.random.Generator) -> Array:
+        "(count, n, targets): standard normal scores of the response, with its correlations between points and targets."
+        errors = np.zeros((count, *self.centre.shape))
+        variance = np.zeros(self.centre.shape)
         for covariance, loadings in self.factors():
             root = matrix_root(covariance)
             components = rng.standard_normal((count * loadings.shape[0], root.shape[1])) @ root.T
             components = components.reshape(count, loadings.shape[0], -1).mT.reshape(-1, loadings.shape[0])
             errors += (components @ loadings).reshape(errors.shape)
             variance += np.outer(np.square(root).sum(axis=1), (loadings**2).sum(axis=0))
-        errors *= np.sqrt(self.variance / np.where(variance > 0, variance, np.inf))
-        if noise:
-            errors += np.sqrt(self.noise) * rng.standard_normal(errors.shape)
-        return self.link(self.centre + errors, self.centre, self._deviation)
+        errors /= np.sqrt(np.where(variance > 0, variance, np.inf))
+        return errors
 
     def covariance(self) -> Array:
         """(n, n, targets): between the results of new runs.
@@ -135,6 +142,14 @@ class Predictive:
             covariance *= size[:, None]
             yield covariance, (share * stretch * self.noise).sum(axis=1)
 
+    def _linked(self, latent: Array, has_noise: bool) -> Array:
+        "Results from latent values. The response of a graded target is its mean level over the noise."
+        results = self.link(latent, self.centre, self._deviation)
+        for target, grades in self.grades.items():
+            own = latent[..., target]
+            results[..., target] = grades.at(own) if has_noise else grades.expected(own, self.noise[:, target])
+        return results
+
     @cached_property
     def _deviation(self) -> Array:
         return np.sqrt(self.variance + self.noise)
@@ -147,7 +162,14 @@ class Predictive:
     def _moments(self) -> tuple[Array, Array]:
         results = self.outcomes(self._scores[:, None, None])
         changes = results - results[0]  # so that a constant stays exactly what it is
-        return results[0] + changes.mean(axis=0), changes.std(axis=0)
+        mean = results[0] + changes.mean(axis=0)
+        std = changes.std(axis=0)
+        for target, grades in self.grades.items():  # so few nodes would miss a small chance
+            latent = (self.centre[:, target], self._deviation[:, target] ** 2)
+            mean[:, target] = grades.expected(*latent)
+            mean_square = grades._replace(levels=grades.levels**2).expected(*latent)
+            std[:, target] = np.sqrt((mean_square - mean[:, target] ** 2).clip(min=0))
+        return mean, std
 
 
 def _ratio(top: Array, bottom: Array) -> Array:

@@ -18,15 +18,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..checks import Array, as_count
 from ..errors import InputError
-from .arrangement import Arrangement, Measurements
-from .encoding import check_cells, in_order
-from .fit import Fit
-from .fitting import fit_targets
+from .gp.arrangement import Arrangement, Measurements
+from .gp.blocks import points_in_each
+from .gp.encoding import check_cells, in_order
+from .gp.fit import Fit
+from .gp.fitting import fit_targets
+from .gp.hyperparameters import in_next_block
 from .gp.process import row_blocks
+from .gp.surprises import Mask
+from .gp.targets import Declarations, read_censored, read_errors, read_results, read_weights
 from .interface import Field
 from .predictive import Predictive
-from .surprises import Mask
-from .targets import Declarations, read_censored, read_errors, read_results, read_weights
 from .threads import threads_for
 from ..space.core import Space
 
@@ -42,7 +44,8 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         space: The inputs' ranges and kinds, as a `Space`. By default they are read from the data, and text columns are
             categories.
         targets: A list with a dict or None for each target. A dict may give a `scale`, `"linear"` or `"log"`, and the
-            bounds `low` and `high`.
+            bounds `low` and `high`. For a graded result it gives its `levels`, as rising numbers. Results of only 0 and
+            1 have those two levels unless a scale is given, and their prediction is the chance of a 1.
         random_state: The seed of its random choices.
         warm_start: Whether a fit starts from the last one's hyperparameters, which is faster when rows are added.
 
@@ -73,6 +76,11 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.random_state = random_state
         self.warm_start = warm_start
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")
 
@@ -83,15 +91,18 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         y_std: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         censored: ArrayLike | None = None,
+        blocks: Any = None,
     ) -> Self:
         """Learn from a table.
 
         Args:
-            X: The inputs: an array (n, inputs), or a DataFrame.
+            X: The inputs: an array (n, inputs), or a DataFrame, with NaN where a value was not recorded.
             y: The results: (n,) or (n, targets), with NaN where one was not measured.
             y_std: The results' standard errors, if they are known.
             sample_weight: For each row, how many equal runs it stands for. A row with 0 is left out.
             censored: Shaped like `y`: -1 where the result is at most `y`, 1 where it is at least `y`, and otherwise 0.
+            blocks: Each row's block, such as its day, or a DataFrame with a column for each kind. A block shifts all of
+                its results, and dates may drift too. Predictions are then for a new block.
 
         Returns:
             The model itself.
@@ -113,19 +124,20 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         given = Measurements(results, weights, read_errors(y_std, results), read_censored(censored, results))
         declared.check(np.where(weights[:, None] > 0, results, np.nan))
         with threads_for(0):  # one thread, so that the result does not depend on the number of cores
-            self._learn(inputs, given, declared)
+            self._learn(inputs, given, declared, blocks)
         self.flat_ = values.ndim == 1
         return self
 
-    def _learn(self, inputs: pd.DataFrame, given: Measurements, declared: Declarations) -> None:
+    def _learn(self, inputs: pd.DataFrame, given: Measurements, declared: Declarations, blocks: Any) -> None:
         settings = repr((self.space, self.targets, self.random_state, list(inputs.columns), given.y.shape[1]))
         earlier = self.__dict__.pop("fit_", None)  # a fit that fails leaves no model to predict with
         if not (self.warm_start and earlier and settings == self.settings_):
             earlier = None
         self.settings_, self.seed_ = settings, int(np.random.default_rng(self.random_state).integers(2**31))
-        arrangement = self.arrangement_ = Arrangement(inputs, given, self.space, earlier and self.arrangement_)
-        self.x_ = arrangement.encode(inputs)
+        arrangement = self.arrangement_ = Arrangement(inputs, given, self.space, earlier and self.arrangement_, blocks)
+        self.x_ = arrangement.in_own_blocks(arrangement.encode(inputs))
         x, distinct, places = arrangement.rows(self.x_, given)
+        self.x_[places >= 0] = x[places[places >= 0]]  # with the codes that the fit has for unknown values
         declared, geometry = declared.take(arrangement.order), arrangement.encode.geometry
         fit = fit_targets(x, distinct, declared, geometry, self.seed_, earlier).of_targets(
             np.argsort(arrangement.order)
@@ -139,7 +151,9 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     @property
     def held_out_(self) -> Array:
-        """(rows, targets): each training row's prediction by a model that saw neither it nor its replicates.
+        """(rows, targets): each training row's prediction from the other runs, without its replicates in its block.
+
+        The hyperparameters were learned from all runs, so these predictions are a little too good.
 
         Examples:
             >>> np.allclose(model.held_out_[:, 0], y, atol=0.05)
@@ -147,6 +161,54 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """
         blocks = (self.x_[rows] for rows in self._blocks(len(self.x_)))
         return np.vstack([self.fit_.held_out(x).mean for x in blocks])
+
+    @property
+    def shifts_(self) -> Array:
+        """(rows, targets): by how much each training row's block raised its result, compared with a new block.
+
+        Examples:
+            >>> model.shifts_.any()
+            np.False_
+        """
+        geometry = self.arrangement_.encode.geometry
+        if not len(geometry.dated):
+            return np.zeros(self.suspects_.shape)
+        shifts = []
+        for rows in self._blocks(len(self.x_)):
+            as_run = self.fit_.predictive(self.x_[rows])
+            in_a_new_block = self.fit_.predictive(in_next_block(self.x_[rows], geometry))
+            shifts.append(self._median_of(as_run) - self._median_of(in_a_new_block))
+        return np.vstack(shifts)
+
+    def block_shifts(self) -> dict[Any, pd.DataFrame]:
+        """Estimate how far each block lies from the mean of all blocks, for a typical run.
+
+        Returns:
+            For each kind of block, by its name: a DataFrame with a row for each block and a column for each target.
+            Dates are in order.
+
+        Examples:
+            >>> days = np.tile(["Monday", "Tuesday", "Friday"], 10)
+            >>> by_day = dw.Surrogate().fit(X, y + 0.6 * (days == "Friday"), blocks=days)
+            >>> by_day.block_shifts()[0][0].round(1).to_dict()
+            {'Monday': -0.2, 'Tuesday': -0.2, 'Friday': 0.4}
+        """
+        check_is_fitted(self)
+        geometry = self.arrangement_.encode.geometry
+        if not len(geometry.dated):
+            return {}
+        runs = in_next_block(self.x_[:: 1 + len(self.x_) // NOISE_RUNS], geometry)
+        typical = runs[np.argsort(self.fit_.predictive(runs).centre.sum(axis=1))[len(runs) // 2]]
+        tables = {}
+        for column, block in enumerate(self.arrangement_.blocks, start=len(geometry.kinds)):
+            labels, points = points_in_each(block, column, typical)
+            medians = self._median_of(self.fit_.predictive(points))
+            tables[block.name] = pd.DataFrame(medians - medians.mean(axis=0), pd.Index(labels))
+        return tables
+
+    @staticmethod
+    def _median_of(predictive: Predictive) -> Array:
+        return predictive.outcomes(np.zeros(1), noise=False)
 
     def _table_of(self, X: Any, reset: bool) -> pd.DataFrame:
         "`X` as a table with its columns in the model's order."

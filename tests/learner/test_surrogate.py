@@ -10,8 +10,8 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 import dal_wild as dw
-from dal_wild.learner.helpers import forest_for
-from dal_wild.learner.part import helper_shares
+from dal_wild.learner.gp.helpers import forest_for
+from dal_wild.learner.gp.target_model import helper_shares
 from dal_wild.learner.surrogate import Surrogate
 
 pytestmark = pytest.mark.filterwarnings("error")

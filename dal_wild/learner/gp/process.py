@@ -39,7 +39,7 @@ class Process:
 
     def __init__(self, results: Results, z: Array, noise: Array, vector: Array, geometry: Geometry) -> None:
         self.x, self.vector, self.geometry = results.points, vector, geometry
-        solved = Solved(results, z, noise, vector, geometry)
+        solved = Solved(results, z, noise, covariance(self.x, self.x, vector, geometry, True))
         self.alpha, self.root, inverse = solved.alpha, solved.root, lapack.dtrtri(solved.root)[0]
         precision = np.einsum("ij,ij->i", inverse, inverse)
         self.held_out = solved.pooled.means - self.alpha / precision[:, None]

@@ -6,12 +6,13 @@
 __all__ = ['ROWS_PER_POINT', 'Results', 'some_rows']
 
 # %% ../../../nbs/learner/gp/results.ipynb #4b7127d0
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from ...checks import Array
 
@@ -25,6 +26,7 @@ class Results:
     weights: Array  # a row's noise variance is divided by its weight
     errors: Array  # standard errors; 0 where none is declared
     censored: Array  # -1 where the result is at most `y`, 1 where it is at least `y`, and otherwise 0
+    cuts: Array = field(default_factory=lambda: np.zeros(0))  # with these, a result is only known to lie between two
 
     @classmethod
     def plain(cls, x: Array, y: Array) -> Self:
@@ -36,7 +38,14 @@ class Results:
         return len(self.x)
 
     def take(self, rows: NDArray[Any]) -> Self:
-        return type(self)(*(getattr(self, part.name)[rows] for part in fields(self)))
+        columns = (self.x, self.y, self.weights, self.errors, self.censored)
+        x, y, weights, errors, censored = (values[rows] for values in columns)
+        return type(self)(x, y, weights, errors, censored, self.cuts)
+
+    @cached_property
+    def is_exact(self) -> NDArray[np.bool_]:
+        "For each row, whether its result is a number, and not a limit or a grade."
+        return (self.censored == 0) & (len(self.cuts) == 0)
 
     @cached_property
     def _distinct(self) -> tuple[Array, NDArray[np.intp]]:
@@ -56,6 +65,19 @@ class Results:
         "`y`, with the lowest and the highest value moved halfway to the next."
         values = np.unique(self.y)
         return self.y.clip(values[:2].mean(), values[-2:].mean())
+
+    @cached_property
+    def visible_moments(self) -> tuple[float, float]:
+        "The mean and the standard deviation of standard normal values that are censored as these results are."
+        y = self.y[:, 0]
+        if not self.censored.any() or not np.ptp(y):
+            return 0.0, 1.0
+        ranks = np.argsort(np.lexsort([self.censored, y])) + 0.5
+        ranks_of_limits = np.where(
+            self.censored < 0, np.searchsorted(np.sort(y), y, "right"), np.searchsorted(np.sort(y), y, "left")
+        )
+        visible = ndtri(np.where(self.censored == 0, ranks, ranks_of_limits.clip(0.5, len(y) - 0.5)) / len(y))
+        return float(visible.mean()), max(float(visible.std() / ndtri(ranks / len(y)).std()), 1 / len(y))
 
     def by_point(self, values: Array) -> Array:
         "The sums of (rows, outputs) `values` over each point's rows."

@@ -30,15 +30,15 @@ class Warp:
     spread: Array
 
     @classmethod
-    def of(cls, y: Array, skew: Array | float) -> Self:
-        "The warp with this `skew` that standardises `y` (rows, targets)."
+    def of(cls, y: Array, skew: Array | float, mean: float = 0.0, deviation: float = 1.0) -> Self:
+        "The warp with this `skew` that gives `y` (rows, targets) this `mean` and standard `deviation`."
         low, high, zeros = y.min(axis=0), y.max(axis=0), np.zeros(y.shape[1])
         origin, span = np.where(skew < 0, high, low), np.where(skew < 0, low - high, high - low)
         plain = cls(origin, span, np.maximum(np.abs(skew) + zeros, SMALLEST_SKEW), zeros, zeros + 1)
         latent = plain.forward(y)
         centre = latent.sum(axis=0) / len(y)
-        spread = np.sqrt(np.square(latent - centre).sum(axis=0) / len(y))
-        return cls(origin, span, plain.skew, centre, spread + (span == 0))
+        spread = np.sqrt(np.square(latent - centre).sum(axis=0) / len(y)) / deviation
+        return cls(origin, span, plain.skew, centre - mean * spread, spread + (span == 0))
 
     @classmethod
     def joined(cls, warps: list[Self]) -> Self:
