@@ -20,6 +20,7 @@ from .utility import Utility
 from ..methods.core import Indices
 from ..model.chances import chances
 from ..model.core import Model
+from ..model.given import as_chosen, held_at_typical, open_given
 from ..model.predictions import ENDINGS, predicted, warnings_at, with_columns
 from ..space.core import Space
 from ..space.digits import magnitude, round_to
@@ -66,7 +67,9 @@ class Best:
     seed: int
 
     def __post_init__(self) -> None:
-        self.utility, space = Utility(self.objective, self.model), at_source(self.space)
+        self.model = self.model.averaging(open_given(self.space))
+        self.utility = Utility(self.objective, self.model)
+        self.space = space = at_source(held_at_typical(self.space, self.model.runs))
         ranking = Ranking(self.utility, space, np.random.default_rng(self.seed))
         x, pool_rows = ranking(self.k if len(self.objective.aims) == 1 else 2 * self.k)
         rows = np.arange(len(x)) if len(self.objective.aims) == 1 else self._along_the_front(x)
@@ -86,7 +89,8 @@ class Best:
     def expected(self, x: Array) -> dict[str, Array]:
         "By name: all that is predicted at the points `x`, and the value of each other aim."
         found = predicted(self.model, x, LEVEL)
-        values = self.utility.values(x, self.model.mean(x)[:, self.objective.columns])[0]
+        means = self.model.interval(x, LEVEL)[0] if self.model.averaged.any() else self.model.mean(x)
+        values = self.utility.values(x, means[:, self.objective.columns])[0]
         for aim, own in zip(self.objective.aims, values.T, strict=True):
             found.setdefault(aim.name, aim.sign * own[None])
         return {name: supported(own) for name, own in found.items()}
@@ -94,6 +98,8 @@ class Best:
     @cached_property
     def table(self) -> pd.DataFrame:
         settings, inputs = settings_of(self.model.runs, self.x, self.pool_rows), set(self.space.columns)
+        averaged = {key(name) for name in np.array(self.space.names)[self.model.averaged]}
+        settings = settings.assign(**{name: np.nan for name in settings if key(name) in averaged})
         found = {name: own for name, own in self.expected(self.x).items() if name not in inputs}
         table = with_columns(settings, found, warnings_at(self.model, self.x))
         own = {"chance": self.chance.round(4), **self._beside_the_runs()}
@@ -104,16 +110,21 @@ class Best:
 
     def _beside_the_runs(self) -> dict[str, object]:
         if len(self.objective.aims) > 1:
-            row_of = dict(zip(map(bytes, self.space.at_rest(self.model.x[self.places])), self.rows, strict=True))
+            row_of = dict(zip(map(bytes, self.space.at_rest(self._unbeaten)), self.rows, strict=True))
             return {"unbeaten_row": pd.Series([row_of.get(bytes(x)) for x in self.space.at_rest(self.x)], dtype=object)}
         if not len(self.rows):
             return {"best_measured": np.nan, "best_measured_row": None, "best_measured_repeat": np.nan}
-        value, repeat = self.measured.values[self.measured.unbeaten[0], 0], self._of_a_repeat[0]
+        value, repeat = self.measured.as_measured[self.measured.unbeaten[0], 0], self._of_a_repeat[0]
         return {"best_measured": value, "best_measured_row": self.rows[0], "best_measured_repeat": repeat}
+
+    @property
+    def _unbeaten(self) -> Array:
+        "The settings of the unbeaten runs, as they would be repeated."
+        return as_chosen(self.space, self.model.x[self.places])
 
     @cached_property
     def _of_a_repeat(self) -> Array:
-        return self.expected(self.model.x[self.places[:1]])[self.objective.aims[0].name][:, 0]
+        return self.expected(self._unbeaten[:1])[self.objective.aims[0].name][:, 0]
 
     def __str__(self) -> str:
         return " ".join([*self._about_the_settings(), self._about_the_runs()])

@@ -16,6 +16,7 @@ from ..checks import Array
 from .core import Choice, Request
 from ..methods.core import Indices, Pool
 from ..model.core import allowed_points
+from ..model.given import as_chosen
 from ..model.risk import Risk
 from ..space.balance import even_rows
 from ..space.core import Space
@@ -26,7 +27,8 @@ from ..tables.runs import UsedUp
 # %% ../../nbs/goals/candidates.ipynb #33b24528
 def places_of(space: Space, x: Array) -> tuple[Array, Array]:
     "The points' scaled numbers, and the codes of their categories."
-    x, is_category = space.at_rest(x), np.array([bool(kind.labels) for kind in space.scales.values()])
+    x = space.at_rest(as_chosen(space, x))
+    is_category = np.array([bool(kind.labels) for kind in space.scales.values()])
     numbers = [kind.encode(values) for kind, values in zip(space.scales.values(), x.T, strict=True) if not kind.labels]
     return rounded(np.hstack([x[:, :0], *numbers])), x[:, is_category]
 

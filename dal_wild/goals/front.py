@@ -14,6 +14,7 @@ from ..checks import Array
 from .aims import Objective
 from ..methods.core import Indices
 from ..model.core import Model, is_real
+from ..model.given import as_chosen
 from ..model.quantities import excess_of
 from ..space.core import Space
 
@@ -34,18 +35,25 @@ def surely_met(objective: Objective, model: Model) -> NDArray[np.bool_]:
 NO_RUN_COUNTS = "No run so far both has settings that may be chosen now and meets the conditions."
 
 
+def _aims_of(objective: Objective, model: Model, y: Array) -> Array:
+    named = objective.quantities.at(model.x, y, range(len(model.targets)))
+    scales = dict(zip(model.targets, model.scales.tolist(), strict=True))
+    return np.column_stack([np.broadcast_to(aim.value(named, scales), len(model.x)) for aim in objective.aims])
+
+
 class Measured:
-    "The aims of those runs of a `model` that count, in the order of the table."
+    "The aims of those runs of a `model` that count, in the order of the table. They are as if run in one block."
 
     def __init__(self, objective: Objective, model: Model, space: Space) -> None:
-        named = objective.quantities.at(model.x, model.y, range(len(model.targets)))
-        scales = dict(zip(model.targets, model.scales.tolist(), strict=True))
-        values = np.column_stack([np.broadcast_to(aim.value(named, scales), len(model.x)) for aim in objective.aims])
+        values = _aims_of(objective, model, model.y - model.shifts * model.blocks_matter)
         self.objective, self.model = objective, model
         counts = surely_met(objective, model) & np.isfinite(values).all(axis=1)
-        places = np.flatnonzero(counts & space.feasible.allow(model.x) & is_real(space, model.x))
+        is_allowed = space.feasible.allow(as_chosen(space, model.x))
+        places = np.flatnonzero(counts & is_allowed & is_real(space, model.x))
         self.places = places[np.argsort(model.rows[places])]  # among the model's rows
-        self.values, self.signs = values[self.places], np.array([aim.sign for aim in objective.aims])
+        self.values = values[self.places]
+        self.as_measured = _aims_of(objective, model, model.y)[self.places]
+        self.signs = np.array([aim.sign for aim in objective.aims])
 
     @property
     def unbeaten(self) -> Indices:
@@ -61,7 +69,10 @@ class Measured:
         best, name, targets = self.unbeaten[0], self.objective.aims[0].name, self.model.targets
         side = self.model.censored[self.places[best], targets.index(name)] if name in targets else 0
         relation = {-1: "at most ", 0: equals, 1: "at least "}[side]
-        return f"{relation}{self.values[best, 0]:.6g}"
+        words = f"{relation}{self.as_measured[best, 0]:.6g}"
+        if self.values[best, 0] == self.as_measured[best, 0]:
+            return words
+        return f"{words} ({self.values[best, 0]:.3g} after allowing for its block)"
 
     def volume(self, rows: Indices | slice) -> float:
         "The hypervolume of some of them, as a share of the box that all span, from a little below the worst."

@@ -23,7 +23,6 @@ from ..methods.variance_reduction import FieldPosterior, take_best
 from ..model.chances import cloud_for
 from ..model.core import Model
 from ..model.quantities import excess_of, spreads_of_excess
-from ..space.scatter import as_made
 from ..tables.runs import Runs
 
 # %% ../../nbs/goals/narrowing.ipynb #ef1e321b
@@ -35,8 +34,9 @@ WARINESS = 2.0  # times the model's standard deviation: a surprise at the limit 
 
 def doubtful_parts(model: Model, objective: Objective, designs: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     "Made parts, drawn by their share in the chance's doubt, and their weights. Some more near the limit have none."
-    cloud = cloud_for(model.space, max(64, PARTS >> int(np.ceil(np.log2(len(designs))))))
-    x = as_made(model.space, designs, cloud.scores).reshape(-1, designs.shape[1])
+    parts = max(64, PARTS >> int(np.ceil(np.log2(len(designs)))))
+    cloud = cloud_for(model.space, parts, has_given=model.averaged.any())
+    x = cloud.around(model, designs).reshape(-1, designs.shape[1])
     y = model.predictive(x, objective.columns).outcomes(
         spread_scores(DRAWS, len(objective.columns))[:, None], noise=False
     )

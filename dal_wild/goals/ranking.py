@@ -42,7 +42,7 @@ def cautious(utility: Utility, x: Array) -> Array:
     def of_block(x: Array) -> Array:
         values, excess = utility.of_parts(x, draws)
         values = np.sort(np.where(np.isfinite(values), values, -np.inf).reshape(-1, *values.shape[2:]), axis=0)
-        chance = (share_met(excess) * (1 - utility.model.risk(x))) ** RISK_AVERSION
+        chance = (share_met(excess) * (1 - utility.model.chance_of_failure(x))) ** RISK_AVERSION
         utilities = utility.of_values(values[int(CAUTION * len(values))]) * chance[:, None]
         return np.column_stack([utilities, excess.mean(axis=(0, 1)).clip(min=0)])
 
@@ -112,8 +112,8 @@ class Ranking:
     def _explored(self, k: int) -> tuple[Array, Array]:
         "Points of an open space that searches have tried, and their `cautious` utilities."
         count, climbers = (
-            STARTS // self.utility.thrift,
-            CLIMBERS // max(self.utility.thrift, 1 if self.aims == 1 else 3),
+            STARTS // self.utility.sample_reduction,
+            CLIMBERS // max(self.utility.sample_reduction, 1 if self.aims == 1 else 3),
         )
         x = np.vstack([self.space.feasible.snap(self.utility.model.x[-count:]), self.space.sample(count, self.rng)])
         tried, judged = [x], [cautious(self.utility, x)]

@@ -21,7 +21,6 @@ from ..methods.core import Indices
 from ..model.chances import cloud_for
 from ..model.core import Model
 from ..model.quantities import excess_of, spreads_of_excess
-from ..space.scatter import as_made
 
 # %% ../../nbs/goals/utility.ipynb #ac7e3909
 def directions(count: int, aims: int) -> Array:
@@ -36,15 +35,15 @@ def scalarised(utilities: Array, along: Array) -> Array:
     return np.minimum.reduce([utilities[..., aim] / along[..., aim] for aim in range(aims)]) ** aims
 
 # %% ../../nbs/goals/utility.ipynb #449f9545
-def greedy_gains(scores: Array, best: Array, worth: Array, k: int) -> tuple[Indices, Array]:
+def greedy_gains(scores: Array, best: Array, weights: Array, k: int) -> tuple[Indices, Array]:
     """`k` columns of (draws, n) `scores`, each adding most to the mean gain over the (draws,) `best`, and those gains.
 
-    `worth` (n,) multiplies each column's gain.
+    `weights` (n,) multiplies each column's gain.
     """
     gains, added = (scores - best[:, None]).clip(min=0), []
     picks: list[int] = []
     for _ in range(min(k, scores.shape[1])):
-        means = worth * gains.mean(axis=0)
+        means = weights * gains.mean(axis=0)
         means[picks] = -1
         picks.append(int(means.argmax()))
         added.append(means[picks[-1]])
@@ -57,7 +56,7 @@ MARGIN = 0.1  # the utility of the worst value in sight, and the softness of its
 RISK_AVERSION = 4  # the power of the chance of success: a run that fails half the time is rarely worth it
 PARTS = 16  # of a design with scatter
 BLOCK = 2**19  # results of all draws that are held at once
-Draws = Callable[[Predictive], Array]  # gives (draws, n, targets)
+Draws = Callable[[Predictive], tuple[Array, Array]]  # gives the response and the results, each (draws, n, targets)
 
 
 class Utility:
@@ -66,7 +65,8 @@ class Utility:
     def __init__(self, objective: Objective, model: Model) -> None:
         self.objective, self.model = objective, model
         self.scales = dict(zip(model.targets, model.scales.tolist(), strict=True))
-        self.cloud = cloud_for(model.space, PARTS, widened=False).scores
+        self.cloud = cloud_for(model.space, PARTS, widened=False, has_given=model.averaged.any())
+        self.parts = len(self.cloud.weights)
         x = np.vstack([model.x[:: 1 + len(model.x) // IN_SIGHT[0]], model.probes[: IN_SIGHT[1]]])
         y = model.predictive(x, objective.columns).mean
         self.spreads = spreads_of_excess(objective.conditions, objective.quantities.at(x, y, objective.columns))
@@ -102,9 +102,13 @@ class Utility:
 
     def of_parts(self, x: Array, draws: Draws) -> tuple[Array, Array]:
         "The `values` of the designs `x`, with (draws, parts, n) as their first axes."
-        made = as_made(self.model.space, x, self.cloud)
-        y = draws(self.model.predictive(made.reshape(-1, x.shape[1]), self.objective.columns))
-        return self.values(made, y.reshape(len(y), *made.shape[:2], -1))
+        made = self.cloud.around(self.model, x)
+        response, results = draws(self.model.predictive(made.reshape(-1, x.shape[1]), self.objective.columns))
+        shape = (len(response), *made.shape[:2], -1)
+        values, excess = self.values(made, response.reshape(shape))
+        if results is not response:
+            _, excess = self.values(made, results.reshape(shape))
+        return values, excess
 
     def __call__(self, x: Array, draws: Draws) -> tuple[Array, Array]:
         "Each design's utilities (draws, n, aims), and by how far it misses the conditions in the luckiest draw."
@@ -117,18 +121,36 @@ class Utility:
     def separate_draws(self, count: int) -> Draws:
         "Draws that are right for each point alone. They are the same at every call, and so make a smooth score."
         scores = spread_scores(count, len(self.objective.columns))[:, None]
-        return lambda predictive: predictive.outcomes(scores)
+
+        def draws(predictive: Predictive) -> tuple[Array, Array]:
+            response = predictive.outcomes(scores, noise=False)
+            return response, predictive.outcomes(scores) if self.objective.conditions else response
+
+        return draws
+
+    def joint_draws(self, count: int, rng: np.random.Generator) -> Draws:
+        "Draws of all points together. They share each draw's noise, so that equal runs are not two chances to pass."
+        noise = spread_scores(count, len(self.objective.columns))[:, None]
+
+        def draws(predictive: Predictive) -> tuple[Array, Array]:
+            scores = predictive.joint_scores(count, rng)
+            response = predictive.outcomes(scores, noise=False)
+            return response, predictive.results(scores, noise) if self.objective.conditions else response
+
+        return draws
 
     @property
-    def thrift(self) -> int:
+    def sample_reduction(self) -> int:
         "By how many times to cut the work, since every design is several parts."
-        return int(len(self.cloud) ** 0.5)
+        return int(self.parts**0.5)
 
     def affordable(self, draws: int, least: int) -> int:
         "So many `draws`, or fewer for a spectrum or with scatter."
-        return max(least, draws // self.thrift * MANY_TARGETS // max(MANY_TARGETS, len(self.objective.columns)))
+        return max(
+            least, draws // self.sample_reduction * MANY_TARGETS // max(MANY_TARGETS, len(self.objective.columns))
+        )
 
     def by_block(self, x: Array, draws: int, score: Callable[[Array], Array]) -> Array:
         "A `score` of the designs `x`, found for so few at a time that their `draws` fit in memory."
-        size = len(x) * draws * len(self.cloud) * max(1, len(self.objective.columns))
+        size = len(x) * draws * self.parts * max(1, len(self.objective.columns))
         return np.concatenate([score(block) for block in np.array_split(x, min(len(x), -(-size // BLOCK)))])

@@ -89,11 +89,16 @@ class Predictive:
 
     def interval(self, level: float) -> tuple[Array, Array]:
         "The central interval that holds a new result with probability `level`. For a grade, it holds the response."
-        scores = ndtri((1 + level) / 2) * np.array([-1, 1])[:, None, None]
-        ends = self.outcomes(scores)
+        low, high = self.quantiles(ndtri((1 + level) / 2) * np.array([-1, 1]))
+        return low, high
+
+    def quantiles(self, scores: Array) -> Array:
+        "(scores, n, targets): of a new result. Those of a grade would only name its levels, so it gets its response's."
+        quantiles = self.outcomes(scores[:, None, None])
         if self.grades:
-            ends[..., list(self.grades)] = self.outcomes(scores, noise=False)[..., list(self.grades)]
-        return ends[0], ends[1]
+            graded = list(self.grades)
+            quantiles[..., graded] = self.outcomes(scores[:, None, None], noise=False)[..., graded]
+        return quantiles
 
     def draws(self, count: int, rng: np.random.Generator, noise: bool = True) -> Array:
         "(count, n, targets): joint draws of new results, or without `noise` of the response."

@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..learner.predictive import spread_scores
 from .chances import chances, reaches_beyond
 from .core import Model
+from .given import held_at_typical
 from .quantities import Quantities
 from ..space.expressions import Condition
 from ..space.names import key
@@ -55,7 +56,7 @@ def warnings_at(model: Model, x: Array) -> list[str]:
         "breaks a constraint": inside & ~space.feasible.allow(x),
         "far from the data": model.is_far(x),
         "its scatter reaches beyond the runs": reaches_beyond(model, x),
-        "likely to fail": model.risk(x) > LIKELY,
+        "likely to fail": model.chance_of_failure(x) > LIKELY,
         "a run here gave a surprising result": np.array([point.tobytes() in surprising for point in space.at_rest(x)]),
     }
     marks = np.column_stack(list(reasons.values())).tolist()
@@ -76,7 +77,14 @@ def predicted(model: Model, x: Array, level: float) -> dict[str, Array]:
             found[name] = np.broadcast_to(quantities.at(x, x[:, :0], [])[name], (1, len(x)))
             continue
         for block in np.array_split(x, -(-len(x) // FORMULA_ROWS)):
-            y = model.predictive(block, columns).outcomes(spread_scores(FORMULA_DRAWS, len(columns))[:, None])
+            scores = spread_scores(FORMULA_DRAWS, len(columns))[:, None]
+            if model.averaged.any():  # each draw meets other values of the given inputs
+                block = model.with_given(block, np.random.default_rng(0).random(FORMULA_DRAWS))
+                predictive = model.predictive(block.reshape(-1, x.shape[1]), columns)
+                y = predictive.outcomes(scores.repeat(block.shape[1], axis=1).reshape(-1, len(columns)))
+                y = y.reshape(*block.shape[:2], -1)
+            else:
+                y = model.predictive(block, columns).outcomes(scores)
             draws = np.ma.masked_invalid(quantities.at(block, y, columns)[name])
             ends = pd.DataFrame(draws.filled(np.nan)).quantile([(1 - level) / 2, (1 + level) / 2])
             blocks.append(np.vstack([draws.mean(axis=0).filled(np.nan), ends]))
@@ -105,13 +113,25 @@ def with_columns(designs: pd.DataFrame, found: dict[str, Array], warnings: list[
 
 
 def prediction_table(
-    model: Model, designs: pd.DataFrame, x: Array, level: float, conditions: Sequence[Condition] = ()
+    model: Model, designs: Designs, level: float, conditions: Sequence[Condition] = ()
 ) -> pd.DataFrame:
-    "`designs`, whose rows are the points `x`, with the columns above."
-    found = predicted(model, x, level)
-    if conditions:
-        found["goal_chance" if "chance" in map(key, found) else "chance"] = chances(model, x, conditions, level)
-    return with_columns(designs, found, warnings_at(model, x))
+    "The `designs`, with the columns above. Where a given input is left empty, they average over its likely values."
+    found: dict[str, Array] = {}
+    warnings = np.empty(len(designs.x), object)
+    patterns, pattern_of = np.unique(designs.unrecorded, axis=0, return_inverse=True)
+    for number, is_empty in enumerate(patterns):
+        rows = pattern_of == number
+        own_model = model.averaging(is_empty)
+        x = designs.x[rows]
+        if is_empty.any():  # warnings are about a typical value
+            x = np.where(is_empty, held_at_typical(model.space, model.runs).low, x)
+        own = predicted(own_model, x, level)
+        if conditions:
+            own["goal_chance" if "chance" in map(key, own) else "chance"] = chances(own_model, x, conditions, level)
+        for name, values in own.items():
+            found.setdefault(name, np.empty((len(values), len(rows))))[:, rows] = values
+        warnings[rows] = warnings_at(own_model, x)
+    return with_columns(designs.frame, found, warnings.tolist())
 
 # %% ../../nbs/model/predictions.ipynb #1dbb21fa
 def style_of_predictions(style: Style, runs: Runs) -> Style:
