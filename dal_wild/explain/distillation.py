@@ -22,8 +22,8 @@ from ..learner.gp.likelihood import noise_at
 from ..learner.gp.process import condition
 from ..learner.gp.results import Results
 from ..learner.gp.search import Effort, Search
-from ..learner.gp.warp import Warp
 from ..learner.gp.spectra import Components
+from ..learner.gp.warp import Warp
 from ..space.core import Space
 from ..space.inputs import Input
 

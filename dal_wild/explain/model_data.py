@@ -24,15 +24,15 @@ from .distillation import CHECKS, MOST_RUNS, Student, distil, lines_through, tra
 from .findings import Findings
 from ..goals.best import LEVEL
 from ..learner.assessment import FAR, CrossValidation
+from ..learner.gp import hyperparameters as hp
 from ..learner.gp.encoding import BITS, Encoder
 from ..learner.gp.fit import Fit
-from ..learner.gp import hyperparameters as hp
 from ..learner.gp.kernel import LEVEL_GAP, SMALLEST_STRENGTH
 from ..learner.gp.process import Process
-from ..learner.gp.warp import FURTHEST, TAIL
-from ..learner.gp.target_model import TURN, WHOLLY_REMOTE, TargetModel
-from ..learner.predictive import FEWEST_NODES, MANY_TARGETS, NODES, normal_scores
 from ..learner.gp.remoteness import Remoteness
+from ..learner.gp.target_model import TURN, WHOLLY_REMOTE, TargetModel
+from ..learner.gp.warp import FURTHEST, TAIL
+from ..learner.predictive import FEWEST_NODES, MANY_TARGETS, NODES, normal_scores
 from ..learner.surrogate import Surrogate
 from ..model.chances import BEYOND
 from ..model.core import Model

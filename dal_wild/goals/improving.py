@@ -156,6 +156,9 @@ def best_batch(improvement: Improvement, x: Array, request: Request) -> Indices:
     rest = np.setdiff1d(np.arange(len(x)), kept)
     more = len(picks) - len(kept)
     rest = rest[utility.model.risk.safe_rows(x[rest], more)]
+    far_apart = distinct_best(request.space, x[rest], -rest.astype(float), len(rest), GAPS[0])  # in the list's order
+    if len(far_apart) >= more:
+        rest = rest[far_apart]
     chances = wins[contenders] / wins[contenders].sum()
     rows = telling_apart(utility, x[rest], np.vstack([pending, x[kept]]), points[contenders], chances, runs, more)
     return np.append(kept, rest[rows])

@@ -19,9 +19,9 @@ from sklearn.base import clone
 
 from ..checks import Array
 from ..errors import InputError
-from .gp.calibration import Calibration
 from .committee import Committee, committee_of, takes_bootstrap
 from .covariance import committee_field, offers_covariance, own_fields
+from .gp.calibration import Calibration
 from .interface import JudgesItself, offers, predictions, spreads_of
 from .predictive import Factor, Predictive, normal_scores
 from ..space.core import Space

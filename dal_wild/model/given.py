@@ -41,9 +41,7 @@ def likely_values(runs: Runs, shares: Array) -> Array:
     past = past[np.lexsort(past.T[::-1])]
     for own in past.T:
         is_gap = np.isinf(own)
-        own[is_gap] = np.quantile(
-            own[~is_gap], (np.arange(is_gap.sum()) + 0.5) / max(is_gap.sum(), 1), method="nearest"
-        )
+        own[is_gap] = np.quantile(own[~is_gap], even_shares(is_gap.sum()), method="nearest")
     values[:, columns] = past[(shares * len(past)).astype(int).clip(max=len(past) - 1)]
     return values
 

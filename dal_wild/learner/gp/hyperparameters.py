@@ -6,8 +6,8 @@
 __all__ = ['NUMBER', 'CATEGORY', 'UNKNOWN', 'LENGTH', 'SHARE', 'RADIAL_LENGTH', 'WARP_STRENGTH', 'LOADING', 'RADIAL', 'NOISE',
            'SHIFT', 'DRIFT', 'PRODUCT', 'ROUGHNESS', 'RADIAL_ROUGHNESS', 'NUGGET', 'NOISE_GROWTH', 'SKEW',
            'INPUT_PRIORS', 'DESCRIPTOR_PRIOR', 'SOURCE_PRIORS', 'REAL_RADIAL', 'OTHER_RADIAL', 'BLOCK_PRIORS',
-           'SHARED_PRIORS', 'PULLS', 'Geometry', 'in_next_block', 'typical_settings', 'by_input', 'by_source',
-           'by_block', 'SoftLaplacePrior', 'Prior']
+           'SHARED_PRIORS', 'PULLS', 'GRADED_SLOPE', 'Geometry', 'in_next_block', 'typical_settings', 'by_input',
+           'by_source', 'by_block', 'SoftLaplacePrior', 'Prior']
 
 # %% ../../../nbs/learner/gp/hyperparameters.ipynb #b31eca1e
 from typing import NamedTuple
@@ -106,7 +106,7 @@ SOURCE_PRIORS = {
 }
 # With several sources, the product is presumed to explain the others, and the real one to differ from them.
 REAL_RADIAL, OTHER_RADIAL = SoftLaplacePrior(-1, 0.6, 0.5, 1, -32, 18), SoftLaplacePrior(-5, 0.3, 1.2, 1, -32, 18)
-# Blocks are presumed to differ about as much as repeats do. The left tails are heavy, so that they may not differ at all.
+# Blocks are presumed to differ about as much as repeats do. Heavy left tails allow that they do not differ at all.
 BLOCK_PRIORS = {
     SHIFT: SoftLaplacePrior(-2.5, 0.25, 1.2, 1, -32, 5),
     DRIFT: SoftLaplacePrior(-2.5, 0.2, 1.2, 1, -32, 5),
@@ -122,12 +122,13 @@ SHARED_PRIORS = {
 
 # %% ../../../nbs/learner/gp/hyperparameters.ipynb #31cd5eee
 PULLS = np.array([[1.5], [0.5], [1.5]])  # on LENGTH, SHARE and RADIAL_LENGTH
+GRADED_SLOPE = 2.0  # above the centre of a size. Grades that a boundary separates would drive the sizes up without end
 
 
 class Prior:
     "The prior of the whole vector."
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: Geometry, is_graded: bool = False) -> None:
         self.geometry, inputs = geometry, len(geometry.kinds)
         tents = [
             DESCRIPTOR_PRIOR if row == WARP_STRENGTH and kind != NUMBER else tent
@@ -142,6 +143,9 @@ class Prior:
         table = np.array([*tents, *SHARED_PRIORS.values()]).T.copy()
         self.centre, self.left, self.right, self.width, self.lowest, self.highest = table
         by_input(self.centre, geometry)[RADIAL_LENGTH] += np.log(inputs) / 2
+        if is_graded:
+            self.right[PRODUCT] = GRADED_SLOPE
+            by_source(self.right, geometry)[RADIAL] = GRADED_SLOPE
         for slopes in (self.left, self.right):
             by_input(slopes, geometry)[: len(PULLS)] /= inputs
 

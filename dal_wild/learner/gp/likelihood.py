@@ -147,7 +147,9 @@ class LogPosterior:
     "Minus the log posterior density of the hyperparameters, with its gradient. Only those that are `free` have one."
 
     def __init__(self, results: Results, geometry: Geometry, learns_skew: bool) -> None:
-        self.results, self.geometry, self.prior = results, geometry, Prior(geometry)
+        self.results = results
+        self.geometry = geometry
+        self.prior = Prior(geometry, is_graded=len(results.cuts) > 0)
         self.intervals = np.flatnonzero(~results.is_exact)  # the rows that have sites
         self.sites: Sites | None = None  # as the last vector left them, from which the next one starts
         self.levels = np.zeros(len(results))

@@ -80,8 +80,11 @@ class NoiseMap:
 
     def __call__(self, x: Array) -> Array:
         process = self.pilot.process
-        z = process.moments(in_next_block(x, process.geometry))[0]
-        return np.exp(self.pilot.latent.warp.back(z, z)[:, 0].clip(*self.limits))
+        warp = self.pilot.latent.warp
+        z, variance = process.moments(in_next_block(x, process.geometry))
+        doubt = variance * (warp.span * warp.spread) ** 2
+        logarithm = warp.back(z, z)[:, 0] + doubt / 2  # the mean of a log-normal variable
+        return np.exp(logarithm.clip(*self.limits))
 
 
 def with_noise_map(pilot: Pilot, search: Search) -> tuple[Pilot, NoiseMap | None]:
