@@ -227,6 +227,10 @@ website:
             - learner/gp/warp.ipynb
             - learner/gp/results.ipynb
             - learner/gp/likelihood.ipynb
+            - learner/gp/intervals.ipynb
+            - learner/gp/grades.ipynb
+            - learner/gp/blocks.ipynb
+            - learner/gp/noise.ipynb
             - learner/gp/sampling.ipynb
             - learner/gp/process.ipynb
             - learner/gp/search.ipynb
@@ -275,6 +279,7 @@ website:
           contents:
             - model/core.ipynb
             - model/risk.ipynb
+            - model/given.ipynb
             - model/quantities.ipynb
             - model/chances.ipynb
             - model/sources.ipynb

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['Data', 'MOST_WHITENER_ENTRIES', 'POINTS', 'FEWEST_POINTS', 'SEARCHED', 'FEWEST_SEARCHED', 'MOST_LINES', 'MOST_PLACES',
-           'MOST_PLACE_CELLS', 'MOST_NODES', 'CONSTANTS', 'packed', 'process_data', 'remoteness_data', 'part_data',
-           'fit_data', 'light_fit', 'own_data', 'student_data', 'distilled_data', 'far_data', 'trees_data',
-           'warnings_data', 'model_data']
+           'MOST_PLACE_CELLS', 'CONSTANTS', 'packed', 'points_data', 'process_data', 'remoteness_data',
+           'noise_map_data', 'part_data', 'fit_data', 'light_fit', 'own_data', 'student_data', 'distilled_data',
+           'far_data', 'encoding_data', 'failure_data', 'warnings_data', 'model_data']
 
 # %% ../../nbs/explain/model_data.ipynb #f51a4f93
 from base64 import b64encode
@@ -28,6 +28,7 @@ from ..learner.gp import hyperparameters as hp
 from ..learner.gp.encoding import BITS, Encoder
 from ..learner.gp.fit import Fit
 from ..learner.gp.kernel import LEVEL_GAP, SMALLEST_STRENGTH
+from ..learner.gp.noise import NoiseMap
 from ..learner.gp.process import Process
 from ..learner.gp.remoteness import Remoteness
 from ..learner.gp.target_model import TURN, WHOLLY_REMOTE, TargetModel
@@ -36,7 +37,6 @@ from ..learner.predictive import FEWEST_NODES, MANY_TARGETS, NODES, normal_score
 from ..learner.surrogate import Surrogate
 from ..model.chances import BEYOND
 from ..model.core import Model
-from ..model.predictions import LIKELY
 from ..model.views import View
 
 # %% ../../nbs/explain/model_data.ipynb #3e9e100d
@@ -53,6 +53,24 @@ def _whitener_of(process: Process) -> Array:
     "The lower triangle of the inverse of its Cholesky factor, row by row."
     points = len(process.x)
     return process.whiten(np.eye(points)).T[np.tril_indices(points)]
+
+
+def points_data(points: Array, geometry: hp.Geometry) -> Data:
+    "The settings of some runs, and what each value that was not recorded adds to a squared distance."
+    is_unknown = points[:, : len(geometry.kinds)] >= hp.UNKNOWN
+    return {
+        "settings": packed(hp.typical_settings(points, geometry)),
+        "unknown": packed(is_unknown * geometry.unknown_variances) if is_unknown.any() else None,
+    }
+
+
+def _from_blocks(process: Process) -> Array:
+    "The covariance that blocks give to a new run: with each of the process's points, and last with itself."
+    geometry = process.geometry
+    sizes = np.exp(hp.by_block(process.vector, geometry))
+    codes = np.vstack([process.x[:, len(geometry.kinds) : -1], geometry.next_blocks])
+    gaps = np.abs(codes - geometry.next_blocks)
+    return (gaps == 0) @ sizes[hp.SHIFT] + np.exp(-gaps) @ (sizes[hp.DRIFT] * geometry.dated)
 
 
 def process_data(process: Process, with_variance: bool) -> Data:
@@ -72,6 +90,7 @@ def process_data(process: Process, with_variance: bool) -> Data:
         "nugget": np.exp(vector[hp.NUGGET]),
         "noise": np.exp(of_source[hp.NOISE, 0]),
         "noiseGrowth": vector[hp.NOISE_GROWTH],
+        "fromBlocks": packed(_from_blocks(process)) if len(process.geometry.dated) else None,
         "alpha": packed(process.alpha),
         "whitener": packed(_whitener_of(process)) if with_variance else None,
     }
@@ -87,10 +106,25 @@ def remoteness_data(own: Remoteness) -> Data:
     }
 
 # %% ../../nbs/explain/model_data.ipynb #d61a6f4b
+def noise_map_data(noise_map: NoiseMap) -> Data:
+    "The logarithm of the factor on the noise is `offset` plus `scale` times the process's value."
+    process = noise_map.pilot.process
+    warp = noise_map.pilot.latent.warp
+    zero = np.zeros(1)
+    return {
+        "points": points_data(process.x, process.geometry),
+        "process": process_data(process, with_variance=True),
+        "offset": warp.back(zero, zero).item(),
+        "scale": np.abs(warp.span * warp.spread).item(),
+        "limits": noise_map.limits,
+    }
+
+
 def part_data(part: TargetModel) -> Data:
     mixture = part.mixture
     return {
-        "points": packed(mixture.results.points),
+        "points": points_data(mixture.results.points, mixture.geometry),
+        "noiseMap": None if mixture.noise_map is None else noise_map_data(mixture.noise_map),
         "members": [process_data(member, with_variance=True) for member in mixture.members],
         "levelRange": mixture.level_range.tolist(),
         "knownNoise": mixture.known_noise.mean(),
@@ -107,6 +141,10 @@ def fit_data(fit: Fit | Student, parts: list[Data], loadings: Sequence[Array], s
         "warp": {name: packed(values) for name, values in asdict(fit.warp).items()},
         **{name: packed(getattr(fit, name)) for name in ("offset", "low", "high")},
         "scores": packed(scores),
+        "grades": {
+            target: {"levels": own.levels.tolist(), "cuts": own.cuts.tolist()}
+            for target, own in getattr(fit, "grades", {}).items()
+        },
     }
 
 # %% ../../nbs/explain/model_data.ipynb #29d79087
@@ -166,7 +204,7 @@ def distilled_data(found: Findings, views: Sequence[View], encode: Encoder) -> D
         }
         of_views.append({"fit": len(fits), "first": 0, "distilled": distilled})
         fits += [student_data(own.mean), student_data(own.widths)]
-    return {"fits": fits, "views": of_views, "studentPoints": packed(own.mean.process.x)}
+    return {"fits": fits, "views": of_views, "studentPoints": points_data(own.mean.process.x, encode.geometry)}
 
 # %% ../../nbs/explain/model_data.ipynb #767f2a69
 MOST_PLACES, MOST_PLACE_CELLS = 2000, 200_000
@@ -180,27 +218,31 @@ def far_data(model: Model, encode: Encoder) -> Data:
     if isinstance(judge, Surrogate):
         each = list({part.remoteness.tree.data.tobytes(): part.remoteness for part in judge.fit_.parts}.values())
     else:
-        each = [Remoteness(encode(pd.DataFrame(model.x)), np.append(encode.geometry.kinds == hp.NUMBER, False))]
+        each = [Remoteness(encode(pd.DataFrame(model.x)), encode.geometry)]
     return {"remoteness": [remoteness_data(own) for own in each], "runs": None}
 
 # %% ../../nbs/explain/model_data.ipynb #5ad16e9d
-MOST_NODES = 40_000
+def encoding_data(encode: Encoder) -> Data:
+    return {
+        "order": encode.order.tolist(),
+        "codes": {column: codes.tolist() for column, codes in encode.codes.items()},
+        "kinds": encode.geometry.kinds.tolist(),
+        "distances": encode.geometry.distances.tolist(),
+    }
 
 
-def trees_data(model: Model) -> list[Data]:
-    "The trees of the risk of failure, in the order of their nodes. A leaf has no `left` child, and its `risk`."
-    trees = [] if model.risk.forest is None else [own.tree_ for own in model.risk.forest.estimators_]
-    count = max(1, int(np.sum(np.cumsum([tree.node_count for tree in trees]) <= MOST_NODES)))
-    return [
-        {
-            "left": packed(tree.children_left, precise=False),
-            "right": packed(tree.children_right, precise=False),
-            "feature": packed(tree.feature, precise=False),
-            "threshold": packed(tree.threshold),
-            "risk": packed(tree.value[:, 0, 1]),
-        }
-        for tree in trees[:count]
-    ]
+def failure_data(model: Model) -> Data | None:
+    "A run is likelier to fail than to work where the mean of these processes is above the `cut`."
+    classifier = model.risk.classifier
+    if classifier is None:
+        return None
+    mixture = classifier.fit_.parts[0].mixture
+    return {
+        "encoding": encoding_data(classifier.arrangement_.encode),
+        "points": points_data(mixture.members[0].x, mixture.geometry),
+        "members": [process_data(member, with_variance=False) for member in mixture.members],
+        "cut": classifier.fit_.grades[0].cuts.item(),
+    }
 
 # %% ../../nbs/explain/model_data.ipynb #9acf6bee
 def warnings_data(model: Model, encode: Encoder) -> Data:
@@ -209,8 +251,7 @@ def warnings_data(model: Model, encode: Encoder) -> Data:
         "far": far_data(model, encode),
         "scatter": [[int(j), scatter[j], low[j], high[j]] for j in np.flatnonzero(scatter)],
         "beyond": -ndtri(BEYOND),
-        "trees": trees_data(model),
-        "likely": LIKELY,
+        "failure": failure_data(model),
         "surprising": packed(model.space.at_rest(model.x[model.surprising.any(axis=1)])),
     }
 
@@ -238,10 +279,7 @@ def model_data(found: Findings, views: Sequence[View]) -> Data:
     fit = light_fit(model, [column for view in views for column in view.columns])
     return {
         "constants": CONSTANTS,
-        "order": encode.order.tolist(),
-        "codes": {column: codes.tolist() for column, codes in encode.codes.items()},
-        "kinds": encode.geometry.kinds.tolist(),
-        "distances": encode.geometry.distances.tolist(),
+        "encoding": encoding_data(encode),
         "warnings": warnings_data(model, encode),
         **(own_data(fit, views, len(model.targets)) if fit else distilled_data(found, views, encode)),
     }

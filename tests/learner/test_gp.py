@@ -1,20 +1,23 @@
 """The Gaussian process beside plain NumPy, SciPy's distributions, finite differences and refits."""
 
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
-from scipy.special import expit
+from scipy.special import expit, ndtr, ndtri
 
 from dal_wild.learner.gp import hyperparameters as h
+from dal_wild.learner.gp import intervals, likelihood
+from dal_wild.learner.gp.encoding import with_centroid
 from dal_wild.learner.gp.kernel import LEVEL_GAP, covariance, decay, prior_variance, profile
 from dal_wild.learner.gp.likelihood import LogPosterior, Solved
 from dal_wild.learner.gp.process import Process, SparseProcess
 from dal_wild.learner.gp.results import Results
-from dal_wild.learner.gp.sampling import Chain, climb, gibbs_sweeps, redraw_censored
+from dal_wild.learner.gp.sampling import Chain, climb
 from dal_wild.learner.gp.warp import Warp
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -22,7 +25,14 @@ pytestmark = pytest.mark.filterwarnings("error")
 DESCRIPTORS = np.random.default_rng(0).normal(size=(4, 2))
 NUMBERS = h.Geometry(np.full(3, h.NUMBER))
 MIXED = h.Geometry(np.array([h.NUMBER, h.CATEGORY, 0, h.NUMBER]), cdist(*[DESCRIPTORS] * 2, "sqeuclidean")[None], 3)
-every_geometry = pytest.mark.parametrize("geometry", [NUMBERS, MIXED], ids=["numbers", "mixed"])
+LABORATORY = MIXED._replace(
+    distances=with_centroid(MIXED.distances[0], 4)[None],
+    typical=np.array([0.2, -1, -1, -0.1]),
+    unknown_variances=np.array([0.3, 1, 1, 0.2]),
+    dated=np.array([True, False]),
+    next_blocks=np.array([1.25, -1]),
+)
+every_geometry = pytest.mark.parametrize("geometry", [NUMBERS, MIXED, LABORATORY], ids=["numbers", "mixed", "blocks"])
 
 
 def points(geometry, n, seed=0, reach=1.3):
@@ -31,7 +41,12 @@ def points(geometry, n, seed=0, reach=1.3):
     columns = [
         rng.uniform(-reach, reach, n) if kind == h.NUMBER else rng.integers(4, size=n) for kind in geometry.kinds
     ]
-    return np.column_stack([*columns, rng.integers(geometry.sources, size=n)])
+    sources = rng.integers(geometry.sources, size=n)
+    if len(geometry.typical):
+        own_codes = h.UNKNOWN * (1 + np.arange(n) + 1000 * seed)
+        columns = [np.where(rng.random(n) < 0.15, own_codes, column) for column in columns]
+    blocks = [rng.integers(4, size=n) / (3 if is_dated else 1) for is_dated in geometry.dated]
+    return np.column_stack([*columns, *blocks, sources])
 
 
 def some_vector(geometry, seed=0):
@@ -43,14 +58,19 @@ def some_results(geometry, outputs=1):
     """Twelve points, four of which are repeated, with uneven weights."""
     rng = np.random.default_rng(1)
     x = points(geometry, 12, reach=1)[[*range(12), 0, 0, 3, 7, 11]]
-    y = np.exp(np.sin(2 * x[:, :1]) + 0.2 * rng.normal(size=(17, outputs)))
+    y = np.exp(np.sin(2 * x[:, :1].clip(max=1)) + 0.2 * rng.normal(size=(17, outputs)))
     return Results(x, y, rng.uniform(0.5, 3, 17), np.zeros(17), np.zeros(17))
 
 
 def by_formula(a, b, vector, geometry):
     """The kernel's page, in NumPy."""
     lengths, shares, radial_lengths, bends = vector[: 4 * len(geometry.kinds)].reshape(4, -1)
-    loadings, radial_sizes, _ = vector[4 * len(geometry.kinds) : h.PRODUCT].reshape(3, -1)
+    of_sources, of_blocks = np.split(vector[4 * len(geometry.kinds) : h.PRODUCT], [3 * geometry.sources])
+    loadings, radial_sizes, _ = of_sources.reshape(3, -1)
+    shifts, drifts = np.exp(of_blocks).reshape(2, len(geometry.dated))
+    inputs = len(geometry.kinds)
+    gaps = np.abs(a[:, None, inputs:-1] - b[:, inputs:-1])
+    from_blocks = (gaps == 0) @ shifts + np.exp(-gaps) @ (drifts * geometry.dated)
 
     def correlation(q, log_roughness):
         r = np.exp(log_roughness)
@@ -69,13 +89,17 @@ def by_formula(a, b, vector, geometry):
         described = geometry.distances[kind][np.ix_(ours.astype(int), theirs.astype(int))]
         return expit(bend) * described + expit(-bend) * plain
 
-    squares = np.stack(list(map(squares_of, a.T, b.T, geometry.kinds, bends)), axis=-1)
+    unknown_a, unknown_b = a[:, :inputs] >= h.UNKNOWN, b[:, :inputs] >= h.UNKNOWN
+    typical, variances = (own if len(own) else 0 for own in (geometry.typical, geometry.unknown_variances))
+    filled_a, filled_b = np.where(unknown_a, typical, a[:, :inputs]), np.where(unknown_b, typical, b[:, :inputs])
+    squares = np.stack(list(map(squares_of, filled_a.T, filled_b.T, geometry.kinds, bends)), axis=-1)
+    squares += variances * (1 * unknown_a[:, None] + unknown_b) * (a[:, None, :inputs] != b[:, :inputs])
     each = correlation(squares / np.exp(lengths) ** 2, vector[h.ROUGHNESS])
     product = np.exp(vector[h.PRODUCT]) * np.prod(expit(-shares) + expit(shares) * each, axis=-1)
     radial = correlation(squares @ np.exp(radial_lengths) ** -2, vector[h.RADIAL_ROUGHNESS])
     ours, theirs = a[:, -1:].astype(int), b[:, -1].astype(int)
     private = 1 + np.exp(radial_sizes[ours]) * radial + np.exp(vector[h.NUGGET]) * (squares.sum(axis=-1) == 0)
-    return loadings[ours] * loadings[theirs] * product + (ours == theirs) * private
+    return loadings[ours] * loadings[theirs] * product + (ours == theirs) * private + from_blocks
 
 
 def test_the_fast_exponential_has_full_precision():
@@ -115,7 +139,7 @@ def test_pooled_replicates_have_the_likelihood_of_all_rows(geometry, outputs):
     results, vector = some_results(geometry, outputs), some_vector(geometry)
     noise = 0.1 / results.weights
     matrix = by_formula(results.x, results.x, vector, geometry) + np.diag(noise)
-    solved = Solved(results, results.y, noise, vector, geometry)
+    solved = Solved(results, results.y, noise, covariance(results.points, results.points, vector, geometry, True))
     log_density = np.mean(stats.multivariate_normal(cov=matrix).logpdf(results.y.T))
     assert solved.cost + len(results) / 2 * np.log(2 * np.pi) == pytest.approx(-log_density)
     np.testing.assert_allclose(solved.row_alpha, np.linalg.solve(matrix, results.y), atol=1e-8)
@@ -133,14 +157,19 @@ def posterior_of(geometry, kind):
     results = some_results(geometry, 3 if kind == "several outputs" else 1)
     if kind == "errors and limits":
         results = replace(results, errors=np.linspace(0, 0.2, 17), censored=np.resize([0.0, 1, 0, 0, -1], 17))
-    posterior = LogPosterior(results, geometry, learns_skew=kind != "several outputs")
-    posterior.levels = np.sin(results.x[:, 0])
+    if kind == "grades":
+        results = replace(results, cuts=np.quantile(results.y, [0.3, 0.55, 0.8]))
+    posterior = LogPosterior(results, geometry, learns_skew=kind not in ("several outputs", "grades"))
+    posterior.levels = np.sin(results.x[:, 0].clip(max=1))
     return posterior
 
 
 @every_geometry
-@pytest.mark.parametrize(("kind", "skew"), [("plain", 1.5), ("errors and limits", -0.8), ("several outputs", 0)])
-def test_every_gradient_matches_finite_differences(geometry, kind, skew):
+@pytest.mark.parametrize(
+    ("kind", "skew"), [("plain", 1.5), ("errors and limits", -0.8), ("several outputs", 0), ("grades", 0)]
+)
+def test_every_gradient_matches_finite_differences(monkeypatch, geometry, kind, skew):
+    monkeypatch.setattr(likelihood, "propagate", partial(intervals.propagate, settled=1e-10))  # it is exact only then
     posterior, vector = posterior_of(geometry, kind), some_vector(geometry)
     vector[h.SKEW] = skew
     assert_has_its_gradient(posterior, vector)
@@ -204,42 +233,68 @@ def test_a_sparse_process_is_close_to_the_exact_one(monkeypatch, subset, toleran
     assert np.abs(sparse.held_out_variance / exact.held_out_variance - 1).mean() < 10 * tolerance
 
 
-@pytest.mark.parametrize(("side", "mean"), [(1, 0.5), (1, -3.0), (-1, 1.0)])
-def test_the_gibbs_step_draws_from_a_truncated_normal(side, mean):
-    """The limit is at 0, and the result's distribution given the others has this mean and a deviation of 0.7."""
-    rng, excess, precision = np.random.default_rng(0), np.array([0.3 * side]), np.array([[0.7**-2]])
-    alpha, draws = precision @ (excess - mean), []
-    for _ in range(2000):
-        gibbs_sweeps(excess, np.array([float(side)]), precision, alpha, rng.random((10, 1, 2)))
-        draws.append(excess[0])
-    ends = np.sort([-mean / 0.7, side * np.inf])
-    assert stats.kstest(draws, stats.truncnorm(*ends, mean, 0.7).cdf).pvalue > 0.001
+@pytest.mark.parametrize(("low", "high"), [(-np.inf, 0.5), (3, np.inf), (-1, 2), (-np.inf, -45), (40, 41), (-7, -6.9)])
+def test_truncated_moments_are_scipys(low, high):
+    log_probability, mean, lost = intervals.truncated_moments(float(low), float(high))
+    truncated = stats.truncnorm(low, high)
+    assert (mean, 1 - lost) == pytest.approx((truncated.mean(), truncated.var()), abs=1e-4)
+    assert log_probability == pytest.approx(stats.norm.logpdf(mean) - truncated.logpdf(mean), rel=1e-6)
 
 
-def test_censored_results_are_redrawn_as_rejection_would():
-    """Rows 0 and 12 are replicates, and so correlated."""
-    rng, rows, sides = np.random.default_rng(0), [0, 5, 12], np.array([1.0, -1, 1])
-    censored, vector = np.zeros(17), some_vector(NUMBERS)
-    censored[rows] = sides
-    posterior = LogPosterior(replace(some_results(NUMBERS), censored=censored), NUMBERS, learns_skew=False)
-    x, z = posterior.results.x, posterior.latent(vector[h.SKEW]).z[:, 0]
-    precision = np.linalg.inv(by_formula(x, x, vector, NUMBERS) + np.diag(posterior.solve(vector)[1]))
-    given_the_rest = np.linalg.inv(precision[np.ix_(rows, rows)])
-    proposed = rng.multivariate_normal(-given_the_rest @ (precision @ z)[rows], given_the_rest, 400_000)
-    accepted, drawn = proposed[(proposed * sides > 0).all(axis=1)], []
-    for _ in range(1000):
-        redraw_censored(posterior, vector, rng)
-        drawn.append(posterior.excess[rows])
-    assert len(accepted) > 500
-    assert min(stats.ks_2samp(drawn, accepted).pvalue) > 0.001
+def with_intervals(kind, count):
+    """Results at random points, and the ends of each one's interval on the latent scale."""
+    x = points(NUMBERS, count, seed=3, reach=1)
+    y = np.sin(2 * x[:, :1]) + x[:, 1:2] + 0.1 * np.random.default_rng(0).normal(size=(count, 1))
+    results = Results.plain(x[:, :-1], y)
+    if kind == "grades":
+        results = replace(results, cuts=np.quantile(y, [0.3, 0.7]))
+    else:
+        limit = np.quantile(y, 0.8)
+        results = replace(results, y=y.clip(min=limit), censored=-1.0 * (y[:, 0] < limit))
+    posterior = LogPosterior(results, NUMBERS, learns_skew=False)
+    vector = posterior.prior.centre.copy()
+    vector[h.NUGGET] = -30
+    h.by_input(vector, NUMBERS)[h.WARP_STRENGTH] = 0.1
+    return posterior, vector, posterior.latent(0.0)
+
+
+def test_the_likelihood_of_grades_is_the_probability_of_their_box():
+    posterior, vector, latent = with_intervals("grades", 7)
+    x = posterior.results.x
+    matrix = by_formula(x, x, vector, NUMBERS) + np.diag(posterior.learned_noise(vector))
+    box = stats.multivariate_normal(cov=matrix, seed=0).cdf(latent.high.clip(max=50), lower_limit=latent.low.clip(-50))
+    assert posterior.solve(vector)[1] == pytest.approx(-np.log(box), abs=0.03)
+
+
+@pytest.mark.parametrize("kind", ["limits", "grades"])
+def test_intervals_give_the_posterior_of_a_long_gibbs_sampler(kind):
+    """Two hundred chains side by side redraw each hidden value in turn, from its normal given all the others."""
+    posterior, vector, latent = with_intervals(kind, 25)
+    x, new, rng = posterior.results.x, points(NUMBERS, 20, seed=9, reach=1), np.random.default_rng(0)
+    precision = np.linalg.inv(by_formula(x, x, vector, NUMBERS) + np.diag(posterior.learned_noise(vector)))
+    hidden, kept = np.tile(latent.z[:, 0], (200, 1)), []
+    for sweep in range(400):
+        for i in posterior.intervals:
+            deviation = precision[i, i] ** -0.5
+            mean = hidden[:, i] - hidden @ precision[i] / precision[i, i]
+            low, high = (ndtr((end[i] - mean) / deviation) for end in (latent.low, latent.high))
+            hidden[:, i] = mean + deviation * ndtri(rng.uniform(low, high))
+        if sweep >= 200 and sweep % 10 == 0:
+            kept.append(hidden.copy())
+    across = by_formula(new, x, vector, NUMBERS)
+    means = np.vstack(kept) @ precision @ across.T
+    variance = np.diag(by_formula(new, new, vector, NUMBERS) - across @ precision @ across.T) + means.var(axis=0)
+
+    ours = Process(posterior.results, *posterior.observations(vector), vector, NUMBERS).moments(new)
+    assert np.abs((ours[0][:, 0] - means.mean(axis=0)) / np.sqrt(variance)).max() < 0.1
+    np.testing.assert_allclose(np.sqrt(ours[1]), np.sqrt(variance), rtol=0.07)
 
 
 class KnownTarget:
     """A wide normal, a narrow one, the logarithm of a gamma variable, and a value that is not free."""
 
     free = np.array([1.0, 1, 1, 0])
-    results = SimpleNamespace(points=np.zeros((9, 1)), censored=np.zeros(9))
-    excess = np.zeros(9)
+    results = SimpleNamespace(points=np.zeros((9, 1)))
 
     def __call__(self, vector):
         wide, narrow, skewed, _ = vector
@@ -249,7 +304,7 @@ class KnownTarget:
 
 def test_the_chain_draws_from_a_known_target():
     chain = Chain(KnownTarget(), np.array([0.0, 0, 0, 7]), np.random.default_rng(0))
-    *draws, fixed = np.transpose([chain.draw().vector for _ in range(2100)][100::2])
+    *draws, fixed = np.transpose([chain.draw() for _ in range(2100)][100::2])
     for own, target in zip(draws, [stats.norm(1, 3), stats.norm(0, 0.1), stats.loggamma(2)], strict=True):
         assert stats.kstest(own, target.cdf).statistic < 0.07
     assert set(fixed) == {7}

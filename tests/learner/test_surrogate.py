@@ -443,7 +443,7 @@ def test_a_warm_start_learns_from_new_rows_and_notices_a_typo():
     [
         ({"y": np.full(12, np.nan)}, "all NaN"),
         ({"y": np.ones(5)}, "inconsistent numbers"),
-        ({"X": pd.DataFrame({"speed": [np.nan, *range(11)]})}, "'speed' contains NaN"),
+        ({"X": pd.DataFrame({"speed": [np.inf, *range(11)]})}, "'speed' contains infinity"),
         ({"y_std": -np.ones(12)}, "not negative"),
         ({"y_std": np.ones(5)}, "y_std has shape"),
         ({"sample_weight": -np.ones(12)}, "not negative"),

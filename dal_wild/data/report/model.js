@@ -2,7 +2,6 @@
 
 const MODEL = DATA.model;
 const { NUMBER, CATEGORY, BITS, LEVEL_GAP, TAIL, FURTHEST, TURN, WHOLLY_REMOTE, BAND_SCORE } = MODEL.constants;
-const KINDS = MODEL.kinds;
 
 /** A number from -1 to 1, a point on a circle, or a category's code. */
 function scaled({ scale }, value) {
@@ -13,10 +12,10 @@ function scaled({ scale }, value) {
 }
 
 /** A point as the kernel takes it. The last column is the source, which here is always the real one. */
-function encoded(point) {
+function encoded(point, encoding = MODEL.encoding) {
   const raw = atRest(point).flatMap((value, i) => scaled(INPUTS[i], value));
-  const coded = (column) => MODEL.codes[column]?.[raw[column]] ?? Math.round(raw[column] * 2 ** BITS) / 2 ** BITS;
-  return [...MODEL.order.map(coded), 0];
+  const coded = (column) => encoding.codes[column]?.[raw[column]] ?? Math.round(raw[column] * 2 ** BITS) / 2 ** BITS;
+  return [...encoding.order.map(coded), 0];
 }
 
 const correlation = (square, roughness) => Math.exp((-(1 + roughness) * square) / (1 + Math.sqrt(1 + roughness ** 2 * square)));
@@ -27,11 +26,13 @@ function bent(value, bend) {
 }
 
 class Process {
-  constructor(data, points) {
-    Object.assign(this, data);
+  constructor(data, { settings, unknown }, { kinds, distances } = MODEL.encoding) {
+    Object.assign(this, data, { kinds, distances });
+    const points = rowsOf(settings, kinds.length + 1);
     this.count = points.length;
     this.sources = points.map((point) => point.at(-1));
-    this.inputs = KINDS.map((kind, j) => ({
+    this.inputs = kinds.map((kind, j) => ({
+      unknown: Float64Array.from(points, (_, n) => unknown?.[n * kinds.length + j] ?? 0),
       runs: Float64Array.from(points, (point) => (kind === NUMBER ? bent(point[j], this.bends[j]) : point[j])),
       factors: new Float64Array(this.count),
       squares: new Float64Array(this.count),
@@ -40,14 +41,15 @@ class Process {
 
   /** One input's terms against each run. They are kept, since neighbouring points of a chart differ in an input or two. */
   terms(j, value) {
-    const [input, kind, share, described] = [this.inputs[j], KINDS[j], this.shares[j], this.describedShares[j]];
+    const [input, kind, share, described] = [this.inputs[j], this.kinds[j], this.shares[j], this.describedShares[j]];
     if (input.value === value) return input;
     input.value = value;
     const here = kind === NUMBER ? bent(value, this.bends[j]) : value;
     for (let n = 0; n < this.count; n++) {
       const there = input.runs[n];
       let square = kind === NUMBER ? (here - there) ** 2 : LEVEL_GAP * (here !== there);
-      if (kind > CATEGORY) square = described * MODEL.distances[kind][here][there] + (1 - described) * square;
+      if (kind > CATEGORY) square = described * this.distances[kind][here].at(there) + (1 - described) * square;
+      square += input.unknown[n];
       input.factors[n] = 1 - share + share * correlation(square / this.lengths[j] ** 2, this.roughness);
       input.squares[n] = square / this.radialLengths[j] ** 2;
     }
@@ -58,7 +60,7 @@ class Process {
   prior(x) {
     const { count, sources } = this;
     const [across, total] = [new Float64Array(count).fill(1), new Float64Array(count)];
-    for (let j = 0; j < KINDS.length; j++) {
+    for (let j = 0; j < this.kinds.length; j++) {
       const { factors, squares } = this.terms(j, x[j]);
       for (let n = 0; n < count; n++) {
         across[n] *= factors[n];
@@ -68,6 +70,7 @@ class Process {
     for (let n = 0; n < count; n++) {
       across[n] *= this.productSizes[sources[n]];
       if (sources[n] === 0) across[n] += 1 + this.radialSize * correlation(total[n], this.radialRoughness) + (total[n] ? 0 : this.nugget);
+      if (this.fromBlocks) across[n] += this.fromBlocks[n];
     }
     return across;
   }
@@ -78,7 +81,7 @@ class Process {
     const mean = Array(outputs).fill(0);
     for (let n = 0; n < count; n++) for (let c = 0; c < outputs; c++) mean[c] += across[n] * alpha[n * outputs + c];
     if (!whitener) return { mean, variance: 0, noise: 0 };
-    let variance = this.productSizes[0] + 1 + this.radialSize + this.nugget;
+    let variance = this.productSizes[0] + 1 + this.radialSize + this.nugget + (this.fromBlocks?.[count] ?? 0);
     for (let n = 0, entry = 0; n < count; n++) {
       let white = 0;
       for (let k = 0; k <= n; k++) white += across[k] * whitener[entry++];
@@ -122,12 +125,39 @@ class Remoteness {
 
 const meanSquareBetween = (a, b) => average(a.map((value, i) => (value - b[i]) ** 2));
 
+class NoiseMap {
+  constructor(data) {
+    Object.assign(this, data, { process: new Process(data.process, data.points) });
+  }
+
+  at(x) {
+    const { mean, variance } = this.process.moments(x);
+    return Math.exp(clamp(this.offset + this.scale * mean[0] + (this.scale ** 2 * variance) / 2, ...this.limits));
+  }
+}
+
+/** The standard normal distribution function, from its Taylor series (Marsaglia, 2004). */
+function normalCdf(score) {
+  if (Math.abs(score) > 8) return score > 0 ? 1 : 0;
+  let [sum, term] = [score, score];
+  for (let k = 3; sum + term !== sum; k += 2) {
+    term *= (score * score) / k;
+    sum += term;
+  }
+  return clamp(0.5 + (sum * Math.exp((-score * score) / 2)) / Math.sqrt(2 * Math.PI), 0, 1);
+}
+
+/** The mean level of a graded result whose latent value is normal. */
+function expectedLevel({ levels, cuts }, mean, variance) {
+  return cuts.reduce((level, cut, k) => level + (levels[k + 1] - levels[k]) * normalCdf((mean - cut) / Math.sqrt(variance)), levels[0]);
+}
+
 /** A mixture of processes. A student's part has one member, and no variance. */
 class Part {
   constructor(data) {
     Object.assign(this, data);
-    const points = rowsOf(data.points ?? MODEL.studentPoints, KINDS.length + 1);
-    this.members = data.members.map((member) => new Process(member, points));
+    this.members = data.members.map((member) => new Process(member, data.points ?? MODEL.studentPoints));
+    this.noiseMap = data.noiseMap && new NoiseMap(data.noiseMap);
     this.remoteness = data.remoteness && new Remoteness(data.remoteness);
   }
 
@@ -136,7 +166,8 @@ class Part {
     const mean = each[0].mean.map((_, c) => average(each.map((own) => own.mean[c])));
     const variance = average(each.map((own) => own.variance + meanSquareBetween(own.mean, mean))) + this.roundingError;
     const level = clamp(mean[0], ...this.levelRange);
-    const noise = average(this.members.map((member) => member.noise * Math.exp(member.noiseGrowth * level))) + this.knownNoise;
+    const learned = average(this.members.map((member) => member.noise * Math.exp(member.noiseGrowth * level)));
+    const noise = learned * (this.noiseMap?.at(x) ?? 1) + this.knownNoise;
     return { mean, variance: this.calibration * variance, noise: this.calibration * noise };
   }
 
@@ -175,17 +206,23 @@ class Fit {
   at(x) {
     const [moments, targets] = [[], this.offset.length];
     return (target) => {
-      let [centre, variance] = [this.offset[target], 0];
+      let [centre, variance, noise] = [this.offset[target], 0, 0];
       this.parts.forEach((part, i) => {
         for (let c = 0; c < part.loadings.length / targets; c++) {
           const loading = part.loadings[c * targets + target];
           if (!loading) continue;
           const own = (moments[i] ??= part.moments(x));
           centre += own.mean[c] * loading;
-          variance += (own.variance + own.noise) * loading ** 2;
+          variance += own.variance * loading ** 2;
+          noise += own.noise * loading ** 2;
         }
       });
-      const result = this.link(target, centre, Math.sqrt(variance));
+      const grades = this.grades[target];
+      if (grades) {
+        const response = (score) => expectedLevel(grades, centre + score * Math.sqrt(variance), noise);
+        return { mean: expectedLevel(grades, centre, variance + noise), low: response(-BAND_SCORE), high: response(BAND_SCORE) };
+      }
+      const result = this.link(target, centre, Math.sqrt(variance + noise));
       return { mean: average(this.scores.map(result)), low: result(-BAND_SCORE), high: result(BAND_SCORE) };
     };
   }

@@ -32,14 +32,13 @@ const reachesBeyond = (point) => WARNINGS.scatter.some(([column, scatter, low, h
   return ends.some((end) => end < low || end > high);
 });
 
-function riskAt(point) {
-  const x = oneHot(point).map(Math.fround);
-  const ofTree = ({ left, right, feature, threshold, risk }) => {
-    let node = 0;
-    while (left[node] >= 0) node = x[feature[node]] <= threshold[node] ? left[node] : right[node];
-    return risk[node];
-  };
-  return WARNINGS.trees.length ? average(WARNINGS.trees.map(ofTree)) : 0;
+const FAILURE = WARNINGS.failure;
+const FAILURE_PROCESSES = FAILURE?.members.map((member) => new Process(member, FAILURE.points, FAILURE.encoding));
+
+function isLikelyToFail(point) {
+  if (!FAILURE) return false;
+  const x = encoded(point, FAILURE.encoding);
+  return average(FAILURE_PROCESSES.map((process) => process.moments(x).mean[0])) > FAILURE.cut;
 }
 
 function warningsAt(point) {
@@ -47,7 +46,7 @@ function warningsAt(point) {
     "outside the space": isOutside(point),
     "far from the data": isFar(point),
     "its scatter reaches beyond the runs": reachesBeyond(point),
-    "likely to fail": riskAt(point) > WARNINGS.likely,
+    "likely to fail": isLikelyToFail(point),
     "a run here gave a surprising result": SURPRISING_POINTS.some((run) => atRest(point).every((value, i) => value === run[i])),
   };
   return Object.keys(reasons).filter((reason) => reasons[reason]);

@@ -149,6 +149,12 @@ class Prior:
         for slopes in (self.left, self.right):
             by_input(slopes, geometry)[: len(PULLS)] /= inputs
 
+    def narrow(self, place: int, factor: float) -> None:
+        "Scale one hyperparameter's distribution about its centre."
+        self.width[place] *= factor
+        self.left[place] /= factor
+        self.right[place] /= factor
+
     def __call__(self, vector: Array) -> tuple[float, Array]:
         "Minus the log density, up to a constant, and its gradient."
         steps, slopes = (vector - self.centre) / self.width, self.left + self.right

@@ -150,6 +150,7 @@ class LogPosterior:
         self.results = results
         self.geometry = geometry
         self.prior = Prior(geometry, is_graded=len(results.cuts) > 0)
+        self.prior.narrow(SKEW, results.visible_moments[1])
         self.intervals = np.flatnonzero(~results.is_exact)  # the rows that have sites
         self.sites: Sites | None = None  # as the last vector left them, from which the next one starts
         self.levels = np.zeros(len(results))
