@@ -24,7 +24,7 @@ Row = dict[str, Any]
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 APART = ("released", "baybe")  # entrants whose names start so need a path or an interpreter of their own
-HEADLINES = ("error", "regret", "seconds")  # the first of these that a job has is printed
+HEADLINES = ("error", "regret", "covered", "seconds")  # the first of these that a job has is printed
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def check_package(entrant: str) -> None:
 
 
 def prepare_entrant(entrant: str) -> None:
-    if entrant != "baybe":
+    if not entrant.startswith("baybe"):
         check_package(entrant)
     warm_up(entrant)
 

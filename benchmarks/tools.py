@@ -84,6 +84,7 @@ def warm_botorch() -> None:
 
 PEER_WARM_UPS: dict[str, Callable[[], object]] = {
     "baybe": warm_baybe,
+    "baybe_tasks": warm_baybe,
     "botorch": warm_botorch,
     "smt": lambda: import_module("smt.applications"),
 } | dict.fromkeys(("ak_mcs", "random", "sklearn", "trees"), lambda: None)

@@ -12,6 +12,13 @@ descriptors   `screens` on five times the starts, with real and with useless des
 predictions   the error at 30 and 80 training rows
 transfer      a new aryl halide, with and without old runs of two others
 steels        Matbench's five folds
+
+shifts            simulated laboratories whose days differ. BayBE enters as `baybe` and as `baybe_tasks`
+no_shifts         the same laboratories with days that do not differ
+shifted_screens   the real screens, with shifts added
+intervals         how many new results lie in the 90% interval
+passes            the log loss on yes-or-no results
+chances           the chance that `best` states, beside the truth
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,7 +27,7 @@ from itertools import product
 
 from benchmarks import STORED
 from benchmarks.jobs import Job, Suite, main
-from benchmarks.lab import replay, transfer
+from benchmarks.lab import honesty, replay, shifts, transfer
 from benchmarks.lab.screens import Screen, fronts, lab_tables, screens
 from benchmarks.lab.steels import steels_jobs
 from benchmarks.tables import table_jobs
@@ -57,7 +64,14 @@ def transfer_jobs(use: str, seeds: Iterable[int]) -> Iterator[Job]:
 
 def suites(use: str, seeds: range) -> dict[str, Suite]:
     front_players = {name: player for name, player in replay.PLAYERS.items() if name != "released"}
+    laboratories = range(seeds.start, seeds.start + 2 * len(seeds))
     return {
+        f"{use}_shifts": Suite(partial(shifts.simulated_jobs, shifts.SHIFT), laboratories),
+        f"{use}_no_shifts": Suite(partial(shifts.simulated_jobs, 0.0), laboratories),
+        f"{use}_shifted_screens": Suite(partial(shifts.shifted_screen_jobs, use), seeds[:4]),
+        f"{use}_intervals": Suite(honesty.interval_jobs, laboratories),
+        f"{use}_passes": Suite(honesty.pass_jobs, laboratories),
+        f"{use}_chances": Suite(honesty.chance_jobs, laboratories),
         f"{use}_screens": Suite(partial(replay_jobs, partial(screens, use), replay.PLAYERS), seeds),
         f"{use}_fronts": Suite(partial(replay_jobs, partial(fronts, use), front_players), seeds[:10]),
         f"{use}_descriptors": Suite(partial(descriptor_jobs, use), range(seeds.start, seeds.start + 5 * len(seeds))),
