@@ -80,6 +80,7 @@ website:
             - guides/goals.ipynb
             - guides/constraints.ipynb
             - guides/failures.ipynb
+            - guides/laboratory.ipynb
             - guides/simulator.ipynb
             - guides/tolerances.ipynb
             - guides/sources.ipynb

@@ -214,6 +214,27 @@ def test_it_agrees_for_every_kind_of_input_and_warning(show):
     )
 
 
+def test_it_agrees_with_days_gaps_grades_and_uneven_noise_and_draws_the_days(show):
+    rng = np.random.default_rng(0)
+    table = uniform_table("ab", 18).loc[lambda own: own.index.repeat(3)].reset_index(drop=True)
+    week = np.arange(54) // 9
+    table["date"] = pd.Timestamp("2026-03-02") + pd.to_timedelta(7 * week, "D")
+    table["y"] = 3 * table["b"] - week + np.where(table["a"] > 0.5, 0.5, 0.01) * rng.normal(size=54)
+    table["set"] = np.where(table["b"] + 0.2 * rng.normal(size=54) > 0.5, "yes", "no")
+    table.loc[[0, 1, 2], "b"] = np.nan
+    with pytest.warns(UserWarning, match="not recorded"):
+        campaign = dw.Campaign(["y", "set"], dict.fromkeys("ab", (0, 1)), data=table)
+    page = show(campaign.explain().html)
+    assert page.evaluate("FITS[0].parts.some(part => part.noiseMap)")
+    for view in (0, 1):
+        assert_agrees(page, campaign, campaign.runs.space.sample(60, 1), view=view)
+    page.select_option("#view", label="y")
+    expect(page.locator("#summary")).to_contain_text("It drifts down")
+    heights = page.locator("#shifts circle").evaluate_all("dots => dots.map(dot => dot.cy.baseVal.value)")
+    assert len(heights) == 6
+    assert heights == sorted(heights)
+
+
 def test_it_agrees_along_a_spectrum_and_opens_with_it(show):
     table = uniform_table("ab").eval("mass = a + b")
     curves = {f"R_{nm}": np.sin(nm / 50 + table["a"]) + table["b"] for nm in range(400, 701, 10)}

@@ -303,7 +303,8 @@ class Campaign:
         """Predict the targets, with intervals.
 
         Args:
-            designs: A table of the settings to predict at.
+            designs: A table of the settings to predict at. Where a given input is empty or absent, the answers average
+                over the values that the runs have met. With blocks, they are for a new block.
             level: The probability that an interval holds a new result.
             where: Conditions, such as `"stress <= 200"`: one, or a list.
 
@@ -326,7 +327,7 @@ class Campaign:
             raise InputError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
         designs = read_designs(designs, self.runs)
         conditions = objective_for(self.runs, where=where, conditions_alone=True).conditions
-        return prediction_table(self._strategy.model(self.runs), designs.frame, designs.x, level, conditions)
+        return prediction_table(self._strategy.model(self.runs), designs, level, conditions)
 
     def best(
         self,

@@ -4,13 +4,14 @@
 
 # %% auto #0
 __all__ = ['MOST_MARKS', 'MOST_CELLS', 'EXAMPLES', 'MOST_ALONG', 'MOST_CURVES', 'CURVE_POINTS', 'FEWEST_CURVE_POINTS', 'some_of',
-           'shown_runs', 'runs_data', 'pool_data', 'held_out_data', 'curve_data', 'view_data', 'best_data',
-           'payload_of']
+           'shown_runs', 'runs_data', 'pool_data', 'held_out_data', 'curve_data', 'block_data', 'view_data',
+           'best_data', 'payload_of']
 
 # %% ../../nbs/explain/payload.ipynb #485e8d67
 from string import ascii_uppercase
 
 import numpy as np
+import pandas as pd
 
 from .distillation import spans_decades
 from .findings import Findings, reason_of
@@ -114,6 +115,23 @@ def curve_data(found: Findings, view: View, order: list[int]) -> Data:
     }
 
 # %% ../../nbs/explain/payload.ipynb #b9817f35
+def block_data(found: Findings, view: View) -> list[Data]:
+    "For each kind of block: each block's label, its place along the axis, and its shift. A curve has its mean shift."
+    data = []
+    for name, table in found.model.block_shifts.items():
+        labels = table.index
+        is_dated = isinstance(labels, pd.DatetimeIndex)
+        data.append(
+            {
+                "name": name,
+                "labels": [str(label).removesuffix(" 00:00:00") for label in labels],
+                "days": ((labels - labels[0]) / pd.Timedelta(days=1)).tolist() if is_dated else None,
+                "shifts": table.iloc[:, list(view.columns)].mean(axis=1).tolist(),
+            }
+        )
+    return [one for one in data if len(one["labels"]) > 1]
+
+
 def view_data(found: Findings, view: View, thinned: View, shown: Indices) -> Data:
     order = [one.column for one in found.ranking(view)]
     usual = np.where(found.model.surprising, np.nan, found.model.y)[:, thinned.columns]
@@ -123,6 +141,7 @@ def view_data(found: Findings, view: View, thinned: View, shown: Indices) -> Dat
         "order": order,
         "log": spans_decades(usual[~np.isnan(usual)]),
         "heldOut": held_out_data(found, thinned, shown),
+        "blocks": block_data(found, view),
         **(curve_data(found, thinned, order) if view.is_curve else {}),
     }
 

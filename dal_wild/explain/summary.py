@@ -156,6 +156,8 @@ def settings_text(found: Findings, point: Array, most: int = MOST_NAMED) -> str:
     runs = found.runs
     values = settings_of(runs, point[None], None).iloc[0].dropna()
     varying = {name for name, varies in zip(runs.inputs, found.varies, strict=True) if varies}
+    if found.best:  # which averages over these
+        varying -= {name for name, is_open in zip(runs.inputs, found.best.model.averaged, strict=True) if is_open}
     texts = {name: value if isinstance(value, str) else f"{value:.7g}" for name, value in values.items()}
     return listing([f"{labelled(name, runs.style)} = {text}" for name, text in texts.items() if name in varying], most)
 
@@ -285,7 +287,7 @@ def summary_of(found: Findings) -> dict[str, list[str]]:
         accuracy.append(lead_in + accuracy_sentence(found, worst))
     described = described if len(others) > 1 else found.views
     sections = {
-        "How good the model is": accuracy + source_sentences(found),
+        "How good the model is": [*accuracy, *source_sentences(found), *found.status.notes],
         "What matters": [importance_sentence(found, view) for view in described],
         "What is best": best_sentences(found, found.best) if found.best else [],
         "As made": as_made_sentences(found, described),

@@ -92,7 +92,7 @@ def read_match(match: Wanted, runs: Runs) -> Match:
     table = runs.table(match, runs.targets, name="match")
     if len(table) != 1:
         raise InputError(f"{table.name} must have one row of values to match, not {len(table)}.")
-    values = read_results(table, runs.targets, runs.style)[0][0]
+    values = read_results(table, runs.targets, runs.style, declared=runs.space.targets)[0][0]
     wanted = {target: value for target, value in zip(runs.targets, values.tolist(), strict=True) if np.isfinite(value)}
     if not wanted:
         raise InputError(f"{table.name} has no number for any of the targets {runs.targets[:10]}.")

@@ -49,7 +49,7 @@ class Quantities:
     def conditions(self, where: str | Sequence[str] | None) -> list[Condition]:
         "Raises `ValueError` for a text that is no condition on these names."
         texts = [where] if isinstance(where, str) else where or ()
-        return [Condition(text, self.names, self.categories) for text in texts]
+        return [Condition(text, self.names, categories_of(self.space, self.targets)) for text in texts]
 
 # %% ../../nbs/model/quantities.ipynb #f244e143
 FAR_OFF = 1e3  # spreads: the excess of a wrong category, or of a formula that has no value

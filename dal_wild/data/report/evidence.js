@@ -50,10 +50,35 @@ function drawSharesAlong(view) {
   byId("along").append(legend(...percents.map((_, i) => [lineMark(PALETTE[i]), INPUTS[view.order[i]].name])));
 }
 
+/** Each block's shift. Dates lie along a time axis, and are joined by a line. */
+function drawBlocks(view) {
+  const plots = view.blocks.map(() => html("div"));
+  byId("blocks").hidden = !plots.length;
+  byId("shifts").replaceChildren(...plots);
+  view.blocks.forEach(({ name, labels, days, shifts }, i) => {
+    const places = days ?? range(labels.length);
+    const chart = new Chart(plots[i], {
+      across: days ? scaleFor(days) : slotScale(places, (place) => labels[place]),
+      up: scaleFor([0, ...shifts], false, 0.1),
+      height: 220,
+      description: `The shift of ${view.name} for each ${name}`,
+      acrossTitle: days ? `days since ${labels[0]}` : name,
+      upTitle: `shift of ${view.name}`,
+    });
+    chart.add("line", { class: "diagonal", x1: chart.left, x2: chart.right, y1: chart.y(0), y2: chart.y(0) });
+    if (days) chart.line(days.map((day, n) => [day, shifts[n]]));
+    places.forEach((place, n) => {
+      const tip = svg("title", {}, `${labels[n]}: ${format(shifts[n])}`);
+      chart.add("circle", { cx: chart.x(place), cy: chart.y(shifts[n]), r: 4, fill: PALETTE[0] }, tip);
+    });
+  });
+}
+
 function drawEvidence() {
   drawOverview();
   drawTradeOff();
   drawParity(state.view);
   drawExamples(state.view);
+  drawBlocks(state.view);
   drawSharesAlong(state.view);
 }
