@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LEAST_REAL_NOISE', 'ERROR_COLUMNS', 'GOOD_ENOUGH', 'NOTHING_LEARNED', 'NEAR_THE_FLOOR', 'MOST_SHOWN',
            'DRIFT_SIGNIFICANCE', 'RECENT_SHARE', 'Refit', 'noise_floor', 'error_table', 'worst_error', 'percent',
-           'advice', 'surprise_table', 'surprise_lines', 'drift_of', 'block_lines', 'progress_lines', 'Status',
+           'advice', 'surprise_table', 'surprise_lines', 'drift_sentence', 'block_lines', 'progress_lines', 'Status',
            'error_lines', 'error_chart', 'status_of']
 
 # %% ../../nbs/goals/status.ipynb #4934b6ef
@@ -113,16 +113,19 @@ def surprise_lines(surprises: pd.DataFrame) -> list[str]:
     return lines + [f"{len(surprises) - MOST_SHOWN} more results are surprising."] * (len(surprises) > MOST_SHOWN)
 
 # %% ../../nbs/goals/status.ipynb #43b098fb
-DRIFT_SIGNIFICANCE = 0.05
+DRIFT_SIGNIFICANCE = 0.05  # the usual level
 
 
-def drift_of(shifts: pd.Series) -> float:
-    "The change from the first date to the last along a straight line. It is 0 unless that slope is significant."
-    if not isinstance(shifts.index, pd.DatetimeIndex) or len(shifts) < 4 or not np.ptp(shifts):
-        return 0.0
+def drift_sentence(shifts: pd.Series) -> str:
+    "From a straight line through the shifts of dates, and the usual test of its slope."
     times = shifts.index - shifts.index[0]
     line = linregress(times / times[-1], shifts)
-    return float(line.slope) if line.pvalue < DRIFT_SIGNIFICANCE else 0.0
+    change = f"by about {abs(line.slope):.2g} from the first to the last"
+    if len(shifts) > 2 and line.pvalue < DRIFT_SIGNIFICANCE:
+        return f"It drifts {'up' if line.slope > 0 else 'down'} with time, {change}."
+    if abs(line.slope) < shifts.std():
+        return "It shows no drift with time."
+    return f"On the whole it {'rises' if line.slope > 0 else 'falls'} with time, {change}, but that may be chance."
 
 
 def block_lines(model: Model) -> list[str]:
@@ -137,10 +140,8 @@ def block_lines(model: Model) -> list[str]:
                 lines.append(f"{target} differs no more from one {name} to another than between repeats.")
                 continue
             line = f"{target} shifts by about {shifts.std():.2g} from one {name} to another. The model allows for that."
-            if drift := drift_of(shifts):
-                line += f" It drifts {'up' if drift > 0 else 'down'}, by about {abs(drift):.2g} since the first."
-            elif isinstance(shifts.index, pd.DatetimeIndex):
-                line += " No steady drift is established."
+            if isinstance(shifts.index, pd.DatetimeIndex):
+                line += f" {drift_sentence(shifts)}"
             lines.append(line)
     return lines
 

@@ -206,6 +206,10 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
             tables[block.name] = pd.DataFrame(medians - medians.mean(axis=0), pd.Index(labels))
         return tables
 
+    @property
+    def _block_columns(self) -> slice:
+        return slice(len(self.arrangement_.encode.geometry.kinds), -1)
+
     @staticmethod
     def _median_of(predictive: Predictive) -> Array:
         return predictive.outcomes(np.zeros(1), noise=False)
@@ -315,7 +319,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return low, high
 
     def error(self, probes: Any) -> tuple[Array, Array, Array]:
-        """Estimate the root mean square error on new results.
+        """Estimate the root mean square error on new results. It leaves out a new block's shift, which no run can lower.
 
         Args:
             probes: Inputs that cover the region of interest, as for `predict`.
@@ -328,7 +332,10 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
             >>> error < 0.01
             array([ True])
         """
-        estimate, low, high = self.fit_.error(self._points(probes))
+        x = self._points(probes)
+        blocks, counts = np.unique(self.x_[:, self._block_columns], axis=0, return_counts=True)
+        x[:, self._block_columns] = blocks[counts.argmax()]  # whose shift is known best
+        estimate, low, high = self.fit_.error(x)
         return estimate, low, high
 
     def far_from_data(self, X: Any) -> Mask:

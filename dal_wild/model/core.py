@@ -234,8 +234,9 @@ class Model:
 
     @cached_property
     def _usual(self) -> Array:
-        "The results that are not surprising. Those of other sources count only while the real one has few."
-        y, real = np.where(self.surprising, np.nan, self.y), is_real(self.space, self.x)
+        "The results that are not surprising, as if of one block. Other sources count only while the real one has few."
+        y = np.where(self.surprising, np.nan, self.y - self.shifts)
+        real = is_real(self.space, self.x)
         return y[real] if has_enough(y[real]) else y
 
 # %% ../../nbs/model/core.ipynb #612e7a09

@@ -38,7 +38,8 @@ def test_a_lucky_day_makes_neither_the_best_settings_nor_the_best_run():
     status = campaign.status(trend=False)
     assert status.errors["noise"].item() == pytest.approx(0.1, rel=0.5)
     assert "y shifts by about 4.4 from one date to another" in str(status)
-    assert "No steady drift" in str(status)
+    assert "but that may be chance" in str(status)
+    assert status.errors["error"].item() < 0.3  # more runs cannot lower the shift, so it is no part of the error
 
 
 @pytest.mark.parametrize(
@@ -139,7 +140,7 @@ def test_a_noisy_region_loses_to_a_safe_one():
     rng, speed = np.random.default_rng(0), np.arange(1, 8).repeat(8)
     strength = 50 + 0.5 * speed + np.where(speed > 4, 6, 0.2) * rng.normal(size=56)
     campaign = dw.Campaign(
-        "strength", {"speed": list(range(1, 8))}, data=pd.DataFrame({"speed": speed, "strength": strength})
+        "strength", {"speed": {"levels": list(range(1, 8))}}, data=pd.DataFrame({"speed": speed, "strength": strength})
     )
     chances = campaign.predict(pd.DataFrame({"speed": [4, 6]}), where="strength >= 48")["chance"]
     assert chances.tolist() == [pytest.approx(1, abs=0.01), pytest.approx(ndtr(5 / 6), abs=0.15)]

@@ -72,7 +72,7 @@ def likeliest_lengths(posterior: LogPosterior, start: Array) -> Array:
 
 # %% ../../../nbs/learner/gp/search.ipynb #2aabcfc3
 FEWEST_REAL = 3  # runs, without which no other source can be found useless
-GRADED_NOISE = -2.3  # the logarithm of the noise variance: where it starts for grades, and where it stays for two
+GRADED_NOISE = -3.2  # the logarithm of the noise variance: where it starts for grades, and where it stays for two
 
 
 def starts_for(posterior: LogPosterior, skew: float, log_skew: float) -> list[Array]:
