@@ -82,7 +82,11 @@ def test_a_simulator_goes_on_from_its_stored_runs():
 
 
 def test_stored_constraints_and_memory_still_decide_the_next_runs():
-    assert_has_cells(dw.Campaign.load("0.3.0/paint.json").ask(2, fix={"Oven": 60}), LATER["paint.json"]["next"])
+    """Only the first pick is compared. The second also depends on the model of where runs fail, which is not stored."""
+    paint = dw.Campaign.load("0.3.0/paint.json")
+    batch = paint.ask(2, fix={"Oven": 60})
+    assert_has_cells(batch[:1], {name: cells[:1] for name, cells in LATER["paint.json"]["next"].items()})
+    np.testing.assert_allclose(batch[["resin", "filler", "wax"]].sum(axis=1), 100)
     sequence = dw.Campaign.load("0.3.0/sobol.json").ask(2)
     for name, step in (("Load", 0.1), ("Share", 1)):
         np.testing.assert_allclose(sequence[name], LATER["sobol.json"]["next"][name], atol=1.01 * step)

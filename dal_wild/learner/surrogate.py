@@ -319,7 +319,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return low, high
 
     def error(self, probes: Any) -> tuple[Array, Array, Array]:
-        """Estimate the root mean square error on new results. It leaves out a new block's shift, which no run can lower.
+        """Estimate the root mean square error on new results. It leaves out a new block's unknown shift.
 
         Args:
             probes: Inputs that cover the region of interest, as for `predict`.

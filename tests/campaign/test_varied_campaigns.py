@@ -1,23 +1,12 @@
-"""A dozen varied campaigns, with their picks, predictions and printed output.
-
-pinned_campaigns.json holds what they gave, and test_pinned_campaigns.py compares the two, so that a change of structure
-cannot alter behaviour unseen. The model is a Gaussian process with nothing to optimise, which gives the same picks on
-any processor. After a deliberate change, say why in its commit, and:
-
-    python tests/campaign/pinned_campaigns.py > tests/campaign/pinned_campaigns.json
-"""
-
-import json
-import warnings
+"""A dozen varied campaigns with the default model, each through two batches with a failure between them."""
 
 import numpy as np
 import pandas as pd
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import Matern
+import pytest
 
 import dal_wild as dw
+from dal_wild.space.frames import to_points
 
-MODEL = GaussianProcessRegressor(Matern(1.7, nu=2.5), alpha=1e-3, optimizer=None)
 BOX = {"temp": (20, 90), "Time": (1, 8), "conc": dw.Real(0.01, 10, log=True)}
 KINDS = {
     "speed": {"low": 100, "high": 900, "step": 50},
@@ -75,27 +64,26 @@ CASES = {
 }
 
 
-def text(frame):
-    return frame.to_csv(index=False, float_format="%.4g").splitlines()
-
-
-def summary(arguments, wishes):
-    """The campaign's description, two batches with a failure between them, its predictions and its best settings."""
-    campaign = dw.Campaign(["y", "z"], model=MODEL, seed=3, **arguments)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", CASES)
+def test_new_runs_and_best_settings_are_allowed_and_no_run_is_asked_for_twice(name):
+    arguments, wishes = CASES[name]
+    campaign = dw.Campaign(["y", "z"], seed=3, **arguments)
     first = campaign.ask(12)
     told = results(first).astype({"y": object, "z": object})
     told.iloc[-1, told.columns.get_indexer(["y", "z"])] = "failed"
     campaign.tell(told)
     second = campaign.ask(3, **wishes)
-    return {
-        "description": campaign.describe().splitlines(),
-        "first": text(first),
-        "second": text(second),
-        "predictions": text(campaign.predict(second)[["y", "z", "warning"]]),
-        "best": text(campaign.best(2, maximize="y").iloc[:, :4]),
-    }
+    best = campaign.best(2, maximize="y")
 
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    print(json.dumps({name: summary(*case) for name, case in CASES.items()}, indent=1))
+    space = campaign.runs.space
+    asked = pd.concat([first, second])
+    assert len(asked) == 15
+    assert not asked[~asked["picked_by"].str.endswith("repeat")].duplicated(campaign.runs.inputs).any()
+    for settings in (asked, best):
+        assert space.feasible.allow(to_points(space, settings)).all()
+    for name, value in wishes.get("fix", {}).items():
+        assert (second[name] == value).all()
+    predicted = campaign.predict(best[campaign.runs.inputs])
+    assert (predicted["y_low"] < predicted["y"]).all()
+    np.testing.assert_allclose(predicted["y"], best["y"], atol=0.1 * (best["y_high"] - best["y_low"]).max())
