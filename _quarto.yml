@@ -222,20 +222,30 @@ website:
             - tables/limits.ipynb
         - section: Gaussian processes
           contents:
+            - learner/surrogate.ipynb
+            - learner/gp/warp.ipynb
             - learner/gp/hyperparameters.ipynb
             - learner/gp/kernel.ipynb
-            - learner/gp/gradient.ipynb
-            - learner/gp/warp.ipynb
+            - learner/gp/blocks.ipynb
             - learner/gp/results.ipynb
             - learner/gp/likelihood.ipynb
+            - learner/gp/gradient.ipynb
             - learner/gp/intervals.ipynb
             - learner/gp/grades.ipynb
-            - learner/gp/blocks.ipynb
+            - learner/gp/process.ipynb
+            - learner/gp/targets.ipynb
+            - learner/gp/encoding.ipynb
+            - learner/gp/arrangement.ipynb
+            - learner/gp/search.ipynb
+            - learner/gp/surprises.ipynb
             - learner/gp/noise.ipynb
             - learner/gp/sampling.ipynb
-            - learner/gp/process.ipynb
-            - learner/gp/search.ipynb
-            - learner/gp/mixture.ipynb
+            - learner/gp/stacking.ipynb
+            - learner/gp/calibration.ipynb
+            - learner/gp/remoteness.ipynb
+            - learner/gp/target_model.ipynb
+            - learner/gp/spectra.ipynb
+            - learner/gp/fit.ipynb
         - section: Networks
           contents:
             - learner/nn/overview.ipynb
@@ -258,24 +268,12 @@ website:
             - learner/threads.ipynb
         - section: Learners
           contents:
-            - learner/surrogate.ipynb
             - learner/interface.ipynb
             - learner/predictive.ipynb
             - learner/adapters.ipynb
             - learner/committee.ipynb
             - learner/covariance.ipynb
             - learner/assessment.ipynb
-            - learner/gp/calibration.ipynb
-            - learner/gp/targets.ipynb
-            - learner/gp/encoding.ipynb
-            - learner/gp/arrangement.ipynb
-            - learner/gp/surprises.ipynb
-            - learner/gp/remoteness.ipynb
-            - learner/gp/target_model.ipynb
-            - learner/gp/helpers.ipynb
-            - learner/gp/spectra.ipynb
-            - learner/gp/fit.ipynb
-            - learner/gp/fitting.ipynb
         - section: The model
           contents:
             - model/core.ipynb

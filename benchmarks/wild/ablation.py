@@ -1,7 +1,7 @@
 """What each part of the model buys, on the development functions and the `develop` tables.
 
     python -m benchmarks.wild.ablation model      # errors and intervals, without one part at a time
-    python -m benchmarks.wild.ablation large      # the same on tables that are large enough for helpers
+    python -m benchmarks.wild.ablation large      # the same on tables that are large enough for stacking
 
 A part is taken out by patching the package for the length of a job, so the package needs no switches.
 """
@@ -23,24 +23,29 @@ from benchmarks.lab.screens import lab_tables
 from benchmarks.tables import RealTable
 from benchmarks.tools import Array
 from benchmarks.wild.functions import DEVELOPMENT, MORE_DEVELOPMENT, NOISE, Function
-from dal_wild.learner.gp.calibration import Calibration
 from dal_wild.learner.gp import hyperparameters as names
 from dal_wild.learner.gp import search
+from dal_wild.learner.gp.calibration import Calibration
 from dal_wild.learner.gp.likelihood import LogPosterior
-from dal_wild.learner.gp.mixture import Mixture
-from dal_wild.learner.gp.target_model import Helper
+from dal_wild.learner.gp.sampling import Mixture
+from dal_wild.learner.gp.stacking import AuxiliaryModel
 
-RUNS, MANY_RUNS, TABLE_ROWS, TESTED = 60, 400, 50, 500
+RUNS = 60
+MANY_RUNS = 400
+TABLE_ROWS = 50
+TESTED = 500
 Without = Callable[[], AbstractContextManager[Any]]
 
 
 @contextmanager
 def held(hold: Callable[[Array, names.Geometry], Any]) -> Iterator[None]:
     """Keep the hyperparameters that `hold` writes into a vector at those values."""
-    first_init, first_starts = LogPosterior.__init__, search.starts_for
+    first_init = LogPosterior.__init__
+    first_starts = search.starts_for
 
     def values_for(posterior: LogPosterior) -> Array:
-        hold(values := np.full(len(posterior.free), np.nan), posterior.geometry)
+        values = np.full(len(posterior.free), np.nan)
+        hold(values, posterior.geometry)
         return values
 
     def init(posterior: LogPosterior, *arguments: Any) -> None:
@@ -71,32 +76,41 @@ def patched(**targets: Any) -> Without:
     return without
 
 
-def no_forest(mixture: Mixture, seed: int) -> Helper:
-    """A helper that is far too wrong to get a share."""
+def no_forest(mixture: Mixture, seed: int) -> AuxiliaryModel:
+    """A model that is far too wrong to get any weight."""
     own = mixture.held_out.mean
     far_worse = own + 1e6 * (own - mixture.observed)
-    return Helper(lambda x: np.full((len(x), 1), np.nan), far_worse)
+    return AuxiliaryModel(lambda x: np.full((len(x), 1), np.nan), far_worse)
 
 
+def no_radial_term(vector: Array, geometry: names.Geometry) -> None:
+    names.by_source(vector, geometry)[names.RADIAL] = -31
+
+
+def no_input_warps(vector: Array, geometry: names.Geometry) -> None:
+    names.by_input(vector, geometry)[names.WARP_STRENGTH] = 0
+
+
+# A logarithm that is to be taken out is held at 1 above the lowest that its prior allows.
 EFFORT_OF = search.Effort.of
 UNCALIBRATED = Calibration(*np.ones((4, 1)))
 PARTS: dict[str, Without] = {
     "nothing": nullcontext,
     "sampling": patched(learner__gp__search__Effort__of=lambda *given: replace(EFFORT_OF(*given), draws=1)),
     "product": shared(names.PRODUCT, -19),
-    "radial part": partial(held, lambda vector, geometry: names.by_source(vector, geometry)[names.RADIAL].fill(-31)),
+    "radial part": partial(held, no_radial_term),
     "roughness": shared([names.ROUGHNESS, names.RADIAL_ROUGHNESS], -13),
-    "input warps": partial(held, lambda vector, geometry: names.by_input(vector, geometry)[names.WARP_STRENGTH].fill(0)),
+    "input warps": partial(held, no_input_warps),
     "result warp": shared(names.SKEW, 0),
     "noise growth": shared(names.NOISE_GROWTH, 0),
-    "pooled priors": patched(learner__gp__hyperparameters__PULLS=np.zeros((0, 1))),
-    "floors": patched(learner__gp__fitting__piled_ends=lambda *_: (-np.inf, np.inf)),
+    "pooled priors": patched(learner__gp__hyperparameters__POOLING_STRENGTHS=np.zeros((0, 1))),
+    "floors": patched(learner__gp__fit__piled_ends=lambda *_: (-np.inf, np.inf)),
     "heavy tails": patched(learner__gp__surprises__ROUNDS=0),
     "calibration": patched(learner__gp__calibration__Calibration__of=lambda *_, **__: UNCALIBRATED),
 }
 LARGE_PARTS = {name: PARTS[name] for name in ("nothing", "roughness")}
-LARGE_PARTS["networks"] = patched(learner__gp__helpers__networks_for=lambda *_: {})
-LARGE_PARTS["forest"] = patched(learner__gp__helpers__forest_for=no_forest)
+LARGE_PARTS["networks"] = patched(learner__gp__stacking__networks_for=lambda *_: [])
+LARGE_PARTS["forest"] = patched(learner__gp__stacking__forest_for=no_forest)
 
 
 def scores(x: Any, y: Array, designs: Any, truth: Array, new_results: Array) -> Iterator[Row]:
@@ -109,7 +123,9 @@ def scores(x: Any, y: Array, designs: Any, truth: Array, new_results: Array) -> 
 
 
 def on_function(kind: str, function: Function, runs: int, seed: int) -> Iterator[Row]:
-    rng, x, designs = np.random.default_rng(seed), function.sobol(runs, seed), function.test_points[:TESTED]
+    rng = np.random.default_rng(seed)
+    x = function.sobol(runs, seed)
+    designs = function.test_points[:TESTED]
     truth = function.truth(np.vstack([x, designs]))
     if kind == "proportional noise":
         truth = truth - truth.min() + function.spread / 20
@@ -122,7 +138,8 @@ def on_function(kind: str, function: Function, runs: int, seed: int) -> Iterator
 
 def on_table(table: RealTable, rows: int, seed: int) -> Iterator[Row]:
     train, test = table.split(rows, seed)
-    test, target = test[:TESTED], table.targets[0]
+    test = test[:TESTED]
+    target = table.targets[0]
     results = test[target].to_numpy()
     return scores(train[table.inputs], train[target].to_numpy(), test[table.inputs], results, results)
 

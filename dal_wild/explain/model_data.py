@@ -125,8 +125,8 @@ def part_data(part: TargetModel) -> Data:
     return {
         "points": points_data(mixture.results.points, mixture.geometry),
         "noiseMap": None if mixture.noise_map is None else noise_map_data(mixture.noise_map),
-        "members": [process_data(member, with_variance=True) for member in mixture.members],
-        "levelRange": mixture.level_range.tolist(),
+        "members": [process_data(member, with_variance=True) for member in mixture.processes],
+        "levelRange": mixture.growth_range.tolist(),
         "knownNoise": mixture.known_noise.mean(),
         "roundingError": mixture.rounding_error,
         "calibration": part.calibration.variance.item(),
@@ -156,8 +156,12 @@ def light_fit(model: Model, columns: Sequence[int]) -> Fit | None:
     if not isinstance(model.judge, Surrogate):
         return None
     fit = model.judge.fit_.of_targets(np.array(columns))
-    entries = sum(len(member.x) ** 2 / 2 for part in fit.parts for member in part.mixture.members)
-    return fit if entries <= MOST_WHITENER_ENTRIES and not any(part.share for part in fit.parts) else None
+    entries = sum(len(member.x) ** 2 / 2 for part in fit.target_models for member in part.mixture.processes)
+    return (
+        fit
+        if entries <= MOST_WHITENER_ENTRIES and not any(part.auxiliary_weight for part in fit.target_models)
+        else None
+    )
 
 # %% ../../nbs/explain/model_data.ipynb #1a464355
 def own_data(fit: Fit, views: Sequence[View], targets: int) -> Data:
@@ -165,7 +169,7 @@ def own_data(fit: Fit, views: Sequence[View], targets: int) -> Data:
     scores = normal_scores(NODES if targets <= MANY_TARGETS else FEWEST_NODES)
     firsts = np.cumsum([0, *(len(view.columns) for view in views[:-1])]).tolist()
     return {
-        "fits": [fit_data(fit, [part_data(part) for part in fit.parts], fit.loadings, scores)],
+        "fits": [fit_data(fit, [part_data(part) for part in fit.target_models], fit.loadings, scores)],
         "views": [{"fit": 0, "first": first, "distilled": None} for first in firsts],
     }
 
@@ -216,7 +220,8 @@ def far_data(model: Model, encode: Encoder) -> Data:
     if isinstance(judge, CrossValidation) and judge.tree.n <= MOST_PLACES and judge.tree.data.size <= MOST_PLACE_CELLS:
         return {"remoteness": [], "runs": packed(judge.tree.data), "reach": FAR * judge.gap}
     if isinstance(judge, Surrogate):
-        each = list({part.remoteness.tree.data.tobytes(): part.remoteness for part in judge.fit_.parts}.values())
+        of_models = [part.remoteness for part in judge.fit_.target_models]
+        each = list({own.tree.data.tobytes(): own for own in of_models}.values())
     else:
         each = [Remoteness(encode(pd.DataFrame(model.x)), encode.geometry)]
     return {"remoteness": [remoteness_data(own) for own in each], "runs": None}
@@ -236,11 +241,11 @@ def failure_data(model: Model) -> Data | None:
     classifier = model.risk.classifier
     if classifier is None:
         return None
-    mixture = classifier.fit_.parts[0].mixture
+    mixture = classifier.fit_.target_models[0].mixture
     return {
         "encoding": encoding_data(classifier.arrangement_.encode),
-        "points": points_data(mixture.members[0].x, mixture.geometry),
-        "members": [process_data(member, with_variance=False) for member in mixture.members],
+        "points": points_data(mixture.processes[0].x, mixture.geometry),
+        "members": [process_data(member, with_variance=False) for member in mixture.processes],
         "cut": classifier.fit_.grades[0].cuts.item(),
     }
 
@@ -275,7 +280,7 @@ def model_data(found: Findings, views: Sequence[View]) -> Data:
     if isinstance(model.judge, Surrogate):
         encode = model.judge.arrangement_.encode
     else:
-        encode = Encoder(pd.DataFrame(model.x), model.space, witness=np.zeros(len(model.x)))
+        encode = Encoder(pd.DataFrame(model.x), model.space, row_totals=np.zeros(len(model.x)))
     fit = light_fit(model, [column for view in views for column in view.columns])
     return {
         "constants": CONSTANTS,

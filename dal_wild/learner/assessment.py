@@ -55,7 +55,7 @@ def hold_out(model: Any, x: Array, y: Array, points: NDArray[np.intp]) -> tuple[
 # %% ../../nbs/learner/assessment.ipynb #012cdd4a
 FLOOR = 0.5  # of the median held-out error
 NOISE_SHARE = 0.5  # of the floor's variance is taken for noise
-UNEVEN = (0.1, 0.1)  # see `unevenness`
+UNEVEN = (0.1, 0.1)  # see `error_margins`
 GAP_QUANTILE = 0.95
 FAR = 1.5  # gaps from the nearest run, beyond which a point is far from the data
 FEWEST_FAIR = 5  # results of each target; with fewer, the model is judged on all runs
@@ -76,7 +76,7 @@ class CrossValidation:
         self.errors = np.abs(self.held_out_ - y)[judged]
         self.floor = FLOOR * np.nanmedian(self.errors, axis=0) + 1e-9 * np.nanstd(y, axis=0)
         expected, shares = (doubt[judged] + self.floor) ** 2, 1 / copies[points][judged]
-        self.calibration = Calibration.of(self.errors, expected, shares, UNEVEN, hindsight=0)
+        self.calibration = Calibration.of(self.errors, expected, shares, UNEVEN, fitted_share=0)
 
     def predictive(self, X: Array, targets: Sequence[int] | None = None) -> Predictive:
         total = self.calibration.variance * (doubt_of(self.model, self.x, self.y, X) + self.floor) ** 2

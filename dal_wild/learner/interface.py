@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Field', 'HasMembers', 'HasCovariance', 'JudgesItself', 'RunsNetworks', 'HasHiddenFeatures', 'HasGradients',
-           'HasVariants', 'NetworkLearner', 'offers', 'networks_of', 'predict_takes', 'as_prediction', 'predictions',
-           'spreads_of']
+           'HasVariants', 'NetworkLearner', 'offers', 'networks_of', 'predict_takes', 'in_order', 'as_prediction',
+           'predictions', 'spreads_of']
 
 # %% ../../nbs/learner/interface.ipynb #43127045
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +13,7 @@ from inspect import signature
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 
@@ -154,6 +155,17 @@ def predict_takes(model: Any, option: str) -> bool:
     while isinstance(model, Pipeline):
         model = model[-1]
     return hasattr(model, "predict") and option in signature(model.predict).parameters
+
+# %% ../../nbs/learner/interface.ipynb #a025e1a9
+def in_order(X: Any, names: Sequence[str]) -> Any:
+    "A DataFrame with its columns in the order of `names`. Raises `InputError` if it has other names."
+    if not isinstance(X, pd.DataFrame) or not len(names):
+        return X
+    if set(names) == set(X.columns):
+        return X[list(names)]
+    if all(isinstance(name, str) for name in X.columns):
+        raise InputError(f"X has the columns {list(X.columns)}, but the model's inputs are {list(names)}.")
+    return X
 
 # %% ../../nbs/learner/interface.ipynb #b73398ce
 def as_prediction(values: Any, n: int, targets: int | None = None) -> Array:

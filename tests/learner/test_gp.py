@@ -13,11 +13,12 @@ from scipy.special import expit, ndtr, ndtri
 from dal_wild.learner.gp import hyperparameters as h
 from dal_wild.learner.gp import intervals, likelihood
 from dal_wild.learner.gp.encoding import with_centroid
-from dal_wild.learner.gp.kernel import LEVEL_GAP, covariance, decay, prior_variance, profile
-from dal_wild.learner.gp.likelihood import LogPosterior, Solved
+from dal_wild.learner.gp.kernel import LEVEL_GAP, correlation, covariance, exp_minus, prior_variance
+from dal_wild.learner.gp.likelihood import Factorisation, LogPosterior
 from dal_wild.learner.gp.process import Process, SparseProcess
 from dal_wild.learner.gp.results import Results
-from dal_wild.learner.gp.sampling import Chain, climb
+from dal_wild.learner.gp.sampling import Chain
+from dal_wild.learner.gp.search import local_mode
 from dal_wild.learner.gp.warp import Warp
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -64,7 +65,7 @@ def some_results(geometry, outputs=1):
 
 def by_formula(a, b, vector, geometry):
     """The kernel's page, in NumPy."""
-    lengths, shares, radial_lengths, bends = vector[: 4 * len(geometry.kinds)].reshape(4, -1)
+    lengths, shares, radial_lengths, strengths = vector[: 4 * len(geometry.kinds)].reshape(4, -1)
     of_sources, of_blocks = np.split(vector[4 * len(geometry.kinds) : h.PRODUCT], [3 * geometry.sources])
     loadings, radial_sizes, _ = of_sources.reshape(3, -1)
     shifts, drifts = np.exp(of_blocks).reshape(2, len(geometry.dated))
@@ -72,31 +73,31 @@ def by_formula(a, b, vector, geometry):
     gaps = np.abs(a[:, None, inputs:-1] - b[:, inputs:-1])
     from_blocks = (gaps == 0) @ shifts + np.exp(-gaps) @ (drifts * geometry.dated)
 
-    def correlation(q, log_roughness):
+    def kappa(q, log_roughness):
         r = np.exp(log_roughness)
         return np.exp(-(1 + r) / r**2 * (np.sqrt(1 + r**2 * q) - 1))
 
-    def warp(x, bend):
-        edge, tilt = x.clip(-1, 1), np.tanh(bend)
-        return (np.log(1 + tilt * edge) + (x - edge) * tilt / (1 + tilt * edge)) / bend
+    def warp(x, strength):
+        edge, tilt = x.clip(-1, 1), np.tanh(strength)
+        return (np.log(1 + tilt * edge) + (x - edge) * tilt / (1 + tilt * edge)) / strength
 
-    def squares_of(ours, theirs, kind, bend):
+    def squares_of(ours, theirs, kind, strength):
         if kind == h.NUMBER:
-            return np.subtract.outer(warp(ours, bend), warp(theirs, bend)) ** 2
+            return np.subtract.outer(warp(ours, strength), warp(theirs, strength)) ** 2
         plain = LEVEL_GAP * np.not_equal.outer(ours, theirs)
         if kind == h.CATEGORY:
             return plain
         described = geometry.distances[kind][np.ix_(ours.astype(int), theirs.astype(int))]
-        return expit(bend) * described + expit(-bend) * plain
+        return expit(strength) * described + expit(-strength) * plain
 
     unknown_a, unknown_b = a[:, :inputs] >= h.UNKNOWN, b[:, :inputs] >= h.UNKNOWN
     typical, variances = (own if len(own) else 0 for own in (geometry.typical, geometry.unknown_variances))
     filled_a, filled_b = np.where(unknown_a, typical, a[:, :inputs]), np.where(unknown_b, typical, b[:, :inputs])
-    squares = np.stack(list(map(squares_of, filled_a.T, filled_b.T, geometry.kinds, bends)), axis=-1)
+    squares = np.stack(list(map(squares_of, filled_a.T, filled_b.T, geometry.kinds, strengths)), axis=-1)
     squares += variances * (1 * unknown_a[:, None] + unknown_b) * (a[:, None, :inputs] != b[:, :inputs])
-    each = correlation(squares / np.exp(lengths) ** 2, vector[h.ROUGHNESS])
+    each = kappa(squares / np.exp(lengths) ** 2, vector[h.ROUGHNESS])
     product = np.exp(vector[h.PRODUCT]) * np.prod(expit(-shares) + expit(shares) * each, axis=-1)
-    radial = correlation(squares @ np.exp(radial_lengths) ** -2, vector[h.RADIAL_ROUGHNESS])
+    radial = kappa(squares @ np.exp(radial_lengths) ** -2, vector[h.RADIAL_ROUGHNESS])
     ours, theirs = a[:, -1:].astype(int), b[:, -1].astype(int)
     private = 1 + np.exp(radial_sizes[ours]) * radial + np.exp(vector[h.NUGGET]) * (squares.sum(axis=-1) == 0)
     return loadings[ours] * loadings[theirs] * product + (ours == theirs) * private + from_blocks
@@ -104,13 +105,13 @@ def by_formula(a, b, vector, geometry):
 
 def test_the_fast_exponential_has_full_precision():
     exponents = np.linspace(0, 50, 501)
-    np.testing.assert_allclose([decay(one) for one in exponents], np.exp(-exponents), rtol=1e-13)
+    np.testing.assert_allclose([exp_minus(one) for one in exponents], np.exp(-exponents), rtol=1e-13)
 
 
 @pytest.mark.parametrize("distance", [0.0, 0.3, 2.0])
-def test_the_profile_goes_from_the_squared_exponential_to_the_exponential(distance):
-    assert profile(distance**2, 1e-9)[0] == pytest.approx(np.exp(-(distance**2) / 2))
-    assert profile(distance**2, 1e9)[0] == pytest.approx(np.exp(-distance))
+def test_the_correlation_goes_from_the_squared_exponential_to_the_exponential(distance):
+    assert correlation(distance**2, 1e-9)[0] == pytest.approx(np.exp(-(distance**2) / 2))
+    assert correlation(distance**2, 1e9)[0] == pytest.approx(np.exp(-distance))
 
 
 @every_geometry
@@ -139,7 +140,9 @@ def test_pooled_replicates_have_the_likelihood_of_all_rows(geometry, outputs):
     results, vector = some_results(geometry, outputs), some_vector(geometry)
     noise = 0.1 / results.weights
     matrix = by_formula(results.x, results.x, vector, geometry) + np.diag(noise)
-    solved = Solved(results, results.y, noise, covariance(results.points, results.points, vector, geometry, True))
+    solved = Factorisation(
+        results, results.y, noise, covariance(results.points, results.points, vector, geometry, True)
+    )
     log_density = np.mean(stats.multivariate_normal(cov=matrix).logpdf(results.y.T))
     assert solved.cost + len(results) / 2 * np.log(2 * np.pi) == pytest.approx(-log_density)
     np.testing.assert_allclose(solved.row_alpha, np.linalg.solve(matrix, results.y), atol=1e-8)
@@ -160,7 +163,7 @@ def posterior_of(geometry, kind):
     if kind == "grades":
         results = replace(results, cuts=np.quantile(results.y, [0.3, 0.55, 0.8]))
     posterior = LogPosterior(results, geometry, learns_skew=kind not in ("several outputs", "grades"))
-    posterior.levels = np.sin(results.x[:, 0].clip(max=1))
+    posterior.means = np.sin(results.x[:, 0].clip(max=1))
     return posterior
 
 
@@ -180,12 +183,12 @@ def test_the_gradient_holds_for_runs_beyond_the_range():
     assert_has_its_gradient(LogPosterior(replace(results, x=1.3 * results.x), NUMBERS, learns_skew=False), vector)
 
 
-def test_a_climb_ends_near_a_mode():
+def test_the_optimiser_ends_near_a_mode():
     posterior = posterior_of(MIXED, "plain")
     start = some_vector(MIXED)
-    mode = climb(posterior, start, 200)
+    mode = local_mode(posterior, start, 200)
     assert mode.cost < posterior(start)[0] - 5
-    assert climb(posterior, mode.vector, 200).cost > mode.cost - 0.5
+    assert local_mode(posterior, mode.vector, 200).cost > mode.cost - 0.5
 
 
 @every_geometry
@@ -219,7 +222,7 @@ def test_held_out_values_match_refits_without_a_point_and_its_replicates(geometr
 
 @pytest.mark.parametrize(("subset", "tolerance"), [(400, 1e-5), (200, 0.02)])
 def test_a_sparse_process_is_close_to_the_exact_one(monkeypatch, subset, tolerance):
-    monkeypatch.setattr("dal_wild.learner.gp.process.SUBSET", subset)
+    monkeypatch.setattr("dal_wild.learner.gp.process.INDUCING_POINTS", subset)
     x, new, vector = points(NUMBERS, 400), 0.7 * points(NUMBERS, 50, seed=1), h.Prior(NUMBERS).centre
     vector[[h.NUGGET, h.ROUGHNESS, h.RADIAL_ROUGHNESS]] = -30, -3, -3
     y = np.sin(2 * x[:, 0]) + x[:, 1] ** 2 + np.random.default_rng(0).normal(0, 0.1, 400)

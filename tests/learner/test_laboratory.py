@@ -86,7 +86,7 @@ def test_the_names_of_blocks_and_the_order_of_rows_change_nothing():
         dw.Surrogate().fit(x, y, blocks=[1, 2, 3])
 
 
-def test_a_large_table_keeps_its_blocks_apart_in_every_helper():
+def test_a_large_table_keeps_its_blocks_apart_in_every_stacked_model():
     rng, x, y, new = experiment(0, runs=260, noise=0.2)
     day = np.arange(260) // 26
     assert shape_error(dw.Surrogate().fit(x, y + rng.normal(size=10)[day], blocks=day), new) < 0.1
@@ -176,4 +176,4 @@ def test_intervals_follow_noise_that_replicates_show_to_be_uneven():
 def test_even_noise_gets_no_map(seed):
     x = np.linspace(0, 1, 12).repeat(3)[:, None]
     y = np.sin(5 * x[:, 0]) + 0.1 * np.random.default_rng(seed).normal(size=36)
-    assert dw.Surrogate().fit(x, y.round(1)).fit_.parts[0].mixture.noise_map is None
+    assert dw.Surrogate().fit(x, y.round(1)).fit_.target_models[0].mixture.noise_map is None

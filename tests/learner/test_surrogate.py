@@ -10,8 +10,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 import dal_wild as dw
-from dal_wild.learner.gp.helpers import forest_for
-from dal_wild.learner.gp.target_model import helper_shares
+from dal_wild.learner.gp.stacking import forest_for, stacking_weights
 from dal_wild.learner.surrogate import Surrogate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -69,7 +68,7 @@ def test_text_is_a_category_and_gaps_are_skipped():
     mean, std = model.predict(new, return_std=True)
     np.testing.assert_allclose(mean[:2], [[np.sin(1.5) + 1, np.exp(1.5)], [np.sin(1.5), np.exp(1.5)]], atol=0.3)
     assert model.far_from_data(new).tolist() == [False, False, True]
-    assert std[2, 0] > 1.5 * std[0, 0]
+    assert std[2, 0] > 3 * std[0, 0]
     assert np.isfinite(model.held_out_).all() and model.held_out_.shape == (len(frame), 2)
 
 
@@ -97,8 +96,10 @@ def test_a_space_takes_levels_or_codes():
         model.predict(frame.assign(kind="w"))
 
 
-@pytest.mark.parametrize("copies", [1, 3])
-def test_the_stated_error_and_the_intervals_are_right(copies):
+@pytest.mark.parametrize(("copies", "most_ratio", "most_covered"), [(1, 1.4, 0.96), (3, 1.7, 0.98)])
+def test_the_stated_error_and_the_intervals_are_right(copies, most_ratio, most_covered):
+    """With three copies there are only 30 settings, and the allowance for optimism makes the model cautious."""
+
     def waves(x):
         return np.sin(6 * x[:, 0]) * np.cos(4 * x[:, 1])
 
@@ -112,8 +113,8 @@ def test_the_stated_error_and_the_intervals_are_right(copies):
         ratios.append(model.error(PROBES)[0][0] / rmse(model.predict(PROBES) - new))
         covered.append(np.mean((low <= new) & (new <= high)))
         assert model.noise_[0] == pytest.approx(0.05, rel=0.5)
-    assert 0.7 < np.median(ratios) < 1.7
-    assert 0.85 < np.mean(covered) < 0.98
+    assert 0.7 < np.median(ratios) < most_ratio
+    assert 0.85 < np.mean(covered) < most_covered
 
 
 def test_intervals_widen_beyond_the_data():
@@ -134,13 +135,18 @@ def test_intervals_hold_an_exact_trend_that_turns_at_the_edge_of_the_runs():
     assert low[0] < turned and went_on < high[0]
 
 
-def test_exponential_growth_is_followed_near_the_runs_and_not_for_ever():
+@pytest.mark.parametrize("seed", range(6))
+def test_exponential_growth_is_followed_near_the_runs_and_not_for_ever(seed):
+    """At 1.2 the truth is eleven times the largest result. The tangent at the last run would give half the rate."""
     x = np.linspace(0, 1, 25)[:, None]
-    model, new = Surrogate().fit(x, np.exp(12 * x[:, 0])), np.array([[1.2], [2.5]])
-    near, far = model.predict(new)
-    assert near == pytest.approx(np.exp(12 * 1.2), rel=0.15)  # eleven times the largest result
+    model = Surrogate(random_state=seed).fit(x, np.exp(12 * x[:, 0]))
+    new = np.array([[1.1], [1.2], [2.5]])
+    near, further, far = model.predict(new)
+    assert near == pytest.approx(np.exp(12 * 1.1), rel=0.05)
+    rate_beyond_the_runs = (np.log(further) - 12) / 0.2
+    assert rate_beyond_the_runs == pytest.approx(12, rel=0.1)
     assert far < 1000 * np.exp(12)
-    assert model.far_from_data(new)[1]
+    assert model.far_from_data(new)[2]
 
 
 @pytest.mark.parametrize("rate", [6, 10])
@@ -233,6 +239,22 @@ def test_a_peak_that_several_runs_show_is_no_surprise():
     assert model.predict(x[:1])[0] > 6
 
 
+@pytest.mark.parametrize("width", [0.04, 0.08])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_needle_that_was_hit_twice_is_not_a_typo(width, seed):
+    """The needle is narrower than the gaps between the runs, so only the repeat can show that it is real."""
+
+    def needle(x):
+        return 1 + 6 * np.exp(-np.sum((x - 0.5) ** 2, axis=1) / width**2)
+
+    x, y = runs(60, 0.02, needle, seed)
+    x[:2] = 0.5
+    y[:2] = 7.0, 7.02
+    model = Surrogate().fit(x, y)
+    assert not model.suspects_[:2].any()
+    assert model.predict(x[:1])[0] > 5
+
+
 def test_equal_results_of_repeated_runs_all_count():
     """One run in ten passes, at every dose."""
     doses = np.repeat(np.arange(1.0, 7), 10)[:, None]
@@ -322,20 +344,20 @@ def test_a_spectrum_with_gaps_and_typos():
 def test_the_forests_held_out_error_is_that_on_new_runs():
     x, y = runs(900, 0.3)
     model = Surrogate().fit(x[:300], y[:300])
-    mixture, new = model.fit_.parts[0].mixture, model.arrangement_.encode(pd.DataFrame(x[300:]))
+    mixture, new = model.fit_.target_models[0].mixture, model.arrangement_.encode(pd.DataFrame(x[300:]))
     forest = forest_for(mixture, seed=0)
     on_new = rmse(forest.predict(new) - model.fit_.warp.forward(y[300:, None]))
     assert rmse(forest.held_out - mixture.observed) == pytest.approx(on_new, rel=0.15)
     assert on_new < 0.8  # of the spread
 
 
-def test_helpers_share_the_mean_by_their_precision():
+def test_stacked_models_are_weighted_by_their_precision():
     """With independent errors, the best weights are in proportion to one over the variances."""
     rng, deviations = np.random.default_rng(0), np.array([1.0, 0.5, 2.0])
     observed = rng.normal(size=(100_000, 1))
     own, *others = (observed + size * rng.normal(size=observed.shape) for size in deviations)
     best = deviations**-2 / (deviations**-2).sum()
-    np.testing.assert_allclose(helper_shares(own, others, observed), best[1:], atol=0.01)
+    np.testing.assert_allclose(stacking_weights(own, others, observed), best[1:], atol=0.01)
 
 
 def test_the_errors_range_allows_for_a_tail_that_a_minimising_campaign_has_hardly_met():
@@ -354,7 +376,7 @@ def test_the_errors_range_allows_for_a_tail_that_a_minimising_campaign_has_hardl
 
 
 def test_a_large_table_uses_all_its_rows():
-    """It is so large that it gets a sparse process, and helpers."""
+    """It is so large that it gets a sparse process, and stacked models."""
     model = Surrogate().fit(*runs(2300, 0.2))
     assert rmse(model.predict(PROBES) - hill(PROBES)) < 0.03
     assert model.error(PROBES)[0][0] == pytest.approx(0.2, rel=0.1)
@@ -396,10 +418,10 @@ def test_all_answers_come_from_one_distribution(kind):
 def test_members_are_draws_of_the_response_and_the_same_at_every_call(kind):
     model = model_of(kind)
     members, draws = model.predict_members(NEW), model.sample(NEW, 5000)
-    std = draws.std(axis=0) + 0.05 * draws.std(axis=0).max()  # 32 members may miss a thin tail above a floor
+    std = draws.std(axis=0) + 0.02 * draws.std(axis=0).max()
     assert (np.abs(members.mean(axis=0) - draws.mean(axis=0)) < 0.15 * std).all()
     assert (np.abs(members.std(axis=0) - draws.std(axis=0)) < 0.3 * std).all()
-    np.testing.assert_allclose(model.predict_members(PROBES)[:, :5], members[:, :5], atol=1e-3 * std.max())
+    np.testing.assert_allclose(model.predict_members(PROBES)[:, :5], members[:, :5], rtol=1e-6, atol=1e-9)
 
 
 @every_kind
@@ -426,6 +448,20 @@ def test_a_seed_decides_the_draws():
     assert (draws[0] == draws[1]).all() and (draws[0] != draws[2]).all()
 
 
+def test_a_warm_start_is_as_accurate_as_a_cold_one():
+    """The two chains differ by chance, so single fits do. The noise is 0.02."""
+    differences = []
+    error_ratios = []
+    for seed in range(6):
+        x, y = runs(48, 0.02, seed=seed)
+        warm = Surrogate(warm_start=True).fit(x[:40], y[:40]).fit(x[:45], y[:45]).predict(PROBES)
+        cold = Surrogate().fit(x[:45], y[:45]).predict(PROBES)
+        differences.append(rmse(warm - cold))
+        error_ratios.append(rmse(warm - hill(PROBES)) / rmse(cold - hill(PROBES)))
+    assert np.median(differences) < 0.005
+    assert np.mean(error_ratios) < 1.1
+
+
 def test_a_warm_start_learns_from_new_rows_and_notices_a_typo():
     x, y = runs(48, 0.02)
     model = Surrogate(warm_start=True).fit(x[:40], y[:40])
@@ -433,7 +469,6 @@ def test_a_warm_start_learns_from_new_rows_and_notices_a_typo():
     model.fit(x[:45], y[:45])
     assert len(model.held_out_) == 45
     assert model.predict(x[40:45], return_std=True)[1].mean() < 1.2 * before.mean()
-    assert rmse(model.predict(PROBES) - Surrogate().fit(x[:45], y[:45]).predict(PROBES)) < 0.01  # half the noise
     y[46] *= 10
     assert np.flatnonzero(model.fit(x, y).suspects_).tolist() == [46]
 

@@ -35,17 +35,20 @@ class Block:
 
     @classmethod
     def of(cls, labels: pd.Series, row_totals: Array) -> "Block":
-        "The `row_totals` of the results put labels in an order that does not depend on their names."
+        "The `row_totals` of the results put the labels in a canonical order, as they do a category's levels."
         is_known = labels.notna().to_numpy()
         is_dated = infer_dtype(labels) in DATES and labels.nunique() > 1
         codes = np.full(len(labels), UNKNOWN)
         if is_dated:
             times = pd.to_datetime(labels[is_known], utc=True)
-            codes[is_known] = rounded(((times - times.min()) / (times.max() - times.min())).to_numpy(float), BITS)
-            next_code = 1 + float(np.median(np.diff(np.unique(codes[is_known]))))
+            elapsed = (times - times.min()) / (times.max() - times.min())
+            codes[is_known] = rounded(elapsed.to_numpy(float), BITS)
+            gaps = np.diff(np.unique(codes[is_known]))
+            next_code = 1 + float(np.median(gaps))
         else:
             places, levels = pd.factorize(labels[is_known])
-            codes[is_known] = np.argsort(level_order(places, len(levels), row_totals[is_known]))[places]
+            order = level_order(places, len(levels), row_totals[is_known])
+            codes[is_known] = np.argsort(order)[places]
             next_code = -1.0
         return cls(labels.name, labels, codes, is_dated, next_code)
 

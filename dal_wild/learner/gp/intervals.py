@@ -63,7 +63,7 @@ def truncated_moments(low: float, high: float) -> tuple[float, float, float]:
     return log_probability, sign * mean, lost + mean * mean
 
 # %% ../../../nbs/learner/gp/intervals.ipynb #d78a7621
-LEAST_EFFECT = 1e-6  # the least w. A limit that was sure to hold would otherwise get a site of infinite variance
+LEAST_EFFECT = 1e-6  # the least δ. A limit that was sure to hold would otherwise get a site of infinite variance
 
 
 @jit
@@ -85,8 +85,8 @@ def sites_for(means: Array, variances: Array, low: Array, high: Array, noise: Ar
     return sites
 
 # %% ../../../nbs/learner/gp/intervals.ipynb #cece1f64
-MOST_SWEEPS = 12
-SETTLED = 0.01  # a site stays if renewing it would move its f by less than this, in the cavity's standard deviations
+MOST_SWEEPS = 12  # over all sites. The next vector of hyperparameters goes on from where these end
+SETTLED = 0.01  # a site stays if updating it would move its f by less than this, in the cavity's standard deviations
 
 
 @jit

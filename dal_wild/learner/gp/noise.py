@@ -32,10 +32,12 @@ def scatter_of(pilot: Pilot) -> Scatter:
     z = pilot.latent.z
     squares = results.by_point((z - results.point_means(z)[results.point_of]) ** 2)[:, 0]
     freedoms = np.bincount(results.point_of) - 1.0
-    is_usable = (freedoms > 0) & (np.bincount(results.point_of, ~results.is_exact) == 0)
+    has_limits = np.bincount(results.point_of, ~results.is_exact) > 0
+    is_usable = (freedoms > 0) & ~has_limits
 
     step = np.diff(np.unique(results.y)).min(initial=1.0)
-    rounding = results.point_means((step * pilot.latent.warp.slope(results.inner)) ** 2 / 12)[:, 0]
+    latent_steps = step * pilot.latent.warp.slope(results.y_for_slopes)
+    rounding = results.point_means(latent_steps**2 / 12)[:, 0]
     variances = squares[is_usable] / freedoms[is_usable] + rounding[is_usable]
     return Scatter(results.points[is_usable], variances, freedoms[is_usable])
 
@@ -58,7 +60,7 @@ def is_uneven(scatter: Scatter) -> bool:
 class NoiseMap:
     "The factor on the noise variance at any point. Its geometric mean over the replicated points is about 1."
 
-    pilot: Pilot  # of the factor's logarithm
+    pilot: Pilot  # the fit to the factor's logarithm
 
     @classmethod
     def of(cls, scatter: Scatter, search: Search) -> "NoiseMap":
@@ -82,15 +84,19 @@ class NoiseMap:
         process = self.pilot.process
         warp = self.pilot.latent.warp
         z, variance = process.moments(in_next_block(x, process.geometry))
-        doubt = variance * (warp.span * warp.spread) ** 2
-        logarithm = warp.back(z, z)[:, 0] + doubt / 2  # the mean of a log-normal variable
+        log_variance = variance * (warp.span * warp.spread) ** 2
+        logarithm = warp.back(z, z)[:, 0] + log_variance / 2  # the mean of a log-normal variable
         return np.exp(logarithm.clip(*self.limits))
 
 
 def with_noise_map(pilot: Pilot, search: Search) -> tuple[Pilot, NoiseMap | None]:
     "If the noise is uneven: the pilot with that in its rows' weights, and the map. Declared errors need none."
     results = pilot.results
-    if results.errors.any() or not is_uneven(scatter := scatter_of(pilot)):
+    if results.errors.any():
+        return pilot, None
+    scatter = scatter_of(pilot)
+    if not is_uneven(scatter):
         return pilot, None
     noise_map = NoiseMap.of(scatter, search)
-    return search(replace(results, weights=results.weights / noise_map(results.x))), noise_map
+    reweighted = replace(results, weights=results.weights / noise_map(results.x))
+    return search(reweighted), noise_map

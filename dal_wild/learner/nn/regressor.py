@@ -23,7 +23,7 @@ from torch import Tensor
 
 from ...checks import Array
 from ...errors import InputError
-from ..gp.encoding import in_order
+from ..interface import in_order
 from .outputs import Outputs
 from ..threads import threads_for
 from ...space.core import Space
