@@ -152,7 +152,7 @@ def best_batch(improvement: Improvement, x: Array, request: Request) -> Indices:
         return picks
     kept = picks[is_visible]
     wins = np.bincount(scores.argmax(axis=1), minlength=len(points))
-    contenders = top_k(wins, min(MOST_CONTENDERS, np.count_nonzero(wins)))
+    contenders = top_k(wins.astype(float), min(MOST_CONTENDERS, int(np.count_nonzero(wins))))
     rest = np.setdiff1d(np.arange(len(x)), kept)
     more = len(picks) - len(kept)
     rest = rest[utility.model.risk.safe_rows(x[rest], more)]

@@ -35,7 +35,7 @@ WARINESS = 2.0  # times the model's standard deviation: a surprise at the limit 
 def doubtful_parts(model: Model, objective: Objective, designs: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     "Made parts, drawn by their share in the chance's doubt, and their weights. Some more near the limit have none."
     parts = max(64, PARTS >> int(np.ceil(np.log2(len(designs)))))
-    cloud = cloud_for(model.space, parts, has_given=model.averaged.any())
+    cloud = cloud_for(model.space, parts, has_given=bool(model.averaged.any()))
     x = cloud.around(model, designs).reshape(-1, designs.shape[1])
     y = model.predictive(x, objective.columns).outcomes(
         spread_scores(DRAWS, len(objective.columns))[:, None], noise=False

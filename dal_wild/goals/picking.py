@@ -63,7 +63,8 @@ def rows_in_pool(runs: Runs, x: Array) -> Indices:
 
 def can_be_repeated(model: Model) -> NDArray[np.bool_]:
     "For each of the model's rows, whether all of its settings were recorded."
-    return ~(model.runs.unrecorded[model.rows] & ~model.space.given).any(axis=1)
+    is_missing = model.runs.unrecorded[model.rows] & ~model.space.given
+    return is_missing.sum(axis=1) == 0
 
 
 def repeats(goal: Goal, request: Request) -> Choice:

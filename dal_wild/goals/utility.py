@@ -65,7 +65,7 @@ class Utility:
     def __init__(self, objective: Objective, model: Model) -> None:
         self.objective, self.model = objective, model
         self.scales = dict(zip(model.targets, model.scales.tolist(), strict=True))
-        self.cloud = cloud_for(model.space, PARTS, widened=False, has_given=model.averaged.any())
+        self.cloud = cloud_for(model.space, PARTS, widened=False, has_given=bool(model.averaged.any()))
         self.parts = len(self.cloud.weights)
         x = np.vstack([model.x[:: 1 + len(model.x) // IN_SIGHT[0]], model.probes[: IN_SIGHT[1]]])
         y = model.predictive(x, objective.columns).mean

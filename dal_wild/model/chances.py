@@ -93,7 +93,7 @@ def chances(model: Model, x: Array, conditions: Sequence[Condition], level: floa
     if not conditions:
         return works
     parts = int(np.clip(2 ** np.floor(np.log2(ALL_PARTS / len(x))), FEWEST_PARTS, MOST_PARTS))
-    cloud = cloud_for(model.space, parts, has_given=model.averaged.any())
+    cloud = cloud_for(model.space, parts, has_given=bool(model.averaged.any()))
     blocks = np.array_split(x, -(-len(x) * max(len(cloud.weights), 2 * NOISES) // MOST_PARTS))
     return works * np.hstack(
         [chances_of_meeting(are_met(model, own, conditions, cloud), cloud, level) for own in blocks]

@@ -70,9 +70,11 @@ PROBES = 512
 
 def allowed_points(runs: Runs, space: Space, rng: np.random.Generator) -> tuple[Array, Indices | None] | None:
     "Every allowed point in random order, with its row in the pool if there is one. None for an open space."
-    points = space.feasible.every_point() if runs.pool_x is None else runs.pool_x
-    if runs.pool_x is not None:
-        points = np.where(space.given & ~open_given(space), space.low, points)  # a pool cannot choose these either
+    if runs.pool_x is None:
+        points = space.feasible.every_point()
+    else:
+        is_fixed = space.given & ~open_given(space)  # a pool cannot choose these either
+        points = np.where(is_fixed, space.low, runs.pool_x)
     if points is None:
         return None
     rows = rng.permutation(np.flatnonzero(space.feasible.runnable(points)))

@@ -222,9 +222,11 @@ class LogPosterior:
         # Start from the last sites, let them settle, and factor the covariance again with the settled ones.
         sites = self.sites or Sites(latent.z[rows, 0], np.ones(len(rows)))
         bounds = (latent.low[rows], latent.high[rows], noise[rows])
-        before = Factorisation(results, *sites.put(rows, latent.z, noise), matrix.copy())
+        site_z, site_noise = sites.put(rows, latent.z, noise)
+        before = Factorisation(results, site_z, site_noise, matrix.copy())
         sites = propagate(sites, before.row_precision(rows), before.row_alpha[rows, 0], *bounds)
-        after = Factorisation(results, *sites.put(rows, latent.z, noise), matrix)
+        site_z, site_noise = sites.put(rows, latent.z, noise)
+        after = Factorisation(results, site_z, site_noise, matrix)
         cost = after.cost + site_costs(sites, after.row_diagonal[rows], after.row_alpha[rows, 0], *bounds)
         if not np.isfinite(cost):
             raise LinAlgError("Expectation propagation has not converged.")

@@ -39,7 +39,7 @@ def scatter_of(pilot: Pilot) -> Scatter:
     latent_steps = step * pilot.latent.warp.slope(results.y_for_slopes)
     rounding = results.point_means(latent_steps**2 / 12)[:, 0]
     variances = squares[is_usable] / freedoms[is_usable] + rounding[is_usable]
-    return Scatter(results.points[is_usable], variances, freedoms[is_usable])
+    return Scatter(results.points[is_usable], variances, freedoms[is_usable].astype(float))
 
 # %% ../../../nbs/learner/gp/noise.ipynb #4c4d1cd4
 SIGNIFICANCE = 0.002  # stricter than usual, since the test also answers to heavy tails

@@ -125,7 +125,7 @@ def likeliest_lengths(posterior: LogPosterior, start: Array) -> Array:
         for shortening in SHORTENINGS:
             if shortening * dimensions < log_points + SPACING_SLACK:
                 shorter = start.copy()
-                by_input(shorter, geometry)[np.ix_([LENGTH, RADIAL_LENGTH], inputs)] -= shortening
+                by_input(shorter, geometry)[np.ix_(np.array([LENGTH, RADIAL_LENGTH]), inputs)] -= shortening
                 candidates.append(shorter)
     return min(candidates, key=posterior.profile_cost)
 
