@@ -193,6 +193,7 @@ website:
             - tables/cells.ipynb
             - tables/units.ipynb
             - tables/typed.ipynb
+            - tables/wording.ipynb
             - tables/text.ipynb
             - tables/markup.ipynb
             - tables/pages.ipynb
@@ -308,6 +309,12 @@ website:
             - goals/ranking.ipynb
             - goals/front.ipynb
             - goals/best.ipynb
+            - goals/window.ipynb
+            - goals/margins.ipynb
+            - goals/boxes.ipynb
+            - goals/largest_box.ipynb
+            - goals/accuracy.ipynb
+            - goals/prospects.ipynb
             - goals/status.ipynb
         - section: Explanations
           contents:
@@ -315,8 +322,10 @@ website:
             - explain/pick_freeze.ipynb
             - explain/shares.ipynb
             - explain/findings.ipynb
+            - explain/failures.ipynb
             - explain/summary.ipynb
             - explain/space_data.ipynb
+            - explain/goal_data.ipynb
             - explain/distillation.ipynb
             - explain/model_data.ipynb
             - explain/payload.ipynb

@@ -101,7 +101,8 @@ def settings_on(page, names):
 def beside_predict(page, campaign, x, view=0, index=0):
     """The script's means and interval ends at the points `x`, and `predict`'s. The warnings must be the same."""
     target = page.evaluate(f"VIEWS[{view}].points[{index}]")
-    shown = pd.DataFrame(page.evaluate(f"points => points.map(point => VIEWS[{view}].at(point)({index}))", x.tolist()))
+    script = f"points => points.map(point => ({{ ...VIEWS[{view}].at(point)({index}), result: null }}))"
+    shown = pd.DataFrame(page.evaluate(script, x.tolist()))
     predicted = campaign.predict(to_frame(campaign.runs.space, x))
     assert page.evaluate("points => points.map(point => warningsAt(point).join('; '))", x.tolist()) == list(
         predicted["warning"]
@@ -250,7 +251,7 @@ def test_a_copy_is_as_close_to_another_model_as_the_page_says(show):
     campaign = dw.Campaign("y", dict.fromkeys("abc", (0, 1.3)), data=table, model=SVR())
     page = show(campaign.explain().html)
     shown, predicted = beside_predict(page, campaign, campaign.runs.space.sample(300, 1))
-    stated = float(re.search(r"([\d.]+)% of the predictions' spread", page.inner_text("#fidelity"))[1]) / 100
+    stated = float(re.search(r"([\d.]+)% of the predictions' standard", page.inner_text("#fidelity"))[1]) / 100
     assert np.sqrt(np.mean((shown[0] - predicted[0]) ** 2)) / predicted[0].std() < 1.5 * stated < 0.03
     assert np.mean(np.abs((shown[2] - shown[1]) / (predicted[2] - predicted[1]) - 1) < 0.15) > 0.9
 
@@ -411,7 +412,7 @@ def test_a_spectrum_is_a_curve_that_follows_the_inputs(show):
     before = page.get_attribute("#curve .line", "d")
     set_inputs(page, a=0.8, b=0.2)
     assert page.get_attribute("#curve .line", "d") != before
-    page.locator("#curve input").press("End")
+    page.locator("#along-curve input").press("End")
     expect(page.locator("#readout")).to_contain_text("R_700")
     assert readout(page)[0] == pytest.approx(0.8 * np.sin(14) + 0.2, abs=0.005)
     expect(page.locator("#examples > div > svg")).to_have_count(3)

@@ -27,6 +27,7 @@ from dal_wild.campaign.strategy import (
     objective_for,
     status_now,
     to_settings,
+    window_now,
 )
 from ..checks import as_count
 from ..errors import InputError
@@ -34,6 +35,7 @@ from ..goals.aims import Names, Wanted
 from ..goals.best import Best
 from ..goals.picking import shortfall
 from ..goals.status import Status, surprise_lines, surprise_table
+from ..goals.window import Window
 from ..learner.adapters import as_learner
 from ..methods.registry import DEFAULT_METHOD, MethodLike, get_method
 from ..model.core import LatestModel
@@ -197,8 +199,9 @@ class Campaign:
     ) -> pd.DataFrame:
         """Choose the next runs. They are pending until you `tell` their results or `cancel` them.
 
-        Without a goal, the runs improve the model everywhere. A goal has up to six aims, from `maximize`,
-        `minimize` and `match`, or else looks `around` a design. A surprising result is repeated first.
+        Without a goal, the runs improve the model everywhere. A goal has up to six aims, from `maximize`, `minimize`
+        and `match`. With conditions but no aim, the runs sharpen the boundary between pass and fail: everywhere, or
+        `around` a design. A surprising result is repeated first.
 
         Args:
             k: How many runs.
@@ -299,7 +302,9 @@ class Campaign:
         """
         write_space(self.runs.schema, Path(path))
 
-    def predict(self, designs: Source | Designs, level: float = 0.9, *, where: Names = ()) -> pd.DataFrame:
+    def predict(
+        self, designs: Source | Designs, level: float = 0.9, *, where: Names = (), rounded: bool = False
+    ) -> pd.DataFrame:
         """Predict the targets, with intervals.
 
         Args:
@@ -307,6 +312,7 @@ class Campaign:
                 over the values that the runs have met. With blocks, they are for a new block.
             level: The probability that an interval holds a new result.
             where: Conditions, such as `"stress <= 200"`: one, or a list.
+            rounded: Whether to keep only the digits that each interval supports, as `best` and the commands do.
 
         Returns:
             `designs` as a DataFrame, with each target's prediction and the `_low` and `_high` ends of its interval. The
@@ -327,7 +333,7 @@ class Campaign:
             raise InputError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
         designs = read_designs(designs, self.runs)
         conditions = objective_for(self.runs, where=where, conditions_alone=True).conditions
-        return prediction_table(self._strategy.model(self.runs), designs, level, conditions)
+        return prediction_table(self._strategy.model(self.runs), designs, level, conditions, rounded)
 
     def best(
         self,
@@ -353,7 +359,8 @@ class Campaign:
 
         Returns:
             A DataFrame of distinct settings, best first, with their predictions and 90% intervals. `chance` is that of
-            working and meeting the conditions, and `mismatch` is the predicted distance from a `match`. With one aim,
+            working and meeting the conditions; it is left out if there are no conditions and no run has failed.
+            `mismatch` is the predicted distance from a `match`. With one aim,
             `best_measured` and `best_measured_row` give the best run so far, and `best_measured_repeat` what to expect
             of it again. With several, `unbeaten_row` marks settings whose run nothing beats.
 
@@ -371,6 +378,53 @@ class Campaign:
     def find_best(self, k: int, fix: Fixed | None, **aims: Any) -> Best:
         "What `best` gives as a table, and the command also in words."
         return best_settings(self.runs, k, self._strategy, fix, **aims)
+
+    def window(
+        self,
+        where: Names = (),
+        chance: float = 0.9,
+        *,
+        maximize: Names = None,
+        minimize: Names = None,
+        match: Wanted | None = None,
+        fix: Fixed | None = None,
+    ) -> pd.DataFrame:
+        """Find the widest ranges within which every run is likely to meet some conditions. No run is added.
+
+        The window keeps to the constraints, and allows for noise, scatter, given inputs, a new block and failed runs.
+        With an aim, it lies around the best settings.
+
+        Args:
+            where: The conditions, such as `"moisture <= 3"`: one, or a list.
+            chance: The least chance of meeting them, anywhere in the window.
+            maximize: As for `ask`.
+            minimize: As for `ask`.
+            match: As for `ask`.
+            fix: As for `ask`.
+
+        Returns:
+            A DataFrame with a row for each input, indexed by its name. A number has a `low` and a `high` end, and
+            `low_set_by` and `high_set_by` name the condition or constraint at each. A category has a list of `levels`.
+            If there is no window yet, there is a warning, the ends are NaN, and `nearest` has the nearest settings.
+
+        Raises:
+            ValueError: If there is no model yet, no condition names a result, or `chance` is not between 0 and 1.
+
+        Examples:
+            >>> window = campaign.window("lift >= 4")
+            >>> window["high"].to_dict()
+            {'angle': 20.0, 'speed': 50.0}
+            >>> window.loc["speed", "low_set_by"]
+            'lift >= 4'
+        """
+        found = self.find_window(chance, fix, maximize=maximize, minimize=minimize, match=match, where=where)
+        if found.box is None:
+            warnings.warn(str(found), stacklevel=2)
+        return found.table
+
+    def find_window(self, chance: float, fix: Fixed | None, **aims: Any) -> Window:
+        "What `window` gives as a table, and the command also in words."
+        return window_now(self.runs, chance, self._strategy, fix, **aims)
 
     @property
     def surrogate(self) -> TableRegressor:
@@ -397,7 +451,7 @@ class Campaign:
         match: Wanted | None = None,
         where: Names = (),
     ) -> Status:
-        """Count the runs, judge the model, and say whether to go on, and whether a goal's best runs still improve.
+        """Count the runs, judge the model, and say whether to go on. With an aim, say how much is left to gain.
 
         Args:
             trend: Whether to find the error with a quarter and with half of the results too. That takes two more fits.
@@ -498,7 +552,8 @@ class Campaign:
                 cluster can take.
             scheduler: A Dask address or client, in place of local workers.
             timeout: The seconds after which a run is ended, and has failed.
-            until: Stop early, once the upper end of every target's error is below this share of its spread.
+            until: Stop early, once the upper end of every target's error is below this share of the standard
+                deviation of its results.
             retry_failed: Whether to run the failed runs again first, at no cost to the budget.
             progress: Whether to show the counts and the error on standard error.
             fix: As for `ask`.

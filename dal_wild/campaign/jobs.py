@@ -197,7 +197,8 @@ def _check_options(runs: Runs, budget: int, k: int, until: float | None) -> None
     if until is None and budget > _largest_budget(runs):
         raise InputError(f"A budget of {budget:,} would take the campaign past the limit of {MAX_RUNS:,} runs.")
     if until is not None and not (isinstance(until, Real) and 0 < until < 1):
-        raise InputError(f"until is a share of each target's spread, between 0 and 1, such as 0.05; not {until!r}.")
+        meaning = "a share of the results' standard deviation"
+        raise InputError(f"until is {meaning}, between 0 and 1, such as 0.05; not {until!r}.")
 
 # %% ../../nbs/campaign/jobs.ipynb #434ac033
 def run_jobs(

@@ -26,7 +26,7 @@ def summary(runs: Runs, running: Collection[int], error: float | None) -> tuple[
     if with_a_person := sum(run.pending and not run.job for run in picked):
         parts.append(f"{with_a_person} handed to a person")
     if error is not None and math.isfinite(error):
-        parts.append(f"error at most {error:.1%} of the spread")
+        parts.append(f"error at most {error:.1%} of the results' standard deviation")
     return round(float(costs_of(runs)[~runs.pending].sum())), ", ".join(parts)
 
 # %% ../../nbs/campaign/progress.ipynb #420e0124

@@ -25,7 +25,7 @@ def _add_grid_options(parser: ArgumentParser) -> None:
     add("-k", "--k", type=int, help="labels in a batch (default: 40)")
     add("--n-start", "--n_start", type=int, help="random labels at the start (default: 80)")
     add("--n-test", "--n_test", type=int, help="test points (default: 4000)")
-    add("--noise", type=float, help="noise on the labels, as a share of each output's spread (default: 0)")
+    add("--noise", type=float, help="noise on the labels, in standard deviations of each output (default: 0)")
     add("--preset", help="the networks: wild, laptop, paper or tiny (default: laptop on the paper's problems, or wild)")
     add("--learner", metavar="MODULE:NAME", help="your own model, or a function that makes one, in place of the preset")
     add("--out", "--results", "-o", metavar="FOLDER", help="the results folder (default: results)")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHART_ENDINGS', 'open_campaign', 'check_table_output', 'show', 'write_answer', 'name_surprises',
            'add_suggest_arguments', 'suggest', 'add_predict_arguments', 'predict', 'add_best_arguments', 'best',
-           'add_status_arguments', 'status']
+           'add_window_arguments', 'window', 'add_status_arguments', 'status']
 
 # %% ../../nbs/cli/experiment.ipynb #dca19e8f
 import sys
@@ -117,7 +117,7 @@ def predict(args: Namespace) -> int:
 
     check_table_output(args, campaign, args.designs)
     designs = read_designs(source, campaign.runs, args.decimal)
-    found = campaign.predict(designs, args.level, where=args.where)
+    found = campaign.predict(designs, args.level, where=args.where, rounded=True)
     write_answer(found, args, campaign, style_of_predictions(designs.style, campaign.runs))
     name_surprises(campaign)
     return 0
@@ -140,6 +140,28 @@ def best(args: Namespace) -> int:
     check_table_output(args, campaign, args.pool, match_file(args))
     found = campaign.find_best(args.k, **goal_of(args))
     write_answer(found.table, args, campaign, style_of_predictions(campaign.runs.style, campaign.runs))
+    print(found, file=sys.stderr)
+    name_surprises(campaign)
+    return 0
+
+# %% ../../nbs/cli/experiment.ipynb #831ff740
+def add_window_arguments(parser: ArgumentParser) -> None:
+    add_table_options(parser)
+    add_goal_options(parser)
+    add_fix_option(parser)
+    parser.add_argument("--chance", type=float, default=0.9, help="of passing, anywhere inside (default: 0.9)")
+    add_output_option(parser)
+
+
+def window(args: Namespace) -> int:
+    "Write the ranges within which a run is likely to meet the conditions."
+    campaign = open_campaign(args)
+    from dataclasses import replace
+
+    check_table_output(args, campaign, match_file(args))
+    found = campaign.find_window(args.chance, **goal_of(args))
+    table = found.table.map(lambda cell: " or ".join(cell) if isinstance(cell, list) else cell).reset_index()
+    write_answer(table, args, campaign, replace(campaign.runs.style, forms={}))
     print(found, file=sys.stderr)
     name_surprises(campaign)
     return 0

@@ -29,6 +29,7 @@ COMMANDS: dict[str, Command] = {
     "run": (run.add_arguments, run.run, "Drive a simulator, and keep its results in a table."),
     "predict": (experiment.add_predict_arguments, experiment.predict, "Predict your targets, with intervals."),
     "best": (experiment.add_best_arguments, experiment.best, "Find the settings that serve a goal best."),
+    "window": (experiment.add_window_arguments, experiment.window, "Find the ranges within which a run will pass."),
     "status": (experiment.add_status_arguments, experiment.status, "Count your runs and judge the model."),
     "explain": (explain.add_arguments, explain.run, "Write a page on what matters, to read and to send."),
     "example": (example.add_arguments, example.run, "Copy the files of a guide into a folder."),

@@ -58,7 +58,7 @@ def _add_pace_options(parser: ArgumentParser) -> None:
         "--until",
         type=float,
         metavar="SHARE",
-        help="stop once each target's error is surely below this share of its spread",
+        help="stop once each target's error is surely below this share of its results' standard deviation",
     )
     add("--retry-failed", action="store_true", help="first run the failed runs again, at no cost to the budget")
     add("--workers", type=int, help="runs at once (default: 1, or what the scheduler's cluster can take)")

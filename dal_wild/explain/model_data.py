@@ -120,12 +120,12 @@ def noise_map_data(noise_map: NoiseMap) -> Data:
     }
 
 
-def part_data(part: TargetModel) -> Data:
+def part_data(part: TargetModel, with_variance: bool = True) -> Data:
     mixture = part.mixture
     return {
-        "points": points_data(mixture.results.points, mixture.geometry),
+        "points": points_data(mixture.processes[0].x, mixture.geometry),
         "noiseMap": None if mixture.noise_map is None else noise_map_data(mixture.noise_map),
-        "members": [process_data(member, with_variance=True) for member in mixture.processes],
+        "members": [process_data(member, with_variance) for member in mixture.processes],
         "levelRange": mixture.growth_range.tolist(),
         "knownNoise": mixture.known_noise.mean(),
         "roundingError": mixture.rounding_error,
@@ -237,16 +237,16 @@ def encoding_data(encode: Encoder) -> Data:
 
 
 def failure_data(model: Model) -> Data | None:
-    "A run is likelier to fail than to work where the mean of these processes is above the `cut`."
+    "The fit whose prediction is the chance of failure. With very many runs, it is sent without its small variance."
     classifier = model.risk.classifier
     if classifier is None:
         return None
-    mixture = classifier.fit_.target_models[0].mixture
+    fit = classifier.fit_
+    [part] = fit.target_models
+    is_light = sum(len(member.x) ** 2 / 2 for member in part.mixture.processes) <= MOST_WHITENER_ENTRIES
     return {
         "encoding": encoding_data(classifier.arrangement_.encode),
-        "points": points_data(mixture.processes[0].x, mixture.geometry),
-        "members": [process_data(member, with_variance=False) for member in mixture.processes],
-        "cut": classifier.fit_.grades[0].cuts.item(),
+        "fit": fit_data(fit, [part_data(part, with_variance=is_light)], fit.loadings, np.zeros(1)),
     }
 
 # %% ../../nbs/explain/model_data.ipynb #9acf6bee

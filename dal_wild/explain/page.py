@@ -15,12 +15,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from .. import __version__
 from ..checks import Array
-from .findings import Findings, failures_of, held_out_misses
+from .failures import failures_of, where_runs_fail
+from .findings import Findings
 from .payload import payload_of
-from .summary import choices_of, listing, meaning_of_shares, number, settings_text
+from .summary import choices_of, meaning_of_shares, settings_text
+from ..goals.accuracy import held_out_misses
 from ..model.views import View
 from ..space.narrowing import describe_space
 from ..tables.typed import name_rows
+from ..tables.wording import listing, number
 
 # %% ../../nbs/explain/page.ipynb #bd50d354
 TEMPLATES = Environment(
@@ -56,13 +59,16 @@ SCRIPTS = (
     "space.js",
     "model.js",
     "warnings.js",
+    "chance.js",
     "charts.js",
+    "address.js",
     "controls.js",
     "profiler.js",
     "runs.js",
     "map.js",
     "best.js",
     "evidence.js",
+    "print.js",
     "main.js",
 )
 
@@ -86,13 +92,11 @@ def page_of(found: Findings, summary: dict[str, list[str]]) -> str:
         most_bars=MOST_BARS,
         side_by_side=side_by_side,
         largest_misses=largest_misses,
-        choices=[
-            (one, settings_text(found, x, most=MOST_BARS))
-            for one, x in zip(choices_of(found.best), found.best.x, strict=True)
-        ]
+        choices=[(one, settings_text(found, x)) for one, x in zip(choices_of(found.best), found.best.x, strict=True)]
         if found.best
         else [],
         failures=failures_of(found.runs)[:MOST_LISTED],
+        where_runs_fail=where_runs_fail(found.model, found.sample.points),
         surprises=[(one.row, one.target, one.value, one.expected) for one in surprises.itertuples()],
         space=describe_space(found.runs.space),
         version=__version__,

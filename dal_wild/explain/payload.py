@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 
 from .distillation import spans_decades
-from .findings import Findings, reason_of
+from .failures import reasons_of
+from .findings import Findings
+from .goal_data import conditions_data, window_data
 from .model_data import Data, model_data, packed
 from .space_data import branch_data, constraint_data, control_data, scale_data
 from ..goals.aims import Match
@@ -49,11 +51,12 @@ def runs_data(found: Findings, shown: Indices) -> Data:
     runs = found.runs
     is_other = runs.measured & ~is_real(found.space, runs.x)
     states = np.select([is_other, runs.measured, runs.failed], ["other", "done", "failed"], "pending")[shown]
+    reasons = reasons_of(runs)
     return {
         "x": packed(runs.x[shown]),
         "states": states.tolist(),
         "rows": [str(row) for row in runs.rows[shown]],
-        "reasons": {i: reason_of(runs, shown[i]) for i in np.flatnonzero(states == "failed").tolist()},
+        "reasons": {i: reasons[shown[i]] for i in np.flatnonzero(states == "failed").tolist()},
         "count": len(runs),
     }
 
@@ -176,7 +179,9 @@ CURVE_POINTS, FEWEST_CURVE_POINTS = 800, 50  # for all curves together, and for 
 def payload_of(found: Findings) -> Data:
     runs, space, shown = found.runs, found.space, shown_runs(found)
     curves = [i for i, view in enumerate(found.views) if view.is_curve]
-    thinned = [view.thinned(max(CURVE_POINTS // max(1, len(curves)), FEWEST_CURVE_POINTS)) for view in found.views]
+    points = max(CURVE_POINTS // max(1, len(curves)), FEWEST_CURVE_POINTS)
+    limited = found.objective.quantities.columns_of(name for one in found.objective.conditions for name in one.names)
+    thinned = [view.thinned(points, kept=limited) for view in found.views]
     return {
         "inputs": [
             {"name": labelled(spelling, runs.style), "scale": scale_data(space.scales[name])}
@@ -190,6 +195,8 @@ def payload_of(found: Findings) -> Data:
         "runs": runs_data(found, shown),
         "pool": pool_data(found),
         "best": best_data(found.best, shown) if found.best else None,
+        "goal": conditions_data(found, thinned),
+        "window": window_data(found.window),
         "model": model_data(found, thinned),
         "views": [view_data(found, view, own, shown) for view, own in zip(found.views, thinned, strict=True)],
     }

@@ -6,6 +6,7 @@
 __all__ = ['control_data', 'scale_data', 'by_category', 'leaf_of', 'tree_of', 'branch_data', 'constraint_data']
 
 # %% ../../nbs/explain/space_data.ipynb #1bcf859d
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -42,23 +43,29 @@ def by_category(space: Space, name: str) -> tuple[int, Array]:
     return column, to_frame(space.replace(branches={}), points)[name].to_numpy()
 
 # %% ../../nbs/explain/space_data.ipynb #d26d8b13
-def leaf_of(space: Space, name: str) -> list[Any]:
+def leaf_of(space: Space, name: str, targets: Sequence[str] = ()) -> list[Any]:
+    "The script appends the results of the `targets` to a point, so that they are read as inputs are."
+    if name in targets:
+        return ["input", space.dim + targets.index(name)]
     if name not in space.followers:
         return ["input", space.names.index(name)]
     column, values = by_category(space, name)
     return ["lookup", column, values.astype(float).tolist()]
 
 # %% ../../nbs/explain/space_data.ipynb #11c3116c
-def tree_of(space: Space, condition: Condition, node: Node) -> list[Any]:
+def tree_of(space: Space, condition: Condition, node: Node, targets: Sequence[str] = ()) -> list[Any]:
     "One `node` of a condition, with all that is below it."
     if node.operation == "number":
         return ["number", float(node.arguments[0])]
     if node.operation == "column":
-        return leaf_of(space, node.arguments[0])
+        return leaf_of(space, node.arguments[0], targets)
+    if node.operation in ("is", "is not") and (name := node.arguments[0]) in targets:
+        words = np.array(space.target(name).words)
+        return ["lookup", leaf_of(space, name, targets)[1], (condition.excess({name: words}, node) <= 0).tolist()]
     if node.operation in ("is", "is not"):
         column, labels = by_category(space, node.arguments[0])
         return ["lookup", column, (condition.excess({node.arguments[0]: labels.astype(str)}, node) <= 0).tolist()]
-    return [node.operation, *(tree_of(space, condition, argument) for argument in node.arguments)]
+    return [node.operation, *(tree_of(space, condition, argument, targets) for argument in node.arguments)]
 
 # %% ../../nbs/explain/space_data.ipynb #dbcda1f5
 def branch_data(space: Space, name: str) -> dict[str, Any]:

@@ -113,6 +113,10 @@ class Objective:
         return self.quantities.columns_of(name for own in parts for name in own.names)
 
     @property
+    def has_limits_on_results(self) -> bool:
+        return len(self.known_conditions) < len(self.conditions)
+
+    @property
     def known_conditions(self) -> list[str]:
         "Those that need no model, and simply narrow the space."
         return [own.text for own in self.conditions if not self.quantities.columns_of(own.names)]

@@ -24,7 +24,7 @@ MOST_PENDING = 400  # a batch makes way for so many of the latest pending runs
 
 @dataclass(frozen=True)
 class Request:
-    "A wish for `k` new runs in `space`, which is at the real source and may be narrower than that of the `runs`."
+    "A request for `k` new runs at the target fidelity. Its `space` may be narrower than that of the `runs`."
 
     runs: Runs
     space: Space

@@ -42,14 +42,14 @@ def read_goal(objective: Objective, around: Array | None, method: Method, seed: 
         if objective.aims or not objective.columns:
             raise InputError("`around` takes a `where` that names a target, and none of maximize, minimize and match.")
         return Narrow(objective, around)
-    if objective.conditions and not objective.aims:
-        raise InputError("`where` needs an aim, which is maximize, minimize or match, or a design to look `around`.")
-    return Improve(objective) if objective.aims else Learn(method, seed)
+    if objective.aims:
+        return Improve(objective)
+    return Narrow(objective) if objective.columns else Learn(method, seed)
 
 
 def space_for(objective: Objective, space: Space) -> Space:
-    "Where the best settings may lie."
-    return restricted(space, objective.known_conditions) if objective.aims else space
+    "The part of the `space` that meets those conditions which name only inputs."
+    return restricted(space, objective.known_conditions)
 
 # %% ../../nbs/goals/picking.ipynb #f419be69
 def rows_in_pool(runs: Runs, x: Array) -> Indices:

@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['FEWEST', 'FEWEST_FOR_OWN', 'PROBES', 'LEAST_SHIFT', 'GIVEN_SAMPLE', 'QUANTILES', 'FAIR_MARKS', 'fewest_for',
-           'has_enough', 'require_enough', 'learner_for', 'allowed_points', 'is_real', 'Model', 'LatestModel']
+           'has_enough', 'require_enough', 'curve_floors', 'learner_for', 'allowed_points', 'is_real', 'Model',
+           'LatestModel']
 
 # %% ../../nbs/model/core.ipynb #e3bb4527
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -28,6 +29,7 @@ from ..learner.surrogate import Surrogate
 from ..methods.core import Indices
 from .given import even_shares, likely_values, open_given
 from .risk import Risk
+from .views import views_of
 from ..space.core import Space
 from ..space.sources import at_source
 from ..tables.runs import Runs
@@ -54,14 +56,28 @@ def require_enough(runs: Runs, learner: Any) -> None:
         raise InputError(f"A model needs {fewest_for(learner)} results of each target; {found}.")
 
 # %% ../../nbs/model/core.ipynb #80f1be14
-def learner_for(space: Space, targets: Sequence[str], learner: Any, seed: int) -> Any:
+def curve_floors(runs: Runs) -> dict[str, float]:
+    "For each point of a curve whose values are never negative: a tenth of its smallest result."
+    floors: dict[str, float] = {}
+    for view in views_of(runs):
+        smallest = np.nanmin(runs.y[:, view.columns], axis=0)
+        if view.is_curve and smallest.min() >= 0:
+            floors |= {runs.targets[column]: least / 10 for column, least in zip(view.columns, smallest, strict=True)}
+    return floors
+
+
+def learner_for(
+    space: Space, targets: Sequence[str], learner: Any, seed: int, floors: Mapping[str, float] | None = None
+) -> Any:
     "An unfitted copy of `learner`, or by default a `Surrogate`, which knows what is declared of these targets."
     learner = as_learner(Surrogate() if learner is None else learner, space, seed, balanced=True)
     if learner.get_params(deep=False).get("targets", False) is None:
-        declared = [space.target(target) for target in targets]
-        learner.set_params(
-            targets=[{"scale": own.scale, "low": own.low, "high": own.high, "levels": own.grades} for own in declared]
-        )
+        declarations = []
+        for target in targets:
+            own = space.target(target)
+            low = (floors or {}).get(target) if own.low is None else own.low
+            declarations.append({"scale": own.scale, "low": low, "high": own.high, "levels": own.grades})
+        learner.set_params(targets=declarations)
     return learner
 
 # %% ../../nbs/model/core.ipynb #1c545e4c
@@ -103,7 +119,7 @@ class Model:
         rows = np.flatnonzero(runs.measured) if rows is None else rows
         self.rows = rows[np.lexsort([*runs.y[rows].T, *runs.space.encode_rounded(runs.x[rows]).T])]
         self.x, self.y, self.censored = runs.x[self.rows], runs.y[self.rows], runs.censored[self.rows]
-        self.learner = learner_for(runs.space, runs.targets, learner, seed)
+        self.learner = learner_for(runs.space, runs.targets, learner, seed, curve_floors(runs))
         self.averaged = np.zeros(runs.space.dim, bool)  # the inputs whose values in a design are not to be used
         blocks = runs.blocks if len(runs.blocks.columns) else None
         extras = {"y_std": runs.y_std, "censored": runs.censored, "blocks": blocks}

@@ -152,6 +152,12 @@ class Chart {
     this.line(stops.map((stop) => [stop.x, stop.mean]));
   }
 
+  /** A condition's limit, as a line across the chart. */
+  limit({ value, text }) {
+    const y = this.y(value);
+    this.add("line", { class: "limit", x1: this.left, x2: this.right, y1: y, y2: y }, svg("title", {}, text));
+  }
+
   cursor(value) {
     this.add("line", { class: "cursor", x1: this.x(value), x2: this.x(value), y1: this.top, y2: this.bottom });
   }
@@ -176,4 +182,6 @@ function legend(...entries) {
   return html("div", { class: "legend" }, ...entries.map(entry));
 }
 
+const dashMark = (kind) => svg("path", { class: kind, d: "M0,8H16" });
+const areaMark = (kind) => svg("rect", { class: kind, x: 1, y: 2, width: 14, height: 12 });
 const lineMark = (colour) => svg("path", { d: "M0,8H16", stroke: colour, "stroke-width": 3 });

@@ -154,9 +154,9 @@ function expectedLevel({ levels, cuts }, mean, variance) {
 
 /** A mixture of processes. A student's part has one member, and no variance. */
 class Part {
-  constructor(data) {
+  constructor(data, encoding) {
     Object.assign(this, data);
-    this.members = data.members.map((member) => new Process(member, data.points ?? MODEL.studentPoints));
+    this.members = data.members.map((member) => new Process(member, data.points ?? MODEL.studentPoints, encoding));
     this.noiseMap = data.noiseMap && new NoiseMap(data.noiseMap);
     this.remoteness = data.remoteness && new Remoteness(data.remoteness);
   }
@@ -183,9 +183,9 @@ class Part {
 }
 
 class Fit {
-  constructor(data) {
+  constructor(data, encoding = MODEL.encoding) {
     Object.assign(this, data);
-    this.parts = data.parts.map((part) => new Part(part));
+    this.parts = data.parts.map((part) => new Part(part, encoding));
   }
 
   /** A function from a standard normal score to a target's result, for a latent `centre` and `deviation`. */
@@ -202,7 +202,10 @@ class Fit {
     };
   }
 
-  /** A function from a target to its prediction at `x`, and the ends of its interval. A part is evaluated when it is first needed. */
+  /**
+   * A function from a target to its prediction at `x`: the `mean`, the ends of its interval, and the `result` at a standard normal score.
+   * A part is evaluated when it is first needed.
+   */
   at(x) {
     const [moments, targets] = [[], this.offset.length];
     return (target) => {
@@ -220,10 +223,11 @@ class Fit {
       const grades = this.grades[target];
       if (grades) {
         const response = (score) => expectedLevel(grades, centre + score * Math.sqrt(variance), noise);
-        return { mean: expectedLevel(grades, centre, variance + noise), low: response(-BAND_SCORE), high: response(BAND_SCORE) };
+        const level = (score) => grades.levels[grades.cuts.filter((cut) => cut < centre + score * Math.sqrt(variance + noise)).length];
+        return { mean: expectedLevel(grades, centre, variance + noise), low: response(-BAND_SCORE), high: response(BAND_SCORE), result: level };
       }
       const result = this.link(target, centre, Math.sqrt(variance + noise));
-      return { mean: average(this.scores.map(result)), low: result(-BAND_SCORE), high: result(BAND_SCORE) };
+      return { mean: average(this.scores.map(result)), low: result(-BAND_SCORE), high: result(BAND_SCORE), result };
     };
   }
 }

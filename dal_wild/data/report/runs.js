@@ -11,7 +11,7 @@ const MARKS = { // in the order of drawing: each one's shape, and its words in a
   atLeast: ["M6,0L-3,-5V5Z", "at least this"],
   pending: ["M0,-6L6,0L0,6L-6,0Z", "pending"],
   failed: ["M-7,-4L-4,-7L0,-3L4,-7L7,-4L3,0L7,4L4,7L0,3L-4,7L-7,4L-3,0Z", "failed"],
-  unbeaten: [circlePath(5), "runs that nothing beats"],
+  unbeaten: [circlePath(5), "the best trade-offs so far"],
   surprising: [circlePath(4), "surprising (an arrow: off the scale)"],
 };
 const REACH = 16; // pixels from a mark, within which a pointer or a finger means it
@@ -83,6 +83,11 @@ class RunMarks {
     const alsoHere = this.marks.filter((other) => other.run !== mark.run && Math.hypot(other.x - mark.x, other.y - mark.y) < 2);
     filled(this.ring, "x" in mark ? { visibility: "visible", transform: `translate(${mark.x},${mark.y})` } : { visibility: "hidden" }, []);
     this.card.replaceChildren(...cardOf(mark, [...new Set(alsoHere.map((other) => other.run))]));
+  }
+
+  forget() {
+    this.chosen = null;
+    this.ring.setAttribute("visibility", "hidden");
   }
 
   showRun(run) {

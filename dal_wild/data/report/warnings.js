@@ -33,13 +33,10 @@ const reachesBeyond = (point) => WARNINGS.scatter.some(([column, scatter, low, h
 });
 
 const FAILURE = WARNINGS.failure;
-const FAILURE_PROCESSES = FAILURE?.members.map((member) => new Process(member, FAILURE.points, FAILURE.encoding));
+const FAILURE_FIT = FAILURE && new Fit(FAILURE.fit, FAILURE.encoding);
 
-function isLikelyToFail(point) {
-  if (!FAILURE) return false;
-  const x = encoded(point, FAILURE.encoding);
-  return average(FAILURE_PROCESSES.map((process) => process.moments(x).mean[0])) > FAILURE.cut;
-}
+const chanceOfFailure = (point) => (FAILURE ? FAILURE_FIT.at(encoded(point, FAILURE.encoding))(0).mean : 0);
+const isLikelyToFail = (point) => chanceOfFailure(point) > 0.5;
 
 function warningsAt(point) {
   const reasons = {
