@@ -1,4 +1,4 @@
-"""Chromium, and the built site on a local server."""
+"""Chromium and Firefox, and the built site on a local server."""
 
 import shutil
 from functools import partial
@@ -20,11 +20,24 @@ class Quiet(SimpleHTTPRequestHandler):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def driver():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def firefox(driver):
+    """The system's own Firefox, which Playwright drives through WebDriver BiDi."""
+    path = next(filter(None, map(shutil.which, ["firefox-esr", "firefox"])), None)
+    assert path, "These tests need Firefox on PATH."
+    return driver.firefox.launch(channel="moz-firefox", executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def browser(driver):
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     assert chromium, "These tests need Chromium or Chrome on PATH."
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=[NO_NETWORK])
+    return driver.chromium.launch(executable_path=chromium, args=[NO_NETWORK])
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@
 
 reliability   the chance of failure of UQTestFuns's reliability problems, beside AK-MCS
 fidelity      the error on mf2's functions at equal cost, beside fine runs alone and SMT's multi-fidelity kriging
+windows       how often an operating window truly holds, and its volume beside that of the largest true one
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +13,7 @@ from functools import partial
 from itertools import product
 
 from benchmarks import STORED
-from benchmarks.engineering import fidelity, reliability
+from benchmarks.engineering import fidelity, reliability, windows
 from benchmarks.jobs import Job, Suite, main
 
 DEVELOPMENT_SEEDS = range(100, 102)
@@ -28,7 +29,16 @@ def fidelity_jobs(pairs: Callable[[], list[fidelity.Pair]], seeds: Iterable[int]
         yield Job(pair.name, entrant, seed, partial(measure, pair, seed))
 
 
+def window_jobs(seeds: Iterable[int]) -> Iterator[Job]:
+    for seed, make in product(seeds, (windows.peak, windows.peak_and_cost)):
+        process = make(seed)
+        for entrant, batches in windows.DESIGNS.items():
+            yield Job(make.__name__, entrant, seed, partial(windows.measure, process, batches, seed))
+
+
 SUITES = {
+    "develop_windows": Suite(window_jobs, range(100, 112)),
+    "report_windows": Suite(window_jobs, range(24)),
     "develop_reliability": Suite(partial(reliability_jobs, reliability.development_parts), DEVELOPMENT_SEEDS),
     "report_reliability": Suite(partial(reliability_jobs, reliability.reported_parts), range(5)),
     "develop_fidelity": Suite(partial(fidelity_jobs, fidelity.development_pairs), DEVELOPMENT_SEEDS),

@@ -76,5 +76,4 @@ def window_data(window: Window | None) -> Data | None:
             sides.append({"codes": list(window.box.levels[column])})
         else:
             sides.append({"low": row["low"], "high": row["high"]} if np.isfinite(row["low"]) else None)
-    middle = space.feasible.snap(window.box.at(np.full((1, space.dim), 0.5)))[0]
-    return {"sides": sides, "middle": middle.tolist()}
+    return {"sides": sides, "middle": window.box.middle.tolist()}

@@ -154,6 +154,12 @@ class Box:
         return layout.filled(x)
 
     @property
+    def middle(self) -> Array:
+        "A point in the middle that can be set."
+        space = self.layout.space
+        return space.feasible.snap(self.at(np.full((1, space.dim), 0.5)))[0]
+
+    @property
     def widths(self) -> Array:
         "Each range's width, with one setting's share added, so that a single setting has a width too."
         return self.high - self.low + [1 / len(axis.places) for axis in self.layout.axes]

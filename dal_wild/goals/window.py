@@ -166,6 +166,7 @@ class Window:
         self.starts = np.vstack(
             [self.space.feasible.snap(self.model.x[-STARTS:]), self.space.sample(STARTS, self.seed)]
         )
+        self._middle: Array | None = None  # of the latest box, from which the next one starts
         self.box, self.caution = self._calibrated()
 
     def _calibrated(self) -> tuple[Box | None, float]:
@@ -185,9 +186,21 @@ class Window:
 
     def _largest(self, caution: float) -> Box | None:
         safety = self.limits.safety(caution)
-        seeds = seeds_for(safety, self.space, self.starts, self.best, self.seed)
-        boxes = [largest_box(Layout(self.space, seed), safety) for seed in seeds]
+        boxes = self._around_the_middle(safety)
+        if not boxes:
+            seeds = seeds_for(safety, self.space, self.starts, self.best, self.seed)
+            boxes = [largest_box(Layout(self.space, seed), safety) for seed in seeds]
+            if boxes and self.best is None:  # a box contains its seed, which holds it back if that lies at one side
+                self._middle = max(boxes, key=lambda box: box.log_volume).middle
+                boxes += self._around_the_middle(safety)
         return max(boxes, key=lambda box: box.log_volume, default=None)
+
+    def _around_the_middle(self, safety: Safety) -> list[Box]:
+        if self._middle is None or safety.accurate(self._middle[None]) > 0:
+            return []
+        box = largest_box(Layout(self.space, self._middle), safety)
+        self._middle = box.middle
+        return [box]
 
     @cached_property
     def nearest(self) -> Array:
