@@ -1,4 +1,4 @@
-"""Chromium and Firefox, and the built site on a local server."""
+"""Chromium, and the built site on a local server."""
 
 import shutil
 from functools import partial
@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Thread
 
 import pytest
+from dryer import GOAL, dryer_campaign
 from playwright.sync_api import sync_playwright
 
 SITE = Path(__file__).parents[1] / "_docs"
@@ -20,24 +21,11 @@ class Quiet(SimpleHTTPRequestHandler):
 
 
 @pytest.fixture(scope="session")
-def driver():
-    with sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="session")
-def firefox(driver):
-    """The system's own Firefox, which Playwright drives through WebDriver BiDi."""
-    path = next(filter(None, map(shutil.which, ["firefox-esr", "firefox"])), None)
-    assert path, "These tests need Firefox on PATH."
-    return driver.firefox.launch(channel="moz-firefox", executable_path=path)
-
-
-@pytest.fixture(scope="session")
-def browser(driver):
+def browser():
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     assert chromium, "These tests need Chromium or Chrome on PATH."
-    return driver.chromium.launch(executable_path=chromium, args=[NO_NETWORK])
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=[NO_NETWORK])
 
 
 @pytest.fixture(scope="session")
@@ -67,3 +55,37 @@ def page(tab):
     faults.clear()
     yield page
     assert faults == []
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens some HTML on a phone. A script error, a request or a sideways scroll fails the test."""
+    page, faults = browser.new_page(viewport=PHONE, offline=True, has_touch=True), []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda message: message.type != "error" or faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+
+    page.set_default_timeout(10_000)
+
+    def opened(html):
+        path = tmp_path / "report.html"
+        path.write_text(html, encoding="utf-8")
+        page.goto(path.as_uri())
+        assert faults == []
+        return page
+
+    yield opened
+    width = page.evaluate("document.documentElement.scrollWidth")
+    page.close()
+    assert faults == []
+    assert width <= PHONE["width"]
+
+
+@pytest.fixture(scope="session")
+def dryer():
+    return dryer_campaign()
+
+
+@pytest.fixture(scope="session")
+def dryer_report(dryer):
+    return dryer.explain(**GOAL).html

@@ -13,7 +13,6 @@ import dal_wild as dw
 from dal_wild.space.frames import to_frame
 from dal_wild.space.sources import at_source
 
-PHONE = 390
 MARKUP = '<img src=x onerror="document.title=1"></script>'
 SOLVENTS = ["water", "oil", MARKUP]
 SPACE = {
@@ -25,30 +24,6 @@ SPACE = {
     },
     "constraints": ["solvent != 'water' or temp <= 100", "sqrt(dose) * layers <= 40"],
 }
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens some HTML on a phone. A script error, a request or a sideways scroll fails the test."""
-    page, faults = browser.new_page(viewport={"width": PHONE, "height": 800}, offline=True, has_touch=True), []
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("console", lambda message: message.type != "error" or faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
-
-    page.set_default_timeout(10_000)
-
-    def opened(html):
-        path = tmp_path / "report.html"
-        path.write_text(html, encoding="utf-8")
-        page.goto(path.as_uri())
-        assert faults == []
-        return page
-
-    yield opened
-    width = page.evaluate("document.documentElement.scrollWidth")
-    page.close()
-    assert faults == []
-    assert width <= PHONE
 
 
 @pytest.fixture(scope="module")

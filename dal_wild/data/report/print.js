@@ -8,7 +8,7 @@ function snapshotOf(section) {
   const copy = section.cloneNode(true);
   const controls = section.querySelectorAll(".panel select, .panel input[type=number]");
   copy.querySelectorAll(".panel select, .panel input[type=number]").forEach((field, i) => {
-    field.replaceWith(html("span", { style: field.style.cssText }, controls[i].selectedOptions?.[0]?.text ?? controls[i].value));
+    field.replaceWith(html("span", { style: field.style.cssText }, `= ${controls[i].selectedOptions?.[0]?.text ?? controls[i].value}`));
   });
   return copy;
 }
