@@ -50,6 +50,7 @@ website:
         - text: Home
           href: index.ipynb
         - guides/install.ipynb
+        - guides/glossary.ipynb
         - section: The paper's study
           contents:
             - guides/first_run.ipynb
@@ -78,6 +79,7 @@ website:
             - guides/spreadsheet.ipynb
             - guides/tables.ipynb
             - guides/goals.ipynb
+            - guides/window.ipynb
             - guides/constraints.ipynb
             - guides/failures.ipynb
             - guides/laboratory.ipynb

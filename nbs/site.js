@@ -1,9 +1,10 @@
-// Two additions to Quarto's pages: the order of search results, and a hint under whatever scrolls sideways.
+// Three additions to Quarto's pages: the order of search results, a hint under whatever scrolls sideways, and flags
+// that stay whole.
 "use strict";
 
 // Quarto searches with Fuse, which looks for the query as one phrase. This also finds its words apart, and puts first
 // the pages that name it in a heading, and among equals the guides. The source comes last, but for a method or a
-// problem that is asked for by name.
+// problem that is asked for by name. The exact name of a class, such as Campaign, gives its reference before all else.
 window.Fuse = class extends window.Fuse {
   search(query, { limit }) {
     const anywhere = (word) => ({ $or: [{ title: word }, { section: word }, { text: word }] });
@@ -14,6 +15,7 @@ window.Fuse = class extends window.Fuse {
     const results = [...withPhrase, ...withWords.filter((result) => !seen.has(result.item))];
     const names = (heading) => words.every((word) => heading?.toLowerCase().includes(word.toLowerCase()));
     const rank = ({ item: { href, title, section, crumbs } }) => {
+      if (href.startsWith("reference/api_") && /^[A-Z]/.test(query) && section === query.trim()) return -1;
       const heading = names(title) ? 0 : names(section) ? 1 : 2;
       const isSource = crumbs?.[0] === "Source" && crumbs.length > 2;
       if (isSource && (heading > 0 || !["Methods", "Problems"].includes(crumbs[1]))) return 6 + heading;
@@ -22,6 +24,20 @@ window.Fuse = class extends window.Fuse {
     return results.sort((a, b) => rank(a) - rank(b)).slice(0, limit);
   }
 };
+
+// A browser may break a line after any dash, which would part a flag such as --target from its name.
+addEventListener("DOMContentLoaded", () => {
+  const dashed = /((?<![\w-])(?:--?[a-z][\w-]*|dal-wild))/;
+  for (const code of document.querySelectorAll("main :not(pre) > code, main pre.printed, main pre.sh")) {
+    const walker = document.createTreeWalker(code, NodeFilter.SHOW_TEXT);
+    const texts = [];
+    while (walker.nextNode()) texts.push(walker.currentNode);
+    for (const text of texts.filter(({ data }) => dashed.test(data))) {
+      const whole = (flag) => Object.assign(document.createElement("span"), { className: "unbroken", textContent: flag });
+      text.replaceWith(...text.data.split(dashed).map((part, i) => (i % 2 ? whole(part) : part)));
+    }
+  }
+});
 
 // On a phone, a wide chart, table or formula keeps its size and scrolls. Without a hint, its first part looks whole.
 addEventListener("DOMContentLoaded", () => {

@@ -39,10 +39,18 @@ def test_modules_come_last(page, query):
         ("tolerance", "tolerances"),
         ("descriptors", "goals"),
         ("BayBE", "coming_from"),
+        ("gamma", "gamma"),
+        ("Sum to one", "constraints"),
+        ("operating window", "window"),
     ],
 )
 def test_a_users_word_gives_the_guide_first(page, query, guide):
     assert next(iter(search(page, query))) == f"/guides/{guide}.html"
+
+
+@pytest.mark.parametrize(("name", "reference"), [("Campaign", "campaigns"), ("Surrogate", "models")])
+def test_a_class_gives_its_reference_first(page, name, reference):
+    assert next(iter(search(page, name))) == f"/reference/api_{reference}.html"
 
 
 @pytest.mark.parametrize(

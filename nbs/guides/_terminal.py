@@ -6,7 +6,6 @@ import re
 import shlex
 import subprocess
 import sys
-import textwrap
 from contextlib import redirect_stderr, redirect_stdout
 from html import escape
 from pathlib import Path
@@ -17,9 +16,8 @@ from IPython.display import Markdown, display
 
 from dal_wild.cli.main import main
 
-COLUMNS = 80  # longer lines of output are wrapped, as in a terminal
 SPACE_LINES = re.compile(
-    r"^(Read .*\n)?Inputs:\n((  |Constraints:|Derived:|Targets: |Units: |Left out: ).*\n)*", re.MULTILINE
+    r"^(Read .*\n)?Inputs:\n((  |Constraints:|Derived:|Targets: |Units: |Blocks: |Left out: ).*\n)*", re.MULTILINE
 )
 LANGUAGES = {".toml": "toml", ".py": "python"}
 _folders: list[tuple[Path, TemporaryDirectory]] = []
@@ -53,18 +51,23 @@ def carry_out(command: str) -> tuple[int, str]:
     return ended.returncode, ended.stdout
 
 
-def shell(*commands: str, status: int = 0, space: bool = False) -> str:
-    """Show commands and their output. The lines that describe the space are cut short, unless `space`."""
-    printed = ""
+def shell(*commands: str, status: int = 0, space: bool = False, printed: bool = True, shown: bool = True) -> str:
+    """Run commands, and return their output. Show them if `shown`, and their output too if `printed`.
+
+    The lines that describe the space are cut short, unless `space`.
+    """
+    outputs = ""
     for command in commands:
         ended, output = carry_out(command.replace("\\\n", ""))
         assert ended == status, output
-        printed += output
-    show_text("\n".join(commands), "{.sh .code-overflow-wrap}")
-    if shown := (printed if space else SPACE_LINES.sub("Inputs: …\\n", printed)).rstrip():
-        lines = [textwrap.fill(line, COLUMNS, subsequent_indent="  ") for line in shown.splitlines()]
-        display({"text/plain": "\n".join(lines)}, raw=True)
-    return printed
+        outputs += output
+    if shown:
+        show_text("\n".join(commands), "{.sh .code-overflow-wrap}")
+        text = (outputs if space else SPACE_LINES.sub("Inputs: …\\n", outputs)).rstrip()
+        if printed and text:
+            page = f'<pre class="printed">{escape(text)}</pre>'  # whose long lines wrap, as in a terminal
+            display({"text/html": page, "text/plain": text}, raw=True)
+    return outputs
 
 
 def show_text(text: str, language: str) -> None:
