@@ -252,8 +252,8 @@ def coverage_sentences(found: Findings) -> list[str]:
 # %% ../../nbs/explain/summary.ipynb #135c5c33
 MOST_DESCRIBED = 4  # views
 MEANING_OF_PERCENTAGES = (
-    "Each percentage is an input's share of a result's variance over all allowed settings. "
-    "That much of the variance would go if the input were held fixed."
+    "Each percentage is a share of how much the result varies over all allowed settings (its variance). "
+    "That share would go if the input were held fixed."
 )
 
 

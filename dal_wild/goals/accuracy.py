@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['LEAST_REAL_NOISE', 'MEASURES', 'MEANING_OF_ERROR', 'MUCH_IS_FAR', 'MUCH_LARGER', 'NEGLIGIBLE', 'GOOD_ENOUGH',
-           'NOTHING_LEARNED', 'NEAR_THE_FLOOR', 'held_out_misses', 'held_out_error', 'noise_floor', 'Accuracy',
-           'error_table', 'worst_error', 'error_sentence', 'unexplored_sentences', 'advice_for', 'advice_sentences',
-           'error_chart']
+           'NOTHING_LEARNED', 'NEAR_THE_FLOOR', 'AT_THE_FLOOR', 'held_out_misses', 'held_out_error', 'noise_floor',
+           'Accuracy', 'error_table', 'worst_error', 'error_sentence', 'unexplored_sentences', 'advice_for',
+           'advice_sentences', 'error_chart']
 
 # %% ../../nbs/goals/accuracy.ipynb #2da28c2c
 from collections import defaultdict
@@ -138,7 +138,8 @@ def unexplored_sentences(accuracies: Mapping[str, Accuracy], far: float) -> list
 # %% ../../nbs/goals/accuracy.ipynb #0a82d2fa
 GOOD_ENOUGH = 0.005  # of the results' standard deviation
 NOTHING_LEARNED = 0.9  # likewise
-NEAR_THE_FLOOR = 1.6  # times the noise
+NEAR_THE_FLOOR = 1.6  # times the noise, for the upper end of the expected error
+AT_THE_FLOOR = 1.25  # times the noise, for the measured error
 
 
 def advice_for(own: Accuracy) -> str:
@@ -150,6 +151,8 @@ def advice_for(own: Accuracy) -> str:
         return "the model does little better than the mean. It needs more runs, or an input that is missing."
     if own.high <= NEAR_THE_FLOOR * own.noise:
         return "the error is near the noise floor, so more runs buy little."
+    if own.held_out <= AT_THE_FLOOR * own.noise:
+        return "the measured error is about as low as the noise allows. More runs would make sure of that everywhere."
     return "more runs can still lower the error."
 
 

@@ -70,15 +70,23 @@ class Margins:
 
     def __call__(self, x: Array, caution: float, only: Sequence[int] | None = None) -> Array:
         "Each point's margin: for all conditions together, or `only` for those in these places."
-        steps = caution * np.eye(len(self.objective.columns))
-        scores = np.vstack([steps, -steps])[:, None].repeat(len(x), axis=1)
-        return self.for_responses(x, scores, only).max(axis=0)
+        return self.for_responses(x, self._pessimistic(len(x), caution), only).max(axis=0)
+
+    def chance_of_missing(self, x: Array, caution: float) -> Array:
+        "For a run that works, with the same pessimism."
+        excess = self._excess(x, self._pessimistic(len(x), caution), range(len(self.units)))
+        return (self.weights @ (excess > 0)).max(axis=0)
 
     def for_responses(self, x: Array, scores: Array, only: Sequence[int] | None = None) -> Array:
         "(draws, n): the quantile of the excess, if the response has these normal `scores` (draws, n, targets)."
         places = range(len(self.units)) if only is None else only
         blocks = row_blocks(len(x), len(scores) * len(self.weights) * len(self.objective.columns))
         return np.hstack([self._quantiles(x[rows], scores[:, rows], places) for rows in blocks])
+
+    def _pessimistic(self, points: int, caution: float) -> Array:
+        "Scores that move each target up and down in turn."
+        steps = caution * np.eye(len(self.objective.columns))
+        return np.vstack([steps, -steps])[:, None].repeat(points, axis=1)
 
     def _quantiles(self, x: Array, scores: Array, places: Sequence[int]) -> Array:
         excess = self._excess(x, scores, places)

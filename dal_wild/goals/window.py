@@ -60,8 +60,7 @@ class Limits:
             return max(broken)[1]
 
         conditions = self.accurate.objective.conditions
-        risk = self.accurate.model.chance_of_failure(x).item()
-        if risk > (1 - self.accurate.chance) / 2:  # it takes up most of the misses that are allowed
+        if self.accurate.model.chance_of_failure(x) > self.accurate.chance_of_missing(x, caution):
             return RISK_OF_FAILING
         each = [self.accurate(x, caution, only=[place]).item() for place in range(len(conditions))]
         return conditions[int(np.argmax(each))].text

@@ -30,7 +30,7 @@ _SCALING |= {"width", "continuous", "whole", "low", "high"}
 _NETWORKS = {name for protocol in NetworkLearner.__mro__ for name in vars(protocol)} | {"networks"}
 _NETWORKS -= {"fit", "predict", "predict_members"}
 INTERNAL = {
-    "Campaign": {"on", "find_best", "surprises"},
+    "Campaign": {"on", "find_best", "find_window", "surprises"},
     "Categorical": {*_SCALING, "codes"},
     "Command": {"check", "check_program", "simulate"},
     "Ensemble": _NETWORKS,
