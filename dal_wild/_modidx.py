@@ -2025,6 +2025,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                              'dal_wild/learner/gp/hyperparameters.py'),
                                                      'dal_wild.learner.gp.hyperparameters.Prior.__init__': ( 'learner/gp/hyperparameters.html#prior.__init__',
                                                                                                              'dal_wild/learner/gp/hyperparameters.py'),
+                                                     'dal_wild.learner.gp.hyperparameters.Prior.limit_warps': ( 'learner/gp/hyperparameters.html#prior.limit_warps',
+                                                                                                                'dal_wild/learner/gp/hyperparameters.py'),
                                                      'dal_wild.learner.gp.hyperparameters.Prior.narrow': ( 'learner/gp/hyperparameters.html#prior.narrow',
                                                                                                            'dal_wild/learner/gp/hyperparameters.py'),
                                                      'dal_wild.learner.gp.hyperparameters.SoftLaplacePrior': ( 'learner/gp/hyperparameters.html#softlaplaceprior',

@@ -110,7 +110,8 @@ class Remoteness {
     const { low, high, width, numbers } = this;
     const outside = Math.max(...x.map((value, j) => (Math.max(low[j] - value, value - high[j]) * numbers[j]) / width[j]));
     const gap = distanceToNearest(x.map((value, j) => (value * numbers[j]) / width[j]), this.places);
-    return Math.max(outside - this.margin, gap - this.reach, 0);
+    const newLevels = this.levels.filter(([column, seen]) => MODEL.encoding.kinds[column] > CATEGORY && !seen.includes(x[column]));
+    return Math.max(outside - this.margin, gap - this.reach, 0, ...newLevels.map(([, seen]) => 1 / (2 * Math.sqrt(seen.length))));
   }
 
   isFar(x) {

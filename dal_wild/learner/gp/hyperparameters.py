@@ -6,8 +6,9 @@
 __all__ = ['NUMBER', 'CATEGORY', 'UNKNOWN', 'LENGTH', 'SHARE', 'RADIAL_LENGTH', 'WARP_STRENGTH', 'LOADING', 'RADIAL', 'NOISE',
            'SHIFT', 'DRIFT', 'PRODUCT', 'ROUGHNESS', 'RADIAL_ROUGHNESS', 'NUGGET', 'NOISE_GROWTH', 'SKEW',
            'INPUT_PRIORS', 'DESCRIPTOR_PRIOR', 'SOURCE_PRIORS', 'REAL_RADIAL', 'OTHER_RADIAL', 'BLOCK_PRIORS',
-           'SHARED_PRIORS', 'POOLING_STRENGTHS', 'GRADED_SLOPE', 'Geometry', 'in_next_block', 'typical_settings',
-           'by_input', 'by_source', 'by_block', 'SoftLaplacePrior', 'priors_of', 'Prior']
+           'SHARED_PRIORS', 'POOLING_STRENGTHS', 'GRADED_SLOPE', 'WARP_SUPPORT', 'LEAST_WARP_LIMIT', 'Geometry',
+           'in_next_block', 'typical_settings', 'by_input', 'by_source', 'by_block', 'SoftLaplacePrior', 'priors_of',
+           'Prior']
 
 # %% ../../../nbs/learner/gp/hyperparameters.ipynb #e2345f6d
 from typing import NamedTuple
@@ -143,6 +144,10 @@ POOLING_STRENGTHS = np.array([[1.5], [0.5], [1.5]])  # for LENGTH, SHARE and RAD
 GRADED_SLOPE = 2.0
 
 
+WARP_SUPPORT = 4  # runs
+LEAST_WARP_LIMIT = 1.0
+
+
 class Prior:
     "The prior of the whole vector. Each field of `SoftLaplacePrior` is an array here."
 
@@ -157,6 +162,22 @@ class Prior:
             by_source(self.right, geometry)[RADIAL] = GRADED_SLOPE
         for slopes in (self.left, self.right):
             by_input(slopes, geometry)[: len(POOLING_STRENGTHS)] /= inputs
+
+    def limit_warps(self, points: Array) -> None:
+        """Let an input's warp stretch an end of its range only as far as the runs `points` can resolve.
+
+        A warp of strength β is e^(2β) times as steep at one end as at the other. If the few runs nearest to an end lie
+        within a share s of the range, that ratio may be up to 1 / s. With more, a sliver that holds no run would
+        become a wide and unknown region, and would draw new runs to itself.
+        """
+        numbers = np.flatnonzero(self.geometry.kinds == NUMBER)
+        in_order = np.sort(points[:, numbers], axis=0)
+        support = min(WARP_SUPPORT, len(points))
+        shares = np.array([1 + in_order[support - 1], 1 - in_order[-support]]) / 2
+        widest = INPUT_PRIORS[WARP_STRENGTH].highest
+        at_low_end, at_high_end = (-np.log(shares.clip(min=1e-9)) / 2).clip(LEAST_WARP_LIMIT, widest)
+        by_input(self.highest, self.geometry)[WARP_STRENGTH, numbers] = at_low_end
+        by_input(self.lowest, self.geometry)[WARP_STRENGTH, numbers] = -at_high_end
 
     def narrow(self, place: int, factor: float) -> None:
         "Scale one hyperparameter's distribution about its centre."

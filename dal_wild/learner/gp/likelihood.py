@@ -175,6 +175,7 @@ class LogPosterior:
         self.prior = Prior(geometry, is_graded=len(results.cuts) > 0)
         _, recorded_deviation = results.latent_moments
         self.prior.narrow(SKEW, recorded_deviation)
+        self.prior.limit_warps(results.points)
         self.free = free_entries(results, geometry, len(self.prior.centre), learns_skew)
         self.means = np.zeros(len(results))  # each row's m, with which its noise grows
         self.intervals = np.flatnonzero(~results.is_exact)  # the rows that have sites

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from ...checks import Array
-from .hyperparameters import NUMBER, Geometry, typical_settings
+from .hyperparameters import CATEGORY, NUMBER, Geometry, typical_settings
 
 # %% ../../../nbs/learner/gp/remoteness.ipynb #83f4698b
 MARGIN_RUNS = 6.0
@@ -54,7 +54,12 @@ class Remoteness:
         is_unsure = self.tree.query(scaled, eps=np.inf)[0] > self.reach
         in_gap = np.zeros(len(x))
         in_gap[is_unsure] = self.tree.query(scaled[is_unsure])[0] - self.reach
-        return np.maximum(outside, in_gap).clip(min=0)
+        remoteness = np.maximum(outside, in_gap).clip(min=0)
+
+        for j in np.flatnonzero(self.geometry.kinds > CATEGORY):  # the categories that have descriptors
+            is_new = ~np.isin(x[:, j], self.levels[j])
+            remoteness = np.maximum(remoteness, is_new / (2 * np.sqrt(len(self.levels[j]))))
+        return remoteness
 
     def is_far(self, x: Array) -> NDArray[np.bool_]:
         "Whether each point is remote, or has a level that was never run."
