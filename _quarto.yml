@@ -92,6 +92,7 @@ website:
           contents:
             - results/wild.ipynb
             - results/goals.ipynb
+            - results/laboratory.ipynb
             - results/engineering.ipynb
             - results/model.ipynb
     - title: Reference

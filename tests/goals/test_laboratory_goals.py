@@ -1,5 +1,10 @@
 """Goals in laboratories whose days differ, whose inputs are not all chosen, and whose results are not all numbers."""
 
+import runpy
+import tomllib
+from itertools import product
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +12,7 @@ from scipy.spatial.distance import pdist
 from scipy.special import ndtr
 
 import dal_wild as dw
+from dal_wild.cli.main import main
 
 SQUARE = {"a": (0, 1), "b": (0, 1)}
 
@@ -147,3 +153,37 @@ def test_a_noisy_region_loses_to_a_safe_one(seed):
     chances = campaign.predict(pd.DataFrame({"speed": [4, 6]}), where="strength >= 48")["chance"]
     assert chances.tolist() == [pytest.approx(1, abs=0.01), pytest.approx(ndtr(5 / 6), abs=0.15)]
     assert campaign.best(maximize="strength", where="strength >= 48")["speed"].iloc[0] == 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_end_of_a_range_is_not_stretched_into_an_unknown_region(seed):
+    """These results span six decades. Between 0 and 0.1 they are all below 0.001, and the peak is 1.3."""
+    table = pd.DataFrame({"a": np.random.default_rng(seed).random(70)})
+    table = table.eval("y = 1.3 * exp(-((a - 0.25) / 0.04) ** 2) + exp(-((a - 0.7) / 0.2) ** 2)")
+    campaign = dw.Campaign("y", {"a": (0, 1)}, data=table)
+    assert campaign.ask(1, maximize="y")["a"].item() == pytest.approx(0.25, abs=0.02)
+
+
+def test_intervals_hold_at_levels_that_only_descriptors_describe(tmp_path, monkeypatch):
+    """A search for the best yield hardly runs the poor ligands, so it learns little of how much ligands differ."""
+    monkeypatch.chdir(tmp_path)
+    main(["example", "coupling", "."])
+    reaction = runpy.run_path("coupling.py")
+    wider = tomllib.loads(Path("space.toml").read_text())
+    wider["inputs"]["ligand"]["categories"] += ["L7", "L8"]
+    new = pd.DataFrame(
+        product([1, 2, 3], [60, 80, 100], [5, 16], ["L7", "L8"]), columns=["pd", "temp", "hours", "ligand"]
+    )
+    truth = np.array([reaction["true_results"](**design)[0] for design in new.to_dict("records")])
+    inside = []
+    for seed in range(20, 24):
+        campaign = dw.Campaign("yield", "space.toml", seed=seed)
+        for _ in range(6):
+            batch = campaign.ask(5, maximize="yield")
+            campaign.tell(
+                batch.assign(**{"yield": [reaction["react"](run)["yield"] for run in batch.to_dict("records")]})
+            )
+        campaign.change_space(wider)
+        found = campaign.predict(new)
+        inside.append((found["yield_low"] <= truth) & (truth <= found["yield_high"]))
+    assert np.mean(inside) > 0.85

@@ -71,9 +71,7 @@ def test_a_broad_optimum_is_preferred_to_a_needle(scatter, optimum):
     runs = table(70, inputs="a", y="1.3 * exp(-((a - 0.25) / 0.04) ** 2) + exp(-((a - 0.7) / 0.2) ** 2)")
     own = campaign(runs, {"inputs": {"a": {"low": 0, "high": 1, "scatter": scatter}}}, inputs="a")
     assert own.best(1, maximize="y")["a"][0] == pytest.approx(optimum, abs=0.03)
-    picks = own.ask(4, maximize="y")["a"]  # some may explore
-    assert min((0.25, 0.7), key=lambda peak: (picks - peak).abs().min()) == optimum
-    assert (picks - optimum).abs().min() < 0.05
+    assert own.ask(1, maximize="y")["a"].item() == pytest.approx(optimum, abs=0.05)
 
 
 def test_a_scatter_of_zero_changes_nothing():
