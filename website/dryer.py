@@ -1,10 +1,12 @@
 """A simulated spray dryer, whose nozzle clogs when a fast feed meets a low heat."""
 
+from typing import Any
+
 import numpy as np
 
 import dal_wild as dw
 
-SPACE = {
+SPACE: dict[str, dict[str, Any]] = {
     "inputs": {
         "heat": {"low": 110, "high": 190, "step": 5},
         "feed": {"low": 2, "high": 10, "scatter": 0.2},
@@ -17,7 +19,7 @@ GOAL = {"maximize": "yield", "where": ["moisture <= 3", "`dry yield` >= 60"]}
 NAMES = list(SPACE["inputs"])
 
 
-def dryer_campaign():
+def dryer_campaign() -> dw.Campaign:
     campaign = dw.Campaign(["yield", "moisture"], SPACE)
     runs = campaign.ask(50)
     noise = np.random.default_rng(0).normal(size=(2, len(runs)))

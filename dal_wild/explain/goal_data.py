@@ -45,7 +45,8 @@ def conditions_data(found: Findings, views: Sequence[View]) -> Data | None:
     space = found.space
     names = [found.runs.targets[column] for column in columns]
     limits = [(name, value, one.text) for one in conditions for name, value in limits_in(one)]
-    scores, _ = normal_sample(2 * SAMPLE, max(1, np.count_nonzero(space.scatter) + len(columns)), widened=False)
+    random_quantities = int(np.count_nonzero(space.scatter)) + len(columns)
+    scores, _ = normal_sample(2 * SAMPLE, max(1, random_quantities), widened=False)
     return {
         "text": " and ".join(one.text for one in conditions),
         "trees": [tree_of(space, one, one.tree, names) for one in conditions],

@@ -115,7 +115,7 @@ class Layout:
         missing = [total.low - sum(w * columns[name] for name, w in total.weights.items()) for total in totals]
         weights = weights_of(totals, self.space)[:, self.fillers]
         x = x.copy()
-        x[:, self.fillers] += (np.linalg.pinv(weights) @ missing).T
+        x[:, self.fillers] += (np.linalg.pinv(weights) @ np.array(missing)).T
         return x
 
     @cached_property

@@ -55,7 +55,7 @@ class Margins:
         self.chance = chance
 
         space = model.space
-        scattering = np.count_nonzero(space.scatter)
+        scattering = int(np.count_nonzero(space.scatter))
         count = sample_size * (RARE_SAMPLE if chance > RARE else 1)
         scores, self.weights = normal_sample(count, scattering + len(objective.columns), widened=chance > RARE)
         self.noise = scores[:, None, scattering:]

@@ -8,7 +8,7 @@ __all__ = ['ROUGH_SAMPLE', 'ACCURATE_SAMPLE', 'RISK_OF_FAILING', 'END_OF_RANGE',
            'seeds_for', 'share_holding', 'next_caution', 'Window', 'value_of', 'Edges', 'in_words']
 
 # %% ../../nbs/goals/window.ipynb #878a8cbc
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -212,7 +212,7 @@ class Window:
     def table(self) -> pd.DataFrame:
         "A row for each input, in the user's order. Without a window, `nearest` has the settings that come nearest."
         runs = self.model.runs
-        rows = {}
+        rows: dict[str, Mapping[str, object]] = {}
         for column, name in enumerate(runs.inputs):
             if self.model.averaged[column]:
                 rows[name] = {"note": "It is not chosen. The window allows for the values that it has had."}
