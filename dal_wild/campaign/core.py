@@ -413,7 +413,7 @@ class Campaign:
         Examples:
             >>> window = campaign.window("lift >= 4")
             >>> window["high"].to_dict()
-            {'angle': 20.0, 'speed': 50.0}
+            {'speed': 50.0, 'angle': 20.0}
             >>> window.loc["speed", "low_set_by"]
             'lift >= 4'
         """

@@ -105,7 +105,8 @@ def test_every_command_survives(seed, tmp_path):
         assert np.isfinite(found[name]).all() and (found[f"{name}_low"] <= found[f"{name}_high"]).all()
     best = campaign.find_best(2, None, **goal)
     mix.check(best.table)
-    assert best.table["chance"].between(0, 1).all()
+    if "where" in goal or "chance" in best.table:  # the column is left out if no run can miss
+        assert best.table["chance"].between(0, 1).all()
     assert "nan" not in f"{best} {campaign.status(trend=seed % 3 == 0, **goal)}"
     for wishes in ({}, goal, {"around": designs[:1], "where": "y <= 1.2"}):
         mix.check(batch := campaign.ask(2, **wishes), is_batch=True)

@@ -65,8 +65,11 @@ def test_repeated_and_mixed_aims_all_count(command, space):
     printed = command("best", "runs.csv", "--minimize=waste", "--maximize=gain", space=space)
     found = read(printed)
     assert len(found) == 5 and found["gain"].is_monotonic_decreasing and found["waste"].is_monotonic_decreasing
-    assert "along the trade-off" in printed.err and "nothing beats rows" in printed.err
-    assert "Nothing beats rows" in command("status", "runs.csv", "--minimize=waste", "--minimize=gain", space=space).out
+    assert "along the trade-off" in printed.err and "best trade-offs so far are in rows" in printed.err
+    assert (
+        "best trade-offs so far are in row"
+        in command("status", "runs.csv", "--minimize=waste", "--minimize=gain", space=space).out
+    )
     batch = read(command("suggest", "runs.csv", "--match", "gain=0.5", "--minimize=waste", "-k3", space=space))
     assert list(batch) == ["a", "b", "gain", "waste", "picked_by"] and batch["a"].max() < 0.7
 

@@ -34,7 +34,7 @@ def known():
 
 def test_best_lies_along_the_trade_off(known):
     found = known.best(8, **BOTH)
-    assert list(found)[:7] == ["gain", "gain_low", "gain_high", "waste", "waste_low", "waste_high", "chance"]
+    assert list(found)[:7] == ["gain", "gain_low", "gain_high", "waste", "waste_low", "waste_high", "a"]
     assert len(found) == 8 and found["gain"].is_monotonic_decreasing and found["waste"].is_monotonic_decreasing
     np.testing.assert_allclose(found["b"], 0.5, atol=0.08)
     assert share_of_the_front(found) > 0.88
@@ -72,9 +72,9 @@ def test_a_run_pushes_the_whole_front_and_status_sees_it_move(tmp_path):
     own = campaign(table(6, **TRUTH))
     runs = own.run(lambda run: measured(run.to_frame().T).iloc[0].to_dict(), 12, 4, tmp_path / "c.json", **BOTH)
     assert share_of_the_front(runs) > 0.9 > share_of_the_front(table(18))
-    assert "That front still moves" in str(own.status(trend=False, **BOTH))
+    assert "runs have improved them" in str(own.status(trend=False, **BOTH))
     own.tell(table(6, seed=1).assign(b=0.0).pipe(measured))
-    assert "That front has not moved in the last 6 runs" in str(own.status(trend=False, **BOTH))
+    assert "They have stopped improving: the last 6 runs" in str(own.status(trend=False, **BOTH))
 
 
 def test_pending_runs_count_as_part_of_the_front():

@@ -109,7 +109,7 @@ def test_a_run_with_a_limit_meets_a_condition_only_if_it_surely_does(limit, wher
 def test_the_aim_comes_first_in_a_spectrum_with_the_digits_that_it_supports():
     runs = table(15, noise=0.05, **{f"R_{400 + 10 * i}": f"2 + sin(3 * a + {i} * b / 10)" for i in range(30)})
     found = campaign(runs).best(2, maximize="R_650")
-    assert list(found)[:6] == ["R_650", "R_650_low", "R_650_high", "chance", "a", "b"]
+    assert list(found)[:5] == ["R_650", "R_650_low", "R_650_high", "a", "b"]
     pd.testing.assert_series_equal(found["R_650"], found["R_650"].round(3))
 
 
@@ -156,6 +156,5 @@ def test_a_first_batch_tries_each_level_evenly():
     assert set(runs["base"].value_counts()) == {3} and set(runs["solvent"].value_counts()) == {4}
 
 
-def test_status_refuses_a_condition_without_an_aim():
-    with pytest.raises(ValueError, match="`where` needs an aim"):
-        campaign(table(6, y="a")).status(where="y <= 1")
+def test_status_with_a_condition_but_no_aim_says_how_much_passes():
+    assert "Of the allowed settings" in str(campaign(table(6, y="a")).status(where="y <= 0.5"))

@@ -90,11 +90,15 @@ def test_a_goal_picks_rows_of_a_pool_with_any_model():
     assert ranks[seeking.ask(4, maximize="strength")["id"]].mean() > 0.7
 
 
-def test_a_goal_stays_out_of_a_region_that_fails():
-    runs = settings(50)[["a", "b"]]
+@pytest.mark.parametrize("seed", range(3))
+def test_a_goal_stays_out_of_a_region_that_fails(seed):
+    """The best setting must truly work. It keeps a margin from the edge, which costs under a fifth of the optimum."""
+    runs = settings(50, seed)[["a", "b"]]
     runs["y"] = (runs["a"] + runs["b"] / 100).astype(object).mask(runs["a"] > 0.7, "failed")
     seeking = dw.Campaign("y", data=runs)
-    assert 0.6 < seeking.best(1, maximize="y")["a"][0] < 0.75
+    best = seeking.best(1, maximize="y").iloc[0]
+    assert best["a"] <= 0.7
+    assert best["a"] + best["b"] / 100 > 0.8 * (0.7 + 10 / 100)
     assert seeking.ask(4, maximize="y")["a"].median() < 0.75
 
 

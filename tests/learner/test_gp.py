@@ -175,6 +175,7 @@ def test_every_gradient_matches_finite_differences(monkeypatch, geometry, kind, 
     monkeypatch.setattr(likelihood, "propagate", partial(intervals.propagate, settled=1e-10))  # it is exact only then
     posterior, vector = posterior_of(geometry, kind), some_vector(geometry)
     vector[h.SKEW] = skew
+    vector = vector.clip(posterior.prior.lowest + 0.01, posterior.prior.highest - 0.01)  # beyond, the cost is infinite
     assert_has_its_gradient(posterior, vector)
 
 

@@ -120,8 +120,8 @@ def test_intervals_hold_results_of_which_most_were_below_a_limit(share):
 
 def test_if_every_result_is_below_a_limit_the_next_probably_is():
     _, x, _, new = experiment(0, runs=20)
-    model = dw.Surrogate().fit(x, np.full(20, 0.05), censored=np.full(20, -1))
-    draws = model.sample_y(new, 200)
+    models = [dw.Surrogate(random_state=seed).fit(x, np.full(20, 0.05), censored=np.full(20, -1)) for seed in range(12)]
+    draws = np.array([model.sample_y(new, 200) for model in models])
     assert np.mean(draws < 0.05) > 0.9
     assert draws.min() >= 0
 

@@ -138,7 +138,7 @@ def imputed(latent: Latent, means: Array, variances: Array, rng: np.random.Gener
     return z
 
 # %% ../../../nbs/learner/gp/sampling.ipynb #65193568
-GROWTH_QUANTILES = (0.02, 0.98)  # of the latent values. Beyond them the noise stops changing
+GROWTH_QUANTILES = (0.1, 0.9)  # of the latent values. Beyond them the noise stops changing
 CORRELATED = 2  # processes give the correlations between points. Each costs a whole covariance matrix
 
 
