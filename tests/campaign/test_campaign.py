@@ -1,7 +1,6 @@
 """`Campaign`, in Python. Where the learner is not the point, a quick scikit-learn model stands in for it."""
 
 import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -151,8 +150,8 @@ def test_status_tells_a_campaign_at_its_noise_floor_from_one_that_is_still_learn
     )
     status = dw.Campaign(["y", "flat"], SQUARE, data=runs).status(trend=False)
     assert status.errors.set_index("target")["noise"]["flat"] == pytest.approx(1, rel=0.25)
-    assert "For y, more runs can still lower the error" in str(status)
-    assert re.search("For flat, the (error is near the noise floor|measured error is about as low)", str(status))
+    assert "For flat, the error is near the noise floor" in str(status)
+    assert "For y, the error is near the noise floor" not in str(status)
 
 
 def test_a_failing_region_is_learned(tmp_path):

@@ -6,7 +6,7 @@
 __all__ = ['NUMBER', 'CATEGORY', 'UNKNOWN', 'LENGTH', 'SHARE', 'RADIAL_LENGTH', 'WARP_STRENGTH', 'LOADING', 'RADIAL', 'NOISE',
            'SHIFT', 'DRIFT', 'PRODUCT', 'ROUGHNESS', 'RADIAL_ROUGHNESS', 'NUGGET', 'NOISE_GROWTH', 'SKEW',
            'INPUT_PRIORS', 'DESCRIPTOR_PRIOR', 'SOURCE_PRIORS', 'REAL_RADIAL', 'OTHER_RADIAL', 'BLOCK_PRIORS',
-           'SHARED_PRIORS', 'POOLING_STRENGTHS', 'GRADED_SLOPE', 'WARP_SUPPORT', 'LEAST_WARP_LIMIT', 'Geometry',
+           'SHARED_PRIORS', 'POOLING_STRENGTHS', 'INTERVALS_SLOPE', 'WARP_SUPPORT', 'LEAST_WARP_LIMIT', 'Geometry',
            'in_next_block', 'typical_settings', 'by_input', 'by_source', 'by_block', 'SoftLaplacePrior', 'priors_of',
            'Prior']
 
@@ -139,9 +139,9 @@ def priors_of(geometry: Geometry) -> list[SoftLaplacePrior]:
 
 # %% ../../../nbs/learner/gp/hyperparameters.ipynb #c00ae6d4
 POOLING_STRENGTHS = np.array([[1.5], [0.5], [1.5]])  # for LENGTH, SHARE and RADIAL_LENGTH; tuned with the priors
-# A steeper right slope for the kernel's variances. If a boundary separates two grades cleanly, the likelihood
-# would otherwise raise those variances without end.
-GRADED_SLOPE = 2.0
+# A steeper right slope for the kernel's variances. If all results are grades or limits, nothing sets a scale,
+# and the likelihood would raise those variances without end.
+INTERVALS_SLOPE = 2.0
 
 
 WARP_SUPPORT = 4  # runs
@@ -151,15 +151,15 @@ LEAST_WARP_LIMIT = 1.0
 class Prior:
     "The prior of the whole vector. Each field of `SoftLaplacePrior` is an array here."
 
-    def __init__(self, geometry: Geometry, is_graded: bool = False) -> None:
+    def __init__(self, geometry: Geometry, has_only_intervals: bool = False) -> None:
         self.geometry = geometry
         inputs = len(geometry.kinds)
         fields = np.array(priors_of(geometry)).T.copy()
         self.centre, self.left, self.right, self.width, self.lowest, self.highest = fields
         by_input(self.centre, geometry)[RADIAL_LENGTH] += np.log(inputs) / 2
-        if is_graded:
-            self.right[PRODUCT] = GRADED_SLOPE
-            by_source(self.right, geometry)[RADIAL] = GRADED_SLOPE
+        if has_only_intervals:
+            self.right[PRODUCT] = INTERVALS_SLOPE
+            by_source(self.right, geometry)[RADIAL] = INTERVALS_SLOPE
         for slopes in (self.left, self.right):
             by_input(slopes, geometry)[: len(POOLING_STRENGTHS)] /= inputs
 

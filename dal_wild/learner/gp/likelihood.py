@@ -172,7 +172,7 @@ class LogPosterior:
     def __init__(self, results: Results, geometry: Geometry, learns_skew: bool) -> None:
         self.results = results
         self.geometry = geometry
-        self.prior = Prior(geometry, is_graded=len(results.cuts) > 0)
+        self.prior = Prior(geometry, has_only_intervals=not results.is_exact.any())
         _, recorded_deviation = results.latent_moments
         self.prior.narrow(SKEW, recorded_deviation)
         self.prior.limit_warps(results.points)
