@@ -23,7 +23,7 @@ from dal_wild.benchmark.settings import DEFAULTS
 from dal_wild.problems.registry import PAPER_PROBLEMS
 
 BEYOND_THE_PAPER = [
-    {"methods": ["auto", "na_qbc", "sobol", "lcmd", "bait"], "gammas": [2, 16, 64]},
+    {"methods": ["auto", "na_qbc", "sobol", "lcmd", "bait", "black_box"], "gammas": [2, 16, 64]},
     {"methods": ["maxdet", "badge"], "gammas": [64]},
 ]
 
@@ -39,7 +39,7 @@ def test_it_is_the_whole_grid_with_todays_settings(study):
     runs["gamma"] = runs["gamma"].where(runs["gamma"].notna(), None)
     settings = {tuple(row[:4]): json.loads(row[4]) for row in runs[[*store.RUN, "settings"]].to_numpy()}
     assert settings == {job.plan.key: job.settings for job in jobs}
-    assert len(study) == (5360 + 880) * 51
+    assert len(study) == (5360 + 1120) * 51
     assert store.STUDY.stat().st_size < 7e6
 
 
