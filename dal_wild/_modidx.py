@@ -580,6 +580,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'dal_wild/benchmark/store.py'),
                                           'dal_wild.benchmark.store.with_varied_columns': ( 'benchmark/store.html#with_varied_columns',
                                                                                             'dal_wild/benchmark/store.py'),
+                                          'dal_wild.benchmark.store.write_study': ( 'benchmark/store.html#write_study',
+                                                                                    'dal_wild/benchmark/store.py'),
                                           'dal_wild.benchmark.store.write_table': ( 'benchmark/store.html#write_table',
                                                                                     'dal_wild/benchmark/store.py')},
             'dal_wild.benchmark.supply': { 'dal_wild.benchmark.supply.RowSupply': ( 'benchmark/supply.html#rowsupply',

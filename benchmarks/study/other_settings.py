@@ -15,7 +15,7 @@ import pandas as pd
 import dal_wild as dw
 from benchmarks import ROOT
 from dal_wild.benchmark.settings import DEFAULTS
-from dal_wild.benchmark.store import write_table
+from dal_wild.benchmark.store import write_study
 from dal_wild.problems.foil import AIRFOIL
 
 PAGES = ROOT / "nbs" / "analysis"
@@ -72,4 +72,4 @@ if __name__ == "__main__":
     folder = Path("results") / name
     for sweep in sweeps():
         dw.run_sweep(**sweep, out=folder)
-    write_table(dw.load_results(folder, details=True), PAGES / f"{name}.parquet")
+    write_study(folder, PAGES / f"{name}.parquet")
