@@ -5,6 +5,7 @@
 // Quarto searches with Fuse, which looks for the query as one phrase. This also finds its words apart, and puts first
 // the pages that name it in a heading, and among equals the guides. The source comes last, but for a method or a
 // problem that is asked for by name. The exact name of a class, such as Campaign, gives its reference before all else.
+// A function's name, such as method_colours, gives the page that defines it before the modules that call it.
 window.Fuse = class extends window.Fuse {
   search(query, { limit }) {
     const anywhere = (word) => ({ $or: [{ title: word }, { section: word }, { text: word }] });
@@ -14,9 +15,10 @@ window.Fuse = class extends window.Fuse {
     const withWords = words.length > 1 ? super.search({ $and: words.map(anywhere) }) : [];
     const results = [...withPhrase, ...withWords.filter((result) => !seen.has(result.item))];
     const names = (heading) => words.every((word) => heading?.toLowerCase().includes(word.toLowerCase()));
-    const rank = ({ item: { href, title, section, crumbs } }) => {
+    const rank = ({ item: { href, title, section, text, crumbs } }) => {
       if (href.startsWith("reference/api_") && /^[A-Z]/.test(query) && section === query.trim()) return -1;
-      const heading = names(title) ? 0 : names(section) ? 1 : 2;
+      const defines = text.includes(`def ${query.trim()}(`);
+      const heading = names(title) ? 0 : names(section) || defines ? 1 : 2;
       const isSource = crumbs?.[0] === "Source" && crumbs.length > 2;
       if (isSource && (heading > 0 || !["Methods", "Problems"].includes(crumbs[1]))) return 6 + heading;
       return href.startsWith("guides/") ? [0, 1, 4][heading] : [2, 3, 5][heading];
