@@ -23,7 +23,8 @@ STAGES = [  # clockwise: a square's corner, and its caption
     (0, DOWN, "4. Ask the oracle", "for the labels of those k"),
 ]
 LABELLED = [(0.12, 0.15), (0.42, 0.1), (0.1, 0.55), (0.38, 0.42), (0.25, 0.88), (0.85, 0.12)]
-BATCH, GAMMA = 3, 5
+BATCH = 3
+GAMMA = 5
 
 # %% ../../nbs/analysis/schematic.ipynb #b2ad1c45
 def _points() -> pd.DataFrame:
@@ -47,7 +48,8 @@ def _points() -> pd.DataFrame:
 # %% ../../nbs/analysis/schematic.ipynb #81c3e2c1
 def _arrows() -> pd.DataFrame:
     "The start, end and heading of the arrow from each square to the next."
-    middle, gap = SIDE / 2, 14
+    middle = SIDE / 2
+    gap = 14
     rows = [
         (SIDE + gap, TOP + middle, ACROSS - gap, TOP + middle, 90),
         (ACROSS + middle, TOP + SIDE + gap, ACROSS + middle, DOWN - gap, 180),
@@ -67,7 +69,8 @@ ROLES = {  # shape and colour
 
 def loop_figure() -> alt.LayerChart:
     "One step of the loop, in four stages."
-    x, y = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
+    x = alt.X("x:Q", scale=None)
+    y = alt.Y("y:Q", scale=None)
     stages = pd.DataFrame(STAGES, columns=["x", "y", "action", "detail"]).eval(f"x2 = x + {SIDE}\ny2 = y + {SIDE}")
     squares = alt.Chart(stages).mark_rect(fill="#F7F7F7", stroke=GREY).encode(x, y, x2="x2", y2="y2")
     captions = alt.Chart(stages.assign(x=stages["x"] + SIDE / 2, y=np.where(stages["y"] == TOP, 10, DOWN + SIDE + 16)))

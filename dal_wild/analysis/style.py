@@ -121,7 +121,8 @@ def _tick_steps(span: float) -> tuple[float, ...]:
 def ratio_axis(title: str, values: pd.Series) -> dict[str, Any]:
     "The title, scale and ticks of a log axis around 1 and the `values`."
     shown = [1, *values[(values > 0) & (values < float("inf"))]]
-    low, high = min(shown) / AXIS_MARGIN, max(shown) * AXIS_MARGIN
+    low = min(shown) / AXIS_MARGIN
+    high = max(shown) * AXIS_MARGIN
     ticks = [step * 10.0**power for power in range(-4, 4) for step in _tick_steps(high / low)]
     scale = {"type": "log", "domain": [low, high], "nice": False}
     return {"title": title, "scale": scale, "axis": {"values": ticks, "format": "~g", "labelOverlap": False}}

@@ -14,7 +14,8 @@ from ..tables.runs import Runs
 # %% ../../nbs/campaign/budget.ipynb #c48633c4
 def costs_of(runs: Runs) -> Array:
     "What each run takes of the budget: its source's cost, or 1 without sources, if it was picked."
-    sources, is_picked = runs.space.sources, runs.picked_by != ""
+    sources = runs.space.sources
+    is_picked = runs.picked_by != ""
     if sources is None:
         return is_picked * 1.0
     return is_picked * np.array([sources.costs.get(code, 0.0) for code in runs.x[:, sources.column]])

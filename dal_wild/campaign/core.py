@@ -646,7 +646,8 @@ class Campaign:
     @classmethod
     def on(cls, store: Store, *, model: Any = None, method: MethodLike | None = None, seed: int | None = None) -> Self:
         "The campaign whose state is in `store`: a saved campaign, or a user's table."
-        runs, saved = store.load(), from_settings(store.settings, model, method)
+        runs = store.load()
+        saved = from_settings(store.settings, model, method)
         seed = saved.seed if seed is None else seed
         campaign = cls(runs.given_targets, data=runs, method=saved.method, model=model, seed=seed)
         campaign._store = store

@@ -75,7 +75,8 @@ class Writer:
         columns = [*runs.columns.names, JOB]
         known = self._lines if columns == self._columns else {}
         lines = {run: known.get(run) or _row_text(runs, run, columns) for run in runs.entries}
-        self._columns, self._lines = columns, lines
+        self._columns = columns
+        self._lines = lines
         return _table_text(columns, (lines[run] for run in runs.entries))
 
     def _pool_text(self, pool: Designs | None) -> str:
@@ -214,7 +215,8 @@ def _read_run(runs: Runs, cells: dict[str, Any], number: int, levels: list[Level
 
 # %% ../../nbs/campaign/file_format.ipynb #d2bc4921
 def _read_runs(content: dict[str, Any]) -> Runs:
-    columns, rows = content["runs"]["columns"], content["runs"]["rows"]
+    columns = content["runs"]["columns"]
+    rows = content["runs"]["rows"]
     if not content["targets"] or not all(isinstance(name, str) for name in content["targets"]):
         raise InputError("its targets are not names")
     runs = Runs(

@@ -50,7 +50,8 @@ def results_shown(results: int) -> int:
 def snapshot(runs: Runs) -> Runs:
     "A copy to pick new runs on."
     finished = [i for i, run in enumerate(runs.entries) if run.job and run.measured]
-    entries, copy = list(runs.entries), runs.copy()
+    entries = list(runs.entries)
+    copy = runs.copy()
     for position in finished[results_shown(len(finished)) :]:
         entries[position] = entries[position].without_results(len(runs.targets))
     copy.set_entries(entries)
@@ -90,9 +91,12 @@ class Jobs:
     "The runs that a campaign has the runner carry out. Other threads hold `lock` while they look at `runs`."
 
     def __init__(self, runs: Runs, saver: Saver, pick: Pick, is_done: IsDone, budget: float, first_batch: int) -> None:
-        self.runs, self._saver = runs, saver
-        self._pick, self._is_done = pick, is_done
-        self._budget, self._first_batch = budget, first_batch
+        self.runs = runs
+        self._saver = saver
+        self._pick = pick
+        self._is_done = is_done
+        self._budget = budget
+        self._first_batch = first_batch
         self.lock = threading.RLock()
         self.running: dict[int, RunEntry] = {}
         self._retried: set[int] = set()  # these run whatever the budget
@@ -122,7 +126,8 @@ class Jobs:
                 targets = len(self.runs.targets)  # a pattern may have been resolved meanwhile
                 new = [self._numbered(copy.entries[before + place].without_results(targets)) for place in kept]
                 self.runs.set_entries([*self.runs.entries, *new])
-                self.runs.memory, self._saver.changed = copy.memory, True
+                self.runs.memory = copy.memory
+                self._saver.changed = True
 
     def queued(self) -> int:
         with self.lock:

@@ -83,7 +83,9 @@ class Journal:
         "Forget the runs, which are now in the campaign's file."
         if self._in_use:
             self._start_afresh()
-        self._lines, self._shown, self._in_use = [], 0, False
+        self._lines = []
+        self._shown = 0
+        self._in_use = False
 
     def _start_afresh(self) -> None:
         with suppress(OSError):  # the one that a killed runner has left may be another user's
@@ -115,7 +117,8 @@ class Saver:
     "Brings a running campaign to its store, or else its finished runs to the journal."
 
     def __init__(self, store: Store, journal: Journal) -> None:
-        self.store, self.journal = store, journal
+        self.store = store
+        self.journal = journal
         self.changed = False  # since the last save
         self._failing_since: float | None = None
 
@@ -135,5 +138,6 @@ class Saver:
                 raise
             return False
         self.journal.clear()
-        self.changed, self._failing_since = False, None
+        self.changed = False
+        self._failing_since = None
         return True

@@ -42,7 +42,8 @@ def _added_by_both(theirs: RunEntry, ours: RunEntry) -> bool:
 
 def merged_entries(base: Sequence[RunEntry], ours: Sequence[RunEntry], theirs: Sequence[RunEntry]) -> list[RunEntry]:
     "Their runs with our changes, followed by the runs that only we have."
-    in_ours, in_theirs = successors(base, ours), successors(base, theirs)
+    in_ours = successors(base, ours)
+    in_theirs = successors(base, theirs)
     merged: list[RunEntry | None] = list(theirs)
     our_news: list[RunEntry] = []
     their_news = set(range(len(theirs))) - set(in_theirs.values())
@@ -83,7 +84,9 @@ def merge(base: Runs, ours: Runs, theirs: Runs) -> Runs:
     schema = theirs.schema if ours.schema == base.schema else ours.schema
     named = [*ours.given_targets, *theirs.given_targets]
     we_asked = (ours.picked_by != "").sum() > (base.picked_by != "").sum()
-    base, ours, theirs = base.copy(), ours.copy(), theirs.copy()
+    base = base.copy()
+    ours = ours.copy()
+    theirs = theirs.copy()
     for version in (base, ours, theirs):
         version.name_targets(named)
         if version.schema != schema:

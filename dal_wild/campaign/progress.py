@@ -53,10 +53,12 @@ class Progress:
         if line == self._line:
             return
         if self._bar is not None:
-            self._line, self._bar.n = line, finished
+            self._line = line
+            self._bar.n = finished
             self._bar.set_postfix_str(line)
         elif last or time.monotonic() - self._logged_at >= LOG_EVERY:
-            self._line, self._logged_at = line, time.monotonic()
+            self._line = line
+            self._logged_at = time.monotonic()
             print(f"{finished}/{self._budget}: {line}", file=sys.stderr, flush=True)
 
     def close(self) -> None:

@@ -73,7 +73,8 @@ class SavedCampaign(Store):
         "The campaign in the file. Raises a ValueError if the file is damaged, or is something else."
         data = self.path.read_bytes()
         runs, self.settings = self._parse(data)
-        self._seen, self._data = runs.copy(), data
+        self._seen = runs.copy()
+        self._data = data
         return runs
 
     def _save(self, runs: Runs) -> None:
@@ -87,7 +88,8 @@ class SavedCampaign(Store):
         if data != on_disk:
             with atomic(self.path) as file:
                 file.write(data)
-        self._seen, self._data = runs.copy(), data
+        self._seen = runs.copy()
+        self._data = data
 
     def _check_replaceable(self, runs: Runs, stored: Runs) -> None:
         with nullcontext() if self._claimed else self.claim():  # refused while a runner works on the stored one

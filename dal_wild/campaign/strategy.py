@@ -77,7 +77,9 @@ def objective_for(
     declared = runs.schema.goal
     has_aims = has_any(maximize) or has_any(minimize) or match is not None
     if not has_aims and not conditions_alone:
-        maximize, minimize, match = declared.maximize, declared.minimize, declared.match
+        maximize = declared.maximize
+        minimize = declared.minimize
+        match = declared.match
     if not has_any(where):
         where = declared.where
     return read_objective(runs, maximize, minimize, match, where)

@@ -84,7 +84,8 @@ class TableStore(Store):
 
     def _see(self, runs: Runs) -> None:
         "Note what the file holds."
-        self._seen, self._rows = runs, [run.row for run in runs.entries]
+        self._seen = runs
+        self._rows = [run.row for run in runs.entries]
 
     def _awaits_names(self, table: Table) -> bool:
         "Whether a runner began this table, and no result has named the columns of a target pattern yet."
@@ -119,20 +120,23 @@ class TableStore(Store):
     def _read(self, like: Runs) -> Runs:
         "The file's rows, with the roles and the space of `like`."
         assert self._file is not None
-        table, runs = self._file.table(), like.copy()
+        table = self._file.table()
+        runs = like.copy()
         runs.name_targets(table.names)
         runs.find_levels(table.cells.items())
         runs.set_entries(runs.read(table, new_categories=True))
         return runs
 
     def _write(self, runs: Runs) -> None:
-        seen, rows = self._seen, self._rows
+        seen = self._seen
+        rows = self._rows
         assert self._file is not None and seen is not None and rows is not None
         now_at = successors(seen.entries, runs.entries)
         row_of = {position: rows[old] for old, position in now_at.items()}
         fill = {}
         for old, position in now_at.items():
-            before, after = seen.entries[old], runs.entries[position]
+            before = seen.entries[old]
+            after = runs.entries[position]
             if before is not after and (changes := _changes(_cells(seen, before), _cells(runs, after))):
                 if rows[old] is None:  # it is in the workbook, so its new version gets a row of its own
                     del row_of[position]

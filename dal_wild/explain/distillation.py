@@ -81,7 +81,8 @@ def spans_decades(values: Array) -> bool:
     return bool(0 < DECADES * values.min() < values.max() and abs(skew(np.log(values))) < skew(values))
 
 # %% ../../nbs/explain/distillation.ipynb #9361b3d7
-LEADING, MOST_COMPONENTS = 3, 24
+LEADING = 3
+MOST_COMPONENTS = 24
 FEWEST_AT_A_BOUND = 3
 
 
@@ -89,13 +90,16 @@ class Student:
     "A process through (n, outputs) `values` at the encoded points `x`. Its hyperparameters come from so many `points`."
 
     def __init__(self, x: Array, values: Array, geometry: Geometry, points: int) -> None:
-        low, high = values.min(axis=0), values.max(axis=0)
+        low = values.min(axis=0)
+        high = values.max(axis=0)
         self.low = np.where((values == low).sum(axis=0) >= FEWEST_AT_A_BOUND, low, -np.inf)
         self.high = np.where((values == high).sum(axis=0) >= FEWEST_AT_A_BOUND, high, np.inf)
         self.warp = Warp.of(values, np.log(high / low) if spans_decades(values) else 0.0)
-        z, zeros = self.warp.forward(values), np.zeros(len(x))
+        z = self.warp.forward(values)
+        zeros = np.zeros(len(x))
         components = Components.of(z, 0 * z)
-        self.offset, self.loadings = components.centre, (components.basis * components.spread)[:MOST_COMPONENTS]
+        self.offset = components.centre
+        self.loadings = (components.basis * components.spread)[:MOST_COMPONENTS]
         scores = components.scores(z, 0 * z)[:, :MOST_COMPONENTS]
 
         results = Results(x, scores[:, :LEADING], zeros + 1, zeros, zeros)

@@ -77,7 +77,10 @@ class Findings:
         self, runs: Runs, model: Model, objective: Objective, seed: int, fix: Mapping[str, Any] | None = None
     ) -> None:
         today = fixed(runs.space, read_settings_of(fix or {}, runs.space, runs.style))
-        self.runs, self.model, self.objective, self.seed = runs, model, objective, seed
+        self.runs = runs
+        self.model = model
+        self.objective = objective
+        self.seed = seed
         self.space = at_source(today)
         self.status = status_of(runs, model, objective, seed, space=today)
         of_the_goal = set(objective.columns)

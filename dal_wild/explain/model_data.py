@@ -75,7 +75,8 @@ def _from_blocks(process: Process) -> Array:
 
 def process_data(process: Process, with_variance: bool) -> Data:
     vector = process.vector
-    of_input, of_source = hp.by_input(vector, process.geometry), hp.by_source(vector, process.geometry)
+    of_input = hp.by_input(vector, process.geometry)
+    of_source = hp.by_source(vector, process.geometry)
     bends = of_input[hp.WARP_STRENGTH]
     return {
         "lengths": packed(np.exp(of_input[hp.LENGTH])),
@@ -186,13 +187,16 @@ MOST_LINES = 12
 
 
 def distilled_data(found: Findings, views: Sequence[View], encode: Encoder) -> Data:
-    model, space, rng = found.model, found.space, np.random.default_rng(found.seed)
+    model = found.model
+    space = found.space
+    rng = np.random.default_rng(found.seed)
     shares = np.max([found.shares.main.whole.shares(view.columns)[0] for view in views], axis=0)
     lines = lines_through(space, found.start, np.argsort(-shares, kind="stable")[:MOST_LINES])
     known = model.x if found.runs.pool_x is None else np.vstack([model.x, found.sample.points[:MOST_RUNS]])
     count = max(int(POINTS / np.cbrt(len(views))), FEWEST_POINTS)
     points = np.vstack([training_points(space, count, known, lines, rng), space.sample(CHECKS, rng)])
-    x, answers = encode(pd.DataFrame(points)), model.interval(points, LEVEL)
+    x = encode(pd.DataFrame(points))
+    answers = model.interval(points, LEVEL)
 
     fits: list[Data] = []
     of_views = []
@@ -211,7 +215,8 @@ def distilled_data(found: Findings, views: Sequence[View], encode: Encoder) -> D
     return {"fits": fits, "views": of_views, "studentPoints": points_data(own.mean.process.x, encode.geometry)}
 
 # %% ../../nbs/explain/model_data.ipynb #767f2a69
-MOST_PLACES, MOST_PLACE_CELLS = 2000, 200_000
+MOST_PLACES = 2000
+MOST_PLACE_CELLS = 200_000
 
 
 def far_data(model: Model, encode: Encoder) -> Data:
@@ -251,7 +256,9 @@ def failure_data(model: Model) -> Data | None:
 
 # %% ../../nbs/explain/model_data.ipynb #9acf6bee
 def warnings_data(model: Model, encode: Encoder) -> Data:
-    scatter, low, high = model.space.scatter, model.x.min(axis=0), model.x.max(axis=0)
+    scatter = model.space.scatter
+    low = model.x.min(axis=0)
+    high = model.x.max(axis=0)
     return {
         "far": far_data(model, encode),
         "scatter": [[int(j), scatter[j], low[j], high[j]] for j in np.flatnonzero(scatter)],

@@ -51,7 +51,8 @@ def largest_misses(found: Findings, view: View) -> list[tuple[Any, str, float]]:
     "The runs that the model misses most: each one's row, its result, and by how much."
     model = found.model
     y, sides, misses = (own[:, view.columns[0]] for own in (model.y, model.censored, held_out_misses(model)))
-    rows, worst = found.runs.rows[model.rows], np.argsort(-np.abs(misses), kind="stable")[:MOST_MISSES]
+    rows = found.runs.rows[model.rows]
+    worst = np.argsort(-np.abs(misses), kind="stable")[:MOST_MISSES]
     return [(rows[i], f"{SIGNS[sides[i]]}{y[i]:.7g}", misses[i]) for i in worst if abs(misses[i]) > 0]
 
 # %% ../../nbs/explain/page.ipynb #e4d720c3

@@ -40,7 +40,8 @@ MOST_CELLS = 40_000  # settings of runs, and of candidates
 
 def shown_runs(found: Findings) -> Indices:
     "The positions of the runs that the page holds. The script knows a run by its place among these."
-    model, urgent = found.model, ~found.runs.measured
+    model = found.model
+    urgent = ~found.runs.measured
     urgent[model.rows[model.surprising.any(axis=1)]] = True
     if found.best:
         urgent[model.rows[found.best.places]] = True
@@ -99,8 +100,11 @@ MOST_CURVES = 20  # that were measured, beside the predicted one
 
 def curve_data(found: Findings, view: View, order: list[int]) -> Data:
     "What only a curve has. `order` lists the inputs, strongest first."
-    model, shares = found.model, found.shares.main.whole.shares(None)[0]
-    y, predicted, rows = model.y[:, view.columns], model.held_out[:, view.columns], found.runs.rows[model.rows]
+    model = found.model
+    shares = found.shares.main.whole.shares(None)[0]
+    y = model.y[:, view.columns]
+    predicted = model.held_out[:, view.columns]
+    rows = found.runs.rows[model.rows]
     measured = np.flatnonzero(~np.isnan(y).all(axis=1))
     real = measured[is_real(found.space, model.x[measured])]
     ranked = measured[np.argsort(np.nanmean((y - predicted)[measured] ** 2, axis=1))]
@@ -151,7 +155,8 @@ def view_data(found: Findings, view: View, thinned: View, shown: Indices) -> Dat
 # %% ../../nbs/explain/payload.ipynb #e43ec9e8
 def best_data(best: Best, shown: Indices) -> Data:
     "The best settings, and each aim's value at them and at the runs that count."
-    measured, expected = best.measured, best.expected(best.x)
+    measured = best.measured
+    expected = best.expected(best.x)
     positions = best.model.rows[measured.places]
     kept = np.flatnonzero(np.isin(positions, shown))
     is_surprising = best.model.surprising[measured.places[kept]][:, best.objective.columns].any(axis=1)
@@ -177,7 +182,9 @@ CURVE_POINTS, FEWEST_CURVE_POINTS = 800, 50  # for all curves together, and for 
 
 
 def payload_of(found: Findings) -> Data:
-    runs, space, shown = found.runs, found.space, shown_runs(found)
+    runs = found.runs
+    space = found.space
+    shown = shown_runs(found)
     curves = [i for i, view in enumerate(found.views) if view.is_curve]
     points = max(CURVE_POINTS // max(1, len(curves)), FEWEST_CURVE_POINTS)
     limited = found.objective.quantities.columns_of(name for one in found.objective.conditions for name in one.names)

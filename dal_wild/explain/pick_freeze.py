@@ -124,7 +124,8 @@ def pairs_in_pool(pool: Array, paired: int, rng: np.random.Generator) -> PickFre
 
 # %% ../../nbs/explain/pick_freeze.ipynb #c8c23c81
 PAIRS = 20_000  # for all inputs and targets together
-FEWEST_PAIRED, MOST_PAIRED = 256, 2048
+FEWEST_PAIRED = 256
+MOST_PAIRED = 2048
 COSTLY_TARGETS = 8  # beyond a few, targets share most of the work
 
 

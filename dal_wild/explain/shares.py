@@ -55,9 +55,11 @@ class Split:
 
     def shares(self, columns: Sequence[int] | None) -> Array:
         "(versions, inputs) for the targets in `columns` together; (versions, inputs, targets) for each if it is None."
-        parts, variance = self.parts, self.variance[:, None]
+        parts = self.parts
+        variance = self.variance[:, None]
         if columns is not None:
-            parts, variance = parts[..., columns].sum(axis=-1), variance[..., columns].sum(axis=-1)
+            parts = parts[..., columns].sum(axis=-1)
+            variance = variance[..., columns].sum(axis=-1)
         return (parts / np.where(variance > 0, variance, np.inf)).clip(0, 1)
 
 # %% ../../nbs/explain/shares.ipynb #e8deb062
@@ -148,7 +150,8 @@ class Shares:
         return Measure(self._alone(points, self.f[None]), quarters, self._alone(points[self.few], self.f_members))
 
     def _total(self, partners: list[Array]) -> Measure:
-        by_quarter, by_member = [], []
+        by_quarter = []
+        by_member = []
         for x, members in zip(partners, self._members_at(partners), strict=True):
             f = self.predict(x)
             by_quarter.append(in_quarters(np.square(f - self.f[: len(f)])).mean(axis=1) / 2)
@@ -170,8 +173,10 @@ FEWEST_SQUARES = 0.2  # the share of points whose four corners must be allowed
 
 def interactions_of(shares: Shares) -> tuple[list[tuple[int, int]], Split]:
     "The pairs of inputs that may interact most, and a `Split` with a part for each pair."
-    sample, variance = shares.sample, shares.first_order.whole.variance
-    pairs, parts = [], []
+    sample = shares.sample
+    variance = shares.first_order.whole.variance
+    pairs = []
+    parts = []
     if sample.partners is not None:
         total = shares.main.whole.shares(None)[0]
         beyond_own = (total - shares.first_order.whole.shares(None)[0]).clip(total / 100).mean(axis=1)
@@ -179,7 +184,8 @@ def interactions_of(shares: Shares) -> tuple[list[tuple[int, int]], Split]:
         count = FEWEST_INTERACTION_ROWS if variance.size > 1 else INTERACTION_ROWS
         partners = {i: sample.partners[i][:count] for i in chosen}
         rows = slice(len(partners[chosen[0]]))
-        x, f = sample.points[rows], shares.f[rows]
+        x = sample.points[rows]
+        f = shares.f[rows]
         effects = {i: shares.predict(partners[i]) - f for i in chosen}
         alone = {i: np.delete(partners[i] == x, i, axis=1).all(axis=1) for i in chosen}
         for i, j in combinations(chosen, 2):

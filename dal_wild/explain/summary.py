@@ -160,7 +160,8 @@ class SettingInWords(NamedTuple):
 
 
 def choices_of(best: Best) -> list[SettingInWords]:
-    expected, conditions = best.expected(best.x), best.objective.conditions
+    expected = best.expected(best.x)
+    conditions = best.objective.conditions
     choices = []
     for i, (chance, warning) in enumerate(zip(best.chance, warnings_at(best.model, best.x), strict=True)):
         aims = listing([f"{aim.name} = {in_words(expected[aim.name][:, i])}" for aim in best.objective.aims])
@@ -171,8 +172,10 @@ def choices_of(best: Best) -> list[SettingInWords]:
 # %% ../../nbs/explain/summary.ipynb #daca674b
 def best_sentences(found: Findings, best: Best) -> list[str]:
     "The best settings, and the best runs so far."
-    aims, choices = best.objective.aims, choices_of(best)
-    first, settings = choices[0], settings_text(found, found.start)
+    aims = best.objective.aims
+    choices = choices_of(best)
+    first = choices[0]
+    settings = settings_text(found, found.start)
     said = [f"The best settings are {settings}. Expect {first.aims}."]
     if len(aims) > 1 and len(choices) > 1:
         names = listing([aim.name for aim in aims])
@@ -208,7 +211,8 @@ def tolerance_sentences(found: Findings, views: Sequence[View]) -> list[str]:
 # %% ../../nbs/explain/summary.ipynb #f44f30d5
 def as_made_sentences(found: Findings, views: Sequence[View]) -> list[str]:
     "The tolerances, and without an aim the chance of meeting any conditions."
-    sentences, conditions = tolerance_sentences(found, views), found.objective.conditions
+    sentences = tolerance_sentences(found, views)
+    conditions = found.objective.conditions
     if conditions and not found.best:
         chance = chances(found.model, found.start[None], conditions, LEVEL)[0, 0]
         sentences.append(chance_sentence(chance, [one.text for one in conditions]))
@@ -266,7 +270,8 @@ def window_sentences(found: Findings) -> list[str]:
 
 def summary_of(found: Findings) -> dict[str, list[str]]:
     "The sentences under each heading that has any."
-    described, others = found.all_views[:MOST_DESCRIBED], found.all_views[MOST_DESCRIBED:]
+    described = found.all_views[:MOST_DESCRIBED]
+    others = found.all_views[MOST_DESCRIBED:]
     accuracy = [accuracy_sentence(found, view) for view in described]
     if others:
         worst = max(others, key=lambda view: found.accuracy[view].share)

@@ -60,7 +60,8 @@ class Best:
         ranking = Ranking(self.utility, space, np.random.default_rng(self.seed))
         x, pool_rows = ranking(self.k if len(self.objective.aims) == 1 else 2 * self.k)
         rows = np.arange(len(x)) if len(self.objective.aims) == 1 else self._along_the_front(x)
-        self.x, self.pool_rows = x[rows], None if pool_rows is None else pool_rows[rows]
+        self.x = x[rows]
+        self.pool_rows = None if pool_rows is None else pool_rows[rows]
         self.chance = chances(self.model, self.x, self.objective.conditions, LEVEL)[0]
         self.measured = Measured(self.objective, self.model, space)
         self.places = self.measured.places[self.measured.unbeaten]  # of the unbeaten runs, among the model's rows
@@ -84,7 +85,8 @@ class Best:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        settings, inputs = settings_of(self.model.runs, self.x, self.pool_rows), set(self.space.columns)
+        settings = settings_of(self.model.runs, self.x, self.pool_rows)
+        inputs = set(self.space.columns)
         averaged = {key(name) for name in np.array(self.space.names)[self.model.averaged]}
         settings = settings.assign(**{name: np.nan for name in settings if key(name) in averaged})
         found = {name: own for name, own in self.expected(self.x).items() if name not in inputs}
@@ -103,7 +105,8 @@ class Best:
             return {"unbeaten_row": pd.Series([row_of.get(bytes(x)) for x in self.space.at_rest(self.x)], dtype=object)}
         if not len(self.rows):
             return {"best_measured": np.nan, "best_measured_row": None, "best_measured_repeat": np.nan}
-        value, repeat = self.measured.as_measured[self.measured.unbeaten[0], 0], self._of_a_repeat[0]
+        value = self.measured.as_measured[self.measured.unbeaten[0], 0]
+        repeat = self._of_a_repeat[0]
         return {"best_measured": value, "best_measured_row": self.rows[0], "best_measured_repeat": repeat}
 
     @property
@@ -119,7 +122,9 @@ class Best:
         return " ".join([*self._about_the_settings(), self._about_the_runs()])
 
     def _about_the_settings(self) -> list[str]:
-        aims, found, lines = self.objective.aims, self.expected(self.x[:1]), []
+        aims = self.objective.aims
+        found = self.expected(self.x[:1])
+        lines = []
         if self.objective.conditions and self.chance.max() < UNLIKELY:
             lines.append("No setting is likely to meet the conditions. These come nearest.")
         if len(aims) > 1 and len(self.x) == 1 < self.k:

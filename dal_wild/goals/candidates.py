@@ -47,7 +47,8 @@ class OpenSource:
     visited: Array
     risk: Risk | None
     points: Array  # a uniform sample of the usable ones
-    finite, pool_rows = False, None
+    finite = False
+    pool_rows = None
 
     def draw(self, k: int, rng: np.random.Generator) -> Array:
         return self.points
@@ -92,12 +93,15 @@ class ListSource:
 
 # %% ../../nbs/goals/candidates.ipynb #09034434
 CANDIDATES_PER_PICK = 64  # the paper's largest γ
-FEWEST_CANDIDATES, MOST_CANDIDATES = 2048, 16_384
+FEWEST_CANDIDATES = 2048
+MOST_CANDIDATES = 16_384
 
 
 def source_for(request: Request, risk: Risk | None = None) -> OpenSource | ListSource:
     "Where the runs come from. Raises `UsedUp` if every allowed point has been visited."
-    runs, space, k = request.runs, request.space, request.k
+    runs = request.runs
+    space = request.space
+    k = request.k
     listed = allowed_points(runs, space, request.rng)
     size = int(np.clip(CANDIDATES_PER_PICK * k, FEWEST_CANDIDATES, MOST_CANDIDATES))
     points, pool_rows = listed or (space.sample(size, request.rng), None)
@@ -115,7 +119,8 @@ START = "start"
 
 
 def even_start(request: Request) -> Choice:
-    runs, space = request.runs, request.space
+    runs = request.runs
+    space = request.space
     if len(runs) == 0 and runs.pool_x is None:
         x = first_batch(space, request.k, request.rng)
         return Choice(x, [START] * len(x))

@@ -24,7 +24,9 @@ NEXT_TO = 1e-6  # as a share of a limit's size
 
 def surely_met(objective: Objective, model: Model) -> NDArray[np.bool_]:
     "Whether each run met the conditions, at both ends of what its limits of detection allow. None reaches past 0."
-    y, sides, size = model.y, model.censored, np.abs(model.y) + NEXT_TO * model.scales
+    y = model.y
+    sides = model.censored
+    size = np.abs(model.y) + NEXT_TO * model.scales
     nearest = y + sides * NEXT_TO * size
     furthest = np.where(sides * y < 0, NEXT_TO * y, y + sides * size / NEXT_TO)
     named = objective.quantities.at(model.x, np.array([nearest, furthest]), range(len(model.targets)))
@@ -46,7 +48,8 @@ class Measured:
 
     def __init__(self, objective: Objective, model: Model, space: Space) -> None:
         values = _aims_of(objective, model, model.y - model.shifts * model.blocks_matter)
-        self.objective, self.model = objective, model
+        self.objective = objective
+        self.model = model
         counts = surely_met(objective, model) & np.isfinite(values).all(axis=1)
         is_allowed = space.feasible.allow(as_chosen(space, model.x))
         places = np.flatnonzero(counts & is_allowed & is_real(space, model.x))
@@ -66,7 +69,9 @@ class Measured:
 
     def best_in_words(self, equals: str = "") -> str:
         "The first aim's best value. If it is only a limit, the words say so, and otherwise they begin with `equals`."
-        best, name, targets = self.unbeaten[0], self.objective.aims[0].name, self.model.targets
+        best = self.unbeaten[0]
+        name = self.objective.aims[0].name
+        targets = self.model.targets
         side = self.model.censored[self.places[best], targets.index(name)] if name in targets else 0
         relation = {-1: "at most ", 0: equals, 1: "at least "}[side]
         words = f"{relation}{self.as_measured[best, 0]:.6g}"

@@ -37,12 +37,14 @@ class Improvement:
     "The gain in `utility` over the runs that `space` allows."
 
     def __init__(self, utility: Utility, space: Space) -> None:
-        self.utility, self.count = utility, utility.affordable(QUICK_DRAWS, least=8)
+        self.utility = utility
+        self.count = utility.affordable(QUICK_DRAWS, least=8)
         self.draws = utility.separate_draws(self.count)
         self.along = directions(self.count, len(utility.objective.aims))
         runs = as_chosen(space, utility.model.x)
         runs = np.unique(runs[space.feasible.allow(runs)], axis=0)
-        self.best, self.baseline_points = np.zeros(self.count), runs
+        self.best = np.zeros(self.count)
+        self.baseline_points = runs
         if len(runs):
             expected = utility.by_block(runs, self.count, lambda x: utility(x, self.draws)[0].mean(axis=0))
             scores = scalarised(expected, self.along)
@@ -77,15 +79,19 @@ def shortlist(space: Space, x: Array, scores: Array, size: int, least: int) -> I
 # %% ../../nbs/goals/improving.ipynb #c0f4897f
 def promising(improvement: Improvement, request: Request) -> tuple[Array, Indices | None, Indices]:
     "New points, their rows in the pool if there is one, and which of them make the shortlist."
-    space, source, sample_reduction = request.space, source_for(request), improvement.utility.sample_reduction
+    space = request.space
+    source = source_for(request)
+    sample_reduction = improvement.utility.sample_reduction
     if source.finite:
-        x, scores = source.points, improvement(source.points)
+        x = source.points
+        scores = improvement(source.points)
     else:
         uniform = source.points[: max(request.k, len(source.points) // sample_reduction)]
         starts = np.vstack([space.feasible.snap(improvement.baseline_points), uniform])
         x, scores = search(improvement, starts, space, request.rng, climbers=CLIMBERS // sample_reduction)
         new = unvisited(space, x, request.runs.x)
-        x, scores = x[new], scores[new]
+        x = x[new]
+        scores = scores[new]
     size = max(FEWEST_LISTED, SHORTLIST // improvement.utility.parts)
     kept = improvement.utility.rows_with_a_value(x)
     return x, source.pool_rows, kept[shortlist(space, x[kept], scores[kept], size, request.k)]

@@ -51,7 +51,9 @@ class Learn:
     seed: int
 
     def pick(self, request: Request) -> Choice:
-        runs, method, rng = request.runs, self.method, request.rng
+        runs = request.runs
+        method = self.method
+        rng = request.rng
         if len(runs) == 0 or (request.fit is None and not method.inputs_only):
             return even_start(request)
         model = None if method.inputs_only or request.fit is None else request.fit()

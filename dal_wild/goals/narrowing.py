@@ -82,13 +82,15 @@ class Narrow:
         parts, weights = doubtful_parts(points, likelihoods, model, self.objective, request.rng)
 
         if source.finite:
-            x, distances = source.points, KDTree(space.encode(parts)).query(space.encode(source.points))[0]
+            x = source.points
+            distances = KDTree(space.encode(parts)).query(space.encode(source.points))[0]
             rows = top_k(-distances, NEAREST_PER_PICK * k)
         else:
             x = np.vstack([space.feasible.snap(parts), source.points[:k]])  # the last make up for too few parts
             rows = usable_rows(space, x, runs.x, model.risk, k)
             rows = rows[: max(k, np.sum(rows < len(parts)))]
-        pending, posteriors = runs.x[runs.pending][-DOUBTFUL:], []
+        pending = runs.x[runs.pending][-DOUBTFUL:]
+        posteriors = []
         for matrix, noise in model.predictive(np.vstack([x[rows], pending, parts]), columns).fields(
             model.scales[columns]
         ):

@@ -68,7 +68,8 @@ def can_be_repeated(model: Model) -> NDArray[np.bool_]:
 
 
 def repeats(goal: Goal, request: Request) -> Choice:
-    runs, x = request.runs, request.runs.x[:0]
+    runs = request.runs
+    x = request.runs.x[:0]
     if request.fit is not None and (columns := list(goal.columns(runs))):
         model = request.fit()
         rows = model.rows[model.surprising[:, columns].any(axis=1) & can_be_repeated(model)]
@@ -109,8 +110,10 @@ FIRST_OTHER = 10  # runs, after which another source is no longer new
 
 def first_sources(sources: Sources, counts: NDArray[np.intp], possible: NDArray[np.bool_], has_model: bool) -> Array:
     "The codes for as many picks as come before the model can decide. `counts` has each source's runs so far."
-    codes, costs = np.array(list(sources.costs)), np.array(list(sources.costs.values()))
-    first, counts = np.where(codes == sources.real, FEWEST_REAL, FIRST_OTHER), counts.copy()
+    codes = np.array(list(sources.costs))
+    costs = np.array(list(sources.costs.values()))
+    first = np.where(codes == sources.real, FEWEST_REAL, FIRST_OTHER)
+    counts = counts.copy()
     chosen: list[int] = []
     while len(chosen) < possible.shape[1] and (not has_model or (counts < first).any()):
         urgency = np.where(counts < first, counts / first - 1, counts * costs)
@@ -125,7 +128,8 @@ def has_choice_of_source(space: Space) -> bool:
 
 def with_sources(choice: Choice, goal: Goal, request: Request, offered: Space) -> Choice:
     "The `choice`, which is all real, with the source of each run among those that the space `offered` allows."
-    runs, sources = request.runs, offered.sources
+    runs = request.runs
+    sources = offered.sources
     if sources is None or not has_choice_of_source(offered):
         return choice
 
@@ -135,10 +139,13 @@ def with_sources(choice: Choice, goal: Goal, request: Request, offered: Space) -
 
     possible = np.array([can_be_run(moved_to(sources, choice.x, code)) for code in sources.costs])
     counts = (runs.x[:, [sources.column]] == list(sources.costs)).sum(axis=0)
-    x, first = choice.x.copy(), first_sources(sources, counts, possible, has_model=request.fit is not None)
-    x[: len(first), sources.column], rest = first, slice(len(first), None)
+    x = choice.x.copy()
+    first = first_sources(sources, counts, possible, has_model=request.fit is not None)
+    x[: len(first), sources.column] = first
+    rest = slice(len(first), None)
     if len(first) < len(x) and request.fit is not None:
-        model, pending = request.fit(), np.vstack([runs.x[runs.pending][-MOST_PENDING:], x[: len(first)]])
+        model = request.fit()
+        pending = np.vstack([runs.x[runs.pending][-MOST_PENDING:], x[: len(first)]])
         x[rest, sources.column] = best_sources(model, x[rest], goal.wanted(model, choice.x), pending, possible[:, rest])
     return Choice(x, choice.picked_by, None if choice.pool_rows is None else rows_in_pool(runs, x))
 

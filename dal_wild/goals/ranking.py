@@ -27,7 +27,8 @@ MISS_WEIGHT = 0.1  # the utility that is lost by missing the conditions by one s
 
 def share_met(excess: Array) -> Array:
     "From (draws, parts, n). Where all of them meet the conditions, a normal tail says by how safe a margin."
-    share, finest = np.mean(excess <= 0, axis=(0, 1)), 1 / max(excess.shape[:2])
+    share = np.mean(excess <= 0, axis=(0, 1))
+    finest = 1 / max(excess.shape[:2])
     tail = ndtr(excess.mean(axis=(0, 1)) / (excess.std(axis=(0, 1)) + 1e-12))
     return np.where(
         share == 1, 1 - np.minimum(tail, finest) * (excess.max(axis=(0, 1)) > excess.min(axis=(0, 1))), share
@@ -65,7 +66,8 @@ def idle_inputs(utility: Utility, rng: np.random.Generator) -> NDArray[np.bool_]
 
 # %% ../../nbs/goals/ranking.ipynb #e71aae9f
 DIRECTIONS = 256
-STARTS, SEARCHES = 2048, 6
+STARTS = 2048
+SEARCHES = 6
 MOST_COMPARED = 4000  # settings
 DISTINCT = 0.3  # numbers are scaled to [-1, 1]
 
@@ -74,13 +76,17 @@ class Ranking:
     "Finds the best settings in `space`."
 
     def __init__(self, utility: Utility, space: Space, rng: np.random.Generator) -> None:
-        self.utility, self.space, self.rng, self.aims = utility, space, rng, len(utility.objective.aims)
+        self.utility = utility
+        self.space = space
+        self.rng = rng
+        self.aims = len(utility.objective.aims)
         self.along = directions(1 if self.aims == 1 else DIRECTIONS, self.aims)
         self.best = np.zeros(len(self.along))
 
     def __call__(self, k: int) -> tuple[Array, Indices | None]:
         "Up to `k` points, with their rows in the pool if there is one."
-        model, space = self.utility.model, self.space
+        model = self.utility.model
+        space = self.space
         x, pool_rows = allowed_points(model.runs, space, self.rng) or (None, None)
         x, judged = self._explored(k) if x is None else (x, cautious(self.utility, x))
         kept = self.utility.rows_with_a_value(x)
@@ -116,7 +122,8 @@ class Ranking:
             CLIMBERS // max(self.utility.sample_reduction, 1 if self.aims == 1 else 3),
         )
         x = np.vstack([self.space.feasible.snap(self.utility.model.x[-count:]), self.space.sample(count, self.rng)])
-        tried, judged = [x], [cautious(self.utility, x)]
+        tried = [x]
+        judged = [cautious(self.utility, x)]
 
         def score(x: Array) -> Array:
             tried.append(x)

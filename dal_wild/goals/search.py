@@ -35,7 +35,8 @@ def distinct_best(space: Space, x: Array, scores: Array, n: int, gap: float) -> 
 @cached_jit
 def first_apart(places: Array, n: int, gap: float) -> Indices:
     "The first `n` rows that each lie at least `gap` from all that were taken before them."
-    taken, count = np.empty(n, np.intp), 0
+    taken = np.empty(n, np.intp)
+    count = 0
     for row in range(len(places)):
         is_apart = True
         for other in taken[:count]:
@@ -78,9 +79,11 @@ def search(
     climbers: int = CLIMBERS,
 ) -> tuple[Array, Array]:
     "Every point that was tried, and their scores. They begin with the allowed `starts`, whose scores may be `known`."
-    tried, scores = [starts], [score(starts) if known is None else known]
+    tried = [starts]
+    scores = [score(starts) if known is None else known]
     rows = distinct_best(space, starts, scores[0], climbers, START_GAP)
-    places, heights = starts[rows], scores[0][rows]
+    places = starts[rows]
+    heights = scores[0][rows]
     strides = np.full(len(rows), FIRST_STRIDE)
     for _ in range(ROUNDS):
         sizes = strides[:, None] * 10 ** rng.uniform(-1.3, 0.7, (len(rows), TRIALS))

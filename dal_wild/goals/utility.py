@@ -40,7 +40,8 @@ def greedy_gains(scores: Array, best: Array, weights: Array, k: int) -> tuple[In
 
     `weights` (n,) multiplies each column's gain.
     """
-    gains, added = (scores - best[:, None]).clip(min=0), []
+    gains = (scores - best[:, None]).clip(min=0)
+    added = []
     picks: list[int] = []
     for _ in range(min(k, scores.shape[1])):
         means = weights * gains.mean(axis=0)
@@ -63,7 +64,8 @@ class Utility:
     "Judges designs for an `objective`, by a `model`."
 
     def __init__(self, objective: Objective, model: Model) -> None:
-        self.objective, self.model = objective, model
+        self.objective = objective
+        self.model = model
         self.scales = dict(zip(model.targets, model.scales.tolist(), strict=True))
         self.cloud = cloud_for(model.space, PARTS, widened=False, has_given=bool(model.averaged.any()))
         self.parts = len(self.cloud.weights)
@@ -71,7 +73,8 @@ class Utility:
         y = model.predictive(x, objective.columns).mean
         self.spreads = spreads_of_excess(objective.conditions, objective.quantities.at(x, y, objective.columns))
         values = np.ma.masked_invalid(self.values(x, y)[0])
-        self.worst, span = values.min(axis=0).filled(0), np.ma.ptp(values, axis=0).filled(0)
+        self.worst = values.min(axis=0).filled(0)
+        span = np.ma.ptp(values, axis=0).filled(0)
         self.span = np.where(span > 0, span, 1)
 
     def values(self, x: Array, y: Array) -> tuple[Array, Array]:

@@ -44,12 +44,14 @@ FOLDS = 5
 
 def hold_out(model: Any, x: Array, y: Array, points: NDArray[np.intp]) -> tuple[Array, Array]:
     "Each run's prediction and doubt, by a copy of the model that did not see its fold. `points` numbers the settings."
-    mean, doubt = np.empty_like(y), np.empty_like(y)
+    mean = np.empty_like(y)
+    doubt = np.empty_like(y)
     folds = np.random.default_rng(0).permutation(points.max() + 1)[points] % FOLDS
     for fold in range(FOLDS):
         out = folds == fold
         copy = clone(model).fit(x[~out], y[~out])
-        mean[out], doubt[out] = predictions(copy, x[out]), doubt_of(copy, x[~out], y[~out], x[out])
+        mean[out] = predictions(copy, x[out])
+        doubt[out] = doubt_of(copy, x[~out], y[~out], x[out])
     return mean, doubt
 
 # %% ../../nbs/learner/assessment.ipynb #012cdd4a
@@ -65,7 +67,10 @@ class CrossValidation:
     "How far to trust `model`, which was fitted to the points `x` of `space` and their results `y`."
 
     def __init__(self, model: Any, x: Array, y: Array, space: Space, fair: NDArray[np.bool_]) -> None:
-        self.model, self.x, self.y, self.space = model, x, y, space
+        self.model = model
+        self.x = x
+        self.y = y
+        self.space = space
         distinct, points, copies = np.unique(space.encode(x), axis=0, return_inverse=True, return_counts=True)
         if len(distinct) < FOLDS:
             raise InputError(f"Judging a model takes runs at {FOLDS} different settings; there are {len(distinct)}.")
@@ -75,7 +80,8 @@ class CrossValidation:
         judged = fair if (~np.isnan(y[fair])).sum(axis=0).min() >= FEWEST_FAIR else slice(None)
         self.errors = np.abs(self.held_out_ - y)[judged]
         self.floor = FLOOR * np.nanmedian(self.errors, axis=0) + 1e-9 * np.nanstd(y, axis=0)
-        expected, shares = (doubt[judged] + self.floor) ** 2, 1 / copies[points][judged]
+        expected = (doubt[judged] + self.floor) ** 2
+        shares = 1 / copies[points][judged]
         self.calibration = Calibration.of(self.errors, expected, shares, UNEVEN, fitted_share=0)
 
     def predictive(self, X: Array, targets: Sequence[int] | None = None) -> Predictive:
@@ -86,7 +92,8 @@ class CrossValidation:
         mean, variance, noise = (
             own[:, columns] for own in (predictions(self.model, X), total - noise + beyond**2, noise)
         )
-        factors, members = partial(self._factors, X, len(columns)), partial(self._member_scores, X, columns)
+        factors = partial(self._factors, X, len(columns))
+        members = partial(self._member_scores, X, columns)
         return Predictive(mean, variance, noise, lambda z, *_: z, factors, members)
 
     def error(self, probes: Array) -> tuple[Array, Array, Array]:

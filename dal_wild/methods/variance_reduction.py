@@ -23,7 +23,8 @@ class FieldPosterior:
     "One field's variance and gain at each point, as labels are planned."
 
     def __init__(self, matrix: Array, noise: Array, weights: Array) -> None:
-        self.matrix, self.weights = matrix, weights
+        self.matrix = matrix
+        self.weights = weights
         self.variance = matrix.diagonal().copy()
         self.noise = noise + LEAST_NOISE * self.variance.clip(0).mean() + np.finfo(float).tiny
         self.reach = np.einsum("i,ij,ij->j", weights, matrix, matrix)  # the numerator of the gain

@@ -124,7 +124,8 @@ def scatter_shares(model: Model, design: Array) -> tuple[Array, Array]:
     "At one `design`: each target's standard deviation as made, and (inputs, targets) the shares in its variance."
     scores = cloud_for(model.space, FEWEST_PARTS * 2, widened=False).scores
     made = model.mean(as_made(model.space, design[None], scores)[:, 0])
-    shares, order = np.zeros((model.space.dim, made.shape[1])), np.random.default_rng(0).permutation(len(scores))
+    shares = np.zeros((model.space.dim, made.shape[1]))
+    order = np.random.default_rng(0).permutation(len(scores))
     for column in np.flatnonzero(model.space.scatter):
         redrawn = np.where(np.arange(model.space.dim) == column, scores[order], scores)
         shares[column] = (

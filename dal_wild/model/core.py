@@ -115,7 +115,9 @@ class Model:
 
     def __init__(self, runs: Runs, learner: Any = None, seed: int = 0, rows: Indices | None = None) -> None:
         require_enough(runs, learner)
-        self.runs, self.space, self.targets = runs.copy(), runs.space, runs.targets
+        self.runs = runs.copy()
+        self.space = runs.space
+        self.targets = runs.targets
         rows = np.flatnonzero(runs.measured) if rows is None else rows
         self.rows = rows[np.lexsort([*runs.y[rows].T, *runs.space.encode_rounded(runs.x[rows]).T])]
         self.x, self.y, self.censored = runs.x[self.rows], runs.y[self.rows], runs.censored[self.rows]
@@ -235,7 +237,8 @@ class Model:
     @cached_property
     def probes(self) -> Array:
         "Points of the real source, from all over the pool or the space, but not where runs fail."
-        rng, space = np.random.default_rng(0), at_source(self.space)
+        rng = np.random.default_rng(0)
+        space = at_source(self.space)
         listed = allowed_points(self.runs, space, rng)
         points = space.sample(PROBES, rng) if listed is None else listed[0][:PROBES]
         return points[self.risk.safe_rows(points, k=1)]
@@ -269,5 +272,6 @@ class LatestModel:
         ended = [(position, run.content) for position, run in enumerate(runs.entries) if not run.pending]
         state = ended, runs.space, runs.candidates, repr(learner), id(learner), seed
         if self._model is None or state != self._state:
-            self._model, self._state = Model(runs, learner, seed), state
+            self._model = Model(runs, learner, seed)
+            self._state = state
         return self._model

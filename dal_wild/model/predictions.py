@@ -64,7 +64,8 @@ def warnings_at(model: Model, x: Array) -> list[str]:
     return ["; ".join(reason for reason, applies in zip(reasons, row, strict=True) if applies) for row in marks]
 
 # %% ../../nbs/model/predictions.ipynb #ef927304
-FORMULA_DRAWS, FORMULA_ROWS = 400, 256
+FORMULA_DRAWS = 400
+FORMULA_ROWS = 256
 
 
 def predicted(model: Model, x: Array, level: float) -> dict[str, Array]:
@@ -73,7 +74,8 @@ def predicted(model: Model, x: Array, level: float) -> dict[str, Array]:
     quantities = Quantities(model.space, model.targets)
     found = {target: found[target] for target in model.runs.given_targets}
     for name in model.space.derived:
-        columns, blocks = quantities.columns_of([name]), []
+        columns = quantities.columns_of([name])
+        blocks = []
         if not columns:
             found[name] = np.broadcast_to(quantities.at(x, x[:, :0], [])[name], (1, len(x)))
             continue
@@ -98,7 +100,8 @@ ENDINGS = ("", "_low", "_high")
 
 def with_columns(designs: pd.DataFrame, found: dict[str, Array], warnings: list[str]) -> pd.DataFrame:
     "`designs`, with what was `found` for them. Those of an earlier prediction are replaced, and the user's are kept."
-    spellings, empty = {key(name): name for name in designs}, []
+    spellings = {key(name): name for name in designs}
+    empty = []
     added: dict[str, Array] = {}
     for name, values in found.items():
         theirs = spellings.get(key(name))

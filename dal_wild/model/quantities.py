@@ -21,7 +21,9 @@ class Quantities:
     "The names that a space and its `targets` give."
 
     def __init__(self, space: Space, targets: Sequence[str]) -> None:
-        self.space, self.targets, self.formulas = space, list(targets), derived_formulas(space, targets)
+        self.space = space
+        self.targets = list(targets)
+        self.formulas = derived_formulas(space, targets)
         self.categories = categories_of(space)
         self.names = [*targets, *space.columns, *self.formulas]
 

@@ -22,14 +22,17 @@ def moved_to(sources: Sources, x: Array, code: float) -> Array:
     return np.where(np.arange(x.shape[1]) == sources.column, code, x)
 
 # %% ../../nbs/model/sources.ipynb #8629e861
-COMPARED, DRAWS = 128, 64
+COMPARED = 128
+DRAWS = 64
 
 
 def trust_in_sources(model: Model) -> pd.DataFrame:
     "For each other source that has results: how many, and its `correlation` with the real one, for the worst target."
-    sources, rows = model.space.sources, []
+    sources = model.space.sources
+    rows = []
     if sources is not None:
-        x, codes = model.probes[:COMPARED], model.x[:, sources.column]
+        x = model.probes[:COMPARED]
+        codes = model.x[:, sources.column]
         can_tell = np.sum(codes == sources.real) >= FEWEST_REAL
         for code in np.unique(codes[codes != sources.real]):
             predictive = model.predictive(np.vstack([x, moved_to(sources, x, code)]))
@@ -50,7 +53,8 @@ def best_sources(model: Model, x: Array, wanted: Array, pending: Array, possible
     """
     sources = model.space.sources
     assert sources is not None
-    codes, costs = np.array(list(sources.costs)), np.array(list(sources.costs.values()))
+    codes = np.array(list(sources.costs))
+    costs = np.array(list(sources.costs.values()))
     options = np.vstack([moved_to(sources, x, code) for code in codes])
     weights = np.repeat([0, 0, 1 / len(wanted)], [len(options), len(pending), len(wanted)])
     fields = model.predictive(np.vstack([options, pending, wanted])).fields(model.scales)

@@ -108,7 +108,8 @@ def _some(rows: Rows, most: int, rng: np.random.Generator) -> Rows:
 
 def _most_filling(numbers: Array, rows: Rows, bulk: Rows, runs: Rows, rng: np.random.Generator) -> int:
     "The one of `rows` that brings the `runs` closest to the `bulk`. The first run is random."
-    rows, some_runs = _some(rows, CANDIDATES, rng), _some(runs, REFERENCE_POINTS, rng)
+    rows = _some(rows, CANDIDATES, rng)
+    some_runs = _some(runs, REFERENCE_POINTS, rng)
     if not len(runs):
         return int(rows[0])
     to_bulk, to_runs = (cdist(numbers[rows], numbers[them]).mean(axis=1) for them in (bulk, some_runs))
@@ -126,8 +127,10 @@ def even_rows(space: Space, points: Array, n: int, rng: np.random.Generator, tak
     x = space.at_rest(points if taken is None else np.vstack([taken, points]))
     first = len(x) - len(points)
     is_open = ~pd.DataFrame(x).duplicated().to_numpy() & (np.arange(len(x)) >= first)
-    tally, numbers = _Tally(space, x, np.flatnonzero(is_open)), _numbers(space, x)
-    bulk, runs = _some(np.arange(first, len(x)), REFERENCE_POINTS, rng), list(range(first))
+    tally = _Tally(space, x, np.flatnonzero(is_open))
+    numbers = _numbers(space, x)
+    bulk = _some(np.arange(first, len(x)), REFERENCE_POINTS, rng)
+    runs = list(range(first))
     for row in runs:
         tally.add(row)
 

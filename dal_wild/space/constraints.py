@@ -85,7 +85,8 @@ def _read_sum(rule: SumRule, numeric: Sequence[str]) -> Sum:
 # %% ../../nbs/space/constraints.ipynb #3b78f977
 def _read_count(rule: CountRule, numeric: Sequence[str]) -> Count:
     names = tuple(dict.fromkeys(find("numeric input", name, numeric) for name in rule.names))
-    low, high = rule.low, rule.high
+    low = rule.low
+    high = rule.high
     limits = [f"{word} {limit:g}" for word, limit in (("at least", low), ("at most", high)) if np.isfinite(limit)]
     how_many = f"exactly {low:g}" if low == high else " and ".join(limits)
     text = f"{how_many} of {', '.join(names)} used (not 0)"
@@ -102,7 +103,8 @@ def _on_inputs(
     text: Any, inputs: Mapping[str, Input], followers: Mapping[str, Follower], derived: Mapping[str, str]
 ) -> Condition:
     "The condition, on inputs and followers alone. Raises ValueError if it needs anything else."
-    names, categories = [*inputs, *followers, *derived], labels_by_column(inputs, followers)
+    names = [*inputs, *followers, *derived]
+    categories = labels_by_column(inputs, followers)
     condition = Condition(text, names, categories)
     if derived.keys().isdisjoint(condition.names):
         return condition

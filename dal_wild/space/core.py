@@ -213,7 +213,8 @@ class Space:
             >>> space.sample(100, seed=0).shape
             (100, 2)
         """
-        n, rng = as_count("n", n, least=0), np.random.default_rng(seed)
+        n = as_count("n", n, least=0)
+        rng = np.random.default_rng(seed)
         return self.feasible.sample(n, rng) if self.quasi_random else self.from_unit(rng.random((n, self.dim)))
 
     def encode(self, x: ArrayLike) -> Array:

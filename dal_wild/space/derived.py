@@ -39,7 +39,8 @@ def derived_formulas(space: Space, targets: Sequence[str]) -> dict[str, Expressi
 
     Raises ValueError for a formula that cannot be read, a circle, or the name of a target.
     """
-    names, categories = [*space.columns, *targets, *space.derived], categories_of(space)
+    names = [*space.columns, *targets, *space.derived]
+    categories = categories_of(space)
     formulas = {}
     check_derived_names(space.derived, targets)
     for name, text in space.derived.items():

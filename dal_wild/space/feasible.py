@@ -28,7 +28,8 @@ class Ranges:
     "The settings of the `inputs`, whatever constraints there are."
 
     def __init__(self, inputs: Mapping[str, Input], branches: Mapping[str, Branch]) -> None:
-        self.inputs, self.branches = inputs, branches
+        self.inputs = inputs
+        self.branches = branches
         self.low = np.array([kind.low for kind in inputs.values()], dtype=float)
         self.high = np.array([kind.high for kind in inputs.values()], dtype=float)
         self.free = (self.low < self.high) & [not kind.labels for kind in inputs.values()]  # numbers that vary
@@ -54,7 +55,8 @@ class Ranges:
 
     def within_ranges(self, x: Array) -> Mask:
         "Whether each point keeps to the ranges, current categories and fixed values."
-        low, high = self.low, self.high
+        low = self.low
+        high = self.high
         slack = 1e-9 * (high - low) + 1e-12 * np.maximum(np.abs(low), np.abs(high))
         inside = (x >= low - slack) & (x <= high + slack)
         for column, kind in enumerate(self.inputs.values()):
@@ -81,7 +83,8 @@ class TiedInputs:
     "The inputs that the `constraints` name, and those that decide whether they apply."
 
     def __init__(self, ranges: Ranges, constraints: Sequence[Constraint], followers: Mapping[str, Follower]) -> None:
-        inputs, branches = ranges.inputs, ranges.branches
+        inputs = ranges.inputs
+        branches = ranges.branches
         named = {name for rule in constraints for name in rule.names}
         named |= {follower.input for name, follower in followers.items() if name in named}
         self.branching = [name for name in inputs if name in named and name in branches]
@@ -121,7 +124,8 @@ class TiedInputs:
 
     def redrawn(self, x: Array, n: int, rng: np.random.Generator) -> Array:
         "`n` of the points `x`, with their tied inputs drawn again from their regions."
-        drawn, errors = np.zeros(len(x), dtype=bool), []
+        drawn = np.zeros(len(x), dtype=bool)
+        errors = []
         for rows, region in list(self.by_branch(x)):
             try:
                 self.write(x, rows, sample_region(region, int(rows.sum()), rng))
@@ -187,11 +191,13 @@ class Feasible(Ranges):
 
     def snap(self, x: Array) -> Array:
         "For each point, which may lie anywhere, one nearby that can be run. Raises as `sample` does."
-        x, tied = as_matrix("x", x, len(self.inputs)), self._tied
+        x = as_matrix("x", x, len(self.inputs))
+        tied = self._tied
         snapped = np.column_stack([kind.nearest(x[:, i]) for i, kind in enumerate(self.inputs.values())])
         if not self.constraints:
             return snapped
-        wanted, met = snapped.copy(), np.zeros(len(x), dtype=bool)
+        wanted = snapped.copy()
+        met = np.zeros(len(x), dtype=bool)
         for rows, region in tied.by_branch(wanted):
             start = np.where(self.applies(wanted[rows]), x[rows], self.absent)
             points, met[rows] = snap(region, start[:, tied.columns])

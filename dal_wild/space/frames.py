@@ -119,7 +119,8 @@ def _widened(scale: Input, values: Array) -> Input:
 def covering(space: Space, runs: pd.DataFrame) -> Space:
     "The space, with scales that also cover these runs. No category's code changes. Raises as `to_points` does."
     runs = _filled(space, runs)
-    inputs, scales = dict(space.inputs), dict(space.scales)
+    inputs = dict(space.inputs)
+    scales = dict(space.scales)
     for name, kind in space.inputs.items():
         if isinstance(kind, Categorical):
             inputs[name] = Categorical(labels_in(runs, name, kind.labels), offered=tuple(kind.values))

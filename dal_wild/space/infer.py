@@ -36,7 +36,8 @@ MOST_LOG_STEPS = 1_000_000  # six decades
 
 def _is_logarithmic(distinct: Array) -> bool:
     "Whether the values span decades, with a median nearer to the geometric middle of the range than to its middle."
-    low, high = distinct[0], distinct[-1]
+    low = distinct[0]
+    high = distinct[-1]
     if low <= 0 or high / low <= LOG_SPAN:
         return False
     geometric_middle = np.sqrt(low) * np.sqrt(high)
@@ -51,7 +52,8 @@ def _is_settable(span: float, step: float, most_steps: int = MOST_STEPS) -> bool
 def infer_input(values: Array, share: float = USUAL_SHARE) -> Input:
     "The range of an input that has taken these values. Its step suits this `share` of them."
     distinct = np.unique(values)
-    low, high = float(distinct[0]), float(distinct[-1])
+    low = float(distinct[0])
+    high = float(distinct[-1])
     log = _is_logarithmic(distinct)
     step = float(tidy(10.0 ** -usual_decimals(distinct, 1.0 if log else share)))
     rounding_is_finer = log and low / step < 10 ** (LOG_DIGITS - 1)  # than the table's smallest values

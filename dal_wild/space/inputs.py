@@ -311,7 +311,8 @@ class Discrete:
 
     def _position(self, values: Array) -> np.ndarray:
         "The position of the nearest level."
-        below, above = self._array[:-1], self._array[1:]
+        below = self._array[:-1]
+        above = self._array[1:]
         midpoints = np.sqrt(below * above) if self.log else (below + above) / 2
         return np.searchsorted(midpoints, values)
 

@@ -100,7 +100,8 @@ def first_batch(space: Space, n: int, rng: np.random.Generator) -> Array:
 # %% ../../nbs/space/narrowing.ipynb #0c47c9f0
 def _describe_input(space: Space, name: str) -> str:
     kind = space.inputs[name]
-    words, retired = kind.describe(), kind.labels[len(space.declared[name].labels) :]
+    words = kind.describe()
+    retired = kind.labels[len(space.declared[name].labels) :]
     if scatter := space.scatter[space.names.index(name)]:
         words += f", made with a scatter of {scatter:g}"
     if name in space.branches:

@@ -132,7 +132,8 @@ class Region:
 
     def loose_limits(self) -> tuple[Array, Array]:
         "Limits on `weights @ x` that hold whatever the categories are."
-        low, high = self.sum_low.copy(), self.sum_high.copy()
+        low = self.sum_low.copy()
+        high = self.sum_high.copy()
         for row, column, terms in self.category_terms:
             offered = np.nan_to_num(look_up(terms, np.arange(self.low[column], self.high[column] + 1)))
             low[row] -= offered.max()

@@ -153,7 +153,8 @@ def _lone_values(region: Region, alternatives: Sequence[Node]) -> list[tuple[int
     for weights, low, high in filter(None, map(linear_row, alternatives)):
         (name, weight), *others = weights.items()
         if not others and name in region.names and isinstance(kind := region.inputs[region.names.index(name)], Real):
-            first, last = max(low / weight, kind.low), min(high / weight, kind.high)
+            first = max(low / weight, kind.low)
+            last = min(high / weight, kind.high)
             found += [(region.names.index(name), first)] * (first == last)
     return found
 

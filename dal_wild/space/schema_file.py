@@ -132,7 +132,8 @@ def _kind(table: dict[str, Any], log: bool, integer: bool, periodic: bool) -> In
     if table.keys() - {"step"} != {"low", "high"}:
         return None
     numbers = {part: _number(part, value) for part, value in table.items()}
-    low, high = numbers["low"], numbers["high"]
+    low = numbers["low"]
+    high = numbers["high"]
     step = numbers.get("step", 1.0 if integer else None)
     if integer and not all(value.is_integer() for value in numbers.values()):
         raise InputError(f"an integer range needs whole bounds and a whole step, not ({low:g}, {high:g}).")

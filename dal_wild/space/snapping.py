@@ -70,7 +70,9 @@ def project(region: Region, x: Array, boxes: Boxes) -> Array:
             held = np.tile(is_equality, (len(x), 1))
         values, met = region.rows(x[moving])
         unfinished = ~met.all(axis=1) & (boxes.low[moving] < boxes.high[moving]).any(axis=1)
-        moving, values, met = moving[unfinished], values[unfinished], met[unfinished]
+        moving = moving[unfinished]
+        values = values[unfinished]
+        met = met[unfinished]
         if not len(moving):
             break
         held[moving] |= ~met
@@ -141,7 +143,8 @@ def mend(region: Region, x: Array, target: Array, boxes: Boxes) -> Array:
     for round_number in range(MENDING_ROUNDS):
         values, met = region.rows(x[broken])
         unfinished = np.flatnonzero(~met.all(axis=1))
-        broken, values = broken[unfinished], values[unfinished]
+        broken = broken[unfinished]
+        values = values[unfinished]
         if not len(broken):
             break
         here = x[broken]
@@ -214,7 +217,8 @@ def _round_where_possible(region: Region, x: Array, boxes: Boxes) -> Array:
 
 def _round(region: Region, target: Array, boxes: Boxes) -> Array:
     "Settings near `target`, which meets the constraints but is not rounded."
-    rounded, held = target, boxes
+    rounded = target
+    held = boxes
     for columns in _coarsest_first(region):
         rounded, held = _round_columns(region, rounded, columns, held)
     rounded = mend(region, rounded, target, boxes)

@@ -60,7 +60,8 @@ def read_sources(entries: Mapping[str, DeclaredInput]) -> Sources | None:
     names = [name for name, entry in entries.items() if entry.real is not None or entry.cost is not None]
     if not names:
         return None
-    name, entry = names[0], entries[names[0]]
+    name = names[0]
+    entry = entries[names[0]]
     if len(names) > 1:
         raise InputError(f"Only one input may have real and cost, but both {name!r} and {names[1]!r} do.")
     try:
@@ -79,5 +80,6 @@ def at_source(space: "Space", code: float | None = None) -> "Space":
     "The space with every new run at this source, by default the real one. Without sources, the space itself."
     if space.sources is None:
         return space
-    name, code = space.sources.input, space.sources.real if code is None else float(code)
+    name = space.sources.input
+    code = space.sources.real if code is None else float(code)
     return space.replace(inputs=space.inputs | {name: Categorical(space.inputs[name].labels, offered=(code,))})

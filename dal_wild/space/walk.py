@@ -67,7 +67,8 @@ def _window(region: Region, driver: int, values: Array, rng: np.random.Generator
     "An interval placed at random around each value. Half of them are wider than the whole range."
     width = NARROWEST_WINDOW ** rng.uniform(-1, 1, len(values)).clip(min=-0.2)
     below = width * rng.random(len(values))
-    low, high = region.low[driver], region.high[driver]
+    low = region.low[driver]
+    high = region.high[driver]
     if region.log[driver]:
         decades = np.log(high / low)
         return values * np.exp(-below * decades), values * np.exp((width - below) * decades)
@@ -86,11 +87,13 @@ def _move(region: Region, x: Array, direction: Array, counted: Mask, ceiling: Ar
     driver = _driver(region, direction)
     direction = direction / direction[driver]
     back, ahead = _reach(region, x, direction)
-    low, high = x[:, driver] + back, x[:, driver] + ahead
+    low = x[:, driver] + back
+    high = x[:, driver] + ahead
     checks_clauses = bool(np.isfinite(ceiling).any())
     if checks_clauses:
         window_low, window_high = _window(region, driver, x[:, driver], rng)
-        low, high = np.maximum(low, window_low), np.minimum(high, window_high)
+        low = np.maximum(low, window_low)
+        high = np.minimum(high, window_high)
     drawn = region.inputs[driver].draw(rng.random(len(x)), low, high)
 
     columns = np.flatnonzero(direction)

@@ -69,7 +69,8 @@ def _as_dates(labels: pd.Series) -> pd.Series | None:
     if labels.empty or not all(map(_DATE.fullmatch, labels)):
         return None
     numbers = labels.str.extract(_TWO_NUMBERS).astype(float)
-    first, second = numbers[0], numbers[1]
+    first = numbers[0]
+    second = numbers[1]
 
     def parsed(dayfirst: bool) -> pd.Series:
         dates = pd.to_datetime(labels.str.upper(), format="mixed", dayfirst=dayfirst, utc=True, errors="coerce")

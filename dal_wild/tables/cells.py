@@ -155,7 +155,8 @@ def to_number(cell: Cell, marks: str) -> float | None:
     return None
 
 # %% ../../nbs/tables/cells.ipynb #bf198514
-AT_MOST, AT_LEAST = "<≤≦⩽＜", ">≥≧⩾＞"
+AT_MOST = "<≤≦⩽＜"
+AT_LEAST = ">≥≧⩾＞"
 LIMIT_SIGN = re.compile(rf"[{AT_MOST}{AT_LEAST}]=?\s*")
 
 

@@ -125,7 +125,8 @@ class TableEditor:
 
     def put(self, fill: Mapping[int, Values], append: Sequence[Values], forms: Mapping[str, Form]) -> list[int]:
         "As `TableFile.update`. The `forms` are for columns whose cells do not show one yet."
-        first, style = self._last_row + 1, self.table.style
+        first = self._last_row + 1
+        style = self.table.style
         added = list(range(first, first + len(append)))
         changes = {**fill, **dict(zip(added, append, strict=True))}
         self._add_columns(list(dict.fromkeys(name for values in changes.values() for name in values)))

@@ -360,7 +360,8 @@ def _has_effect_on(columns: Sequence[Column], values: Array, rows: Rows) -> bool
 def give_target_away(columns: Sequence[Column], y: Array) -> list[Column]:
     "The last few columns, if they determine a target that the earlier ones have an effect on."
     for size in range(1, min(MOST_FACTORS + 1, len(columns))):
-        earlier, last = columns[:-size], list(columns[-size:])
+        earlier = columns[:-size]
+        last = list(columns[-size:])
         if not last[0].is_numeric or len(last[0].labels) <= DESIGN_LEVELS:
             break
         factors = np.column_stack([column.numbers for column in last])
@@ -421,7 +422,8 @@ def signs_of_results(columns: Sequence[Column], targets: Sequence[str], y: Array
     after = list(columns[len(before) :])
     signs = {column.name: "it stands after a target" for column in after}
     if all(column.name in named for column in before):  # the results come first
-        before, signs = after[::-1], {}
+        before = after[::-1]
+        signs = {}
     before = before[-MOST_COLUMNS:]
     if not before:
         return named

@@ -198,7 +198,9 @@ class Header:
 def find_header(pages: Sequence[Page], wanted: Sequence[str], path: Path) -> Header:
     "The header that best matches the `wanted` names or patterns. Raises ValueError if none does, or two sheets do."
     best = _best(pages, wanted, path)
-    page, top, index = best.page, best.top, best.index
+    page = best.page
+    top = best.top
+    index = best.index
     rows = [header_cells(top, index, page)]
     names = _complete(rows[0], top[index - 1]) if index else rows[0]
     runs = [row for row in top[index + 2 : index + 30] if not is_comment(row)]

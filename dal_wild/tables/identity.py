@@ -84,7 +84,8 @@ SIGNS: list[Callable[[RunEntry], Hashable]] = [
 def successors(before: Sequence[RunEntry], after: Sequence[RunEntry]) -> dict[int, int]:
     "For each position in `before`, the position of the same run in `after`, if it is still there."
     found: dict[int, int] = {}
-    old, new = dict(enumerate(before)), dict(enumerate(after))
+    old = dict(enumerate(before))
+    new = dict(enumerate(after))
     for sign in SIGNS:
         for position, successor in pair_up(old, new, lambda *_: True, sign).items():
             found[position] = successor

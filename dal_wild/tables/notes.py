@@ -58,7 +58,8 @@ def _is_far(value: float, rest: Array) -> bool:
 
 def far_values(values: Array) -> NDArray[np.bool_]:
     "For each of an input's values, whether it lies far from all the others. NaN is a gap."
-    far, ordered = np.zeros(len(values), dtype=bool), np.sort(values[~np.isnan(values)])
+    far = np.zeros(len(values), dtype=bool)
+    ordered = np.sort(values[~np.isnan(values)])
     if len(ordered) < FEWEST_ROWS:
         return far
     for count in range(1, min(max(1, len(ordered) // ROWS_PER_SLIP), MOST_SLIPS) + 1):
@@ -90,7 +91,8 @@ def likely_codes(y: Array) -> list[list[float]]:
 
     found = []
     for column in y.T:
-        levels, codes = np.unique(column[~np.isnan(column)]), []
+        levels = np.unique(column[~np.isnan(column)])
+        codes = []
         for end in (0, -1, 0):  # a high code may hide a low one, and the other way round
             if len(levels) and is_code(levels[end], np.delete(levels, end)):
                 codes.append(float(levels[end]))
@@ -160,7 +162,8 @@ def _rows_with_a_spread(table: Table, columns: list[str]) -> NDArray[np.bool_]:
 def _result_notes(table: Table, runs: Sequence[RunEntry], targets: Sequence[str]) -> list[str]:
     if not (columns := list(filter(None, map(table.spelling, targets)))):
         return []
-    pending, failed = np.array([run.pending for run in runs], bool), np.array([run.failed for run in runs], bool)
+    pending = np.array([run.pending for run in runs], bool)
+    failed = np.array([run.failed for run in runs], bool)
     notes = {}
     notes["no result is given, so it counts as pending. Write 'failed' for a failed run"] = rows_with(
         table, columns, MISSING_WORDS, pending

@@ -25,7 +25,8 @@ from .limits import MAX_BYTES, MAX_CELLS, MAX_UNZIPPED
 from .markup import Place, ods_markup, xls_markup, xlsx_markup
 from .text import ASSUMED, FOR_ENCODINGS, SEPARATORS, decode, field_to_cell, split_rows
 
-openpyxl, pq = Deferred("openpyxl"), Deferred("pyarrow.parquet")
+openpyxl = Deferred("openpyxl")
+pq = Deferred("pyarrow.parquet")
 
 # %% ../../nbs/tables/pages.ipynb #a62e3d79
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

@@ -133,7 +133,8 @@ class Runs(RunTable):
             raise InputError(f"The table would have more than the limit of {MAX_RUNS:,} runs.")
         blocks = self.block_columns
         entries = [run if run.block_columns == blocks else replace(run, block_columns=blocks) for run in entries]
-        known, covered = set(self.entries), {run.settings for run in self.entries}
+        known = set(self.entries)
+        covered = {run.settings for run in self.entries}
         new = [run for run in entries if run not in known]
         space = _holding(self.space, [run for run in new if run.settings not in covered])
         self.space, notes = loosened(space, self.targets, [run for run in new if run.measured])
@@ -146,7 +147,8 @@ class Runs(RunTable):
 
     def set_pool(self, pool: Designs) -> None:
         "Take new runs from these candidates only, which were read against this space."
-        self.space, self.candidates = covering(self.space, pool.settings), pool
+        self.space = covering(self.space, pool.settings)
+        self.candidates = pool
 
     def add_pending(self, x: Array, picked_by: Sequence[str], pool_rows: Any = None) -> pd.DataFrame:
         "Add pending runs at the points `x`, which may be the rows `pool_rows` of the pool. Returns their rows."
@@ -248,7 +250,8 @@ def _digest(table: Table, told: Sequence[RunEntry]) -> str:
 
 
 def _with_results(runs: Runs, results: Source) -> Runs:
-    draft, is_frame = runs.copy(), isinstance(results, pd.DataFrame)
+    draft = runs.copy()
+    is_frame = isinstance(results, pd.DataFrame)
     table = runs.table(results, runs.inputs, name="results")
     draft.name_targets(table.names)
     if draft.patterns:
@@ -282,7 +285,8 @@ def _name_targets(runs: Runs, names: Iterable[str]) -> None:
     runs.wanted = list(dict.fromkeys(name for given in runs.wanted for name in named.get(given) or [given]))
     before = {name: position for position, name in enumerate(runs.targets)}
     runs.targets = sorted(runs.given_targets, key=key)
-    order, all_targets = list(map(before.get, runs.targets)), frozenset(runs.targets or runs.patterns)
+    order = list(map(before.get, runs.targets))
+    all_targets = frozenset(runs.targets or runs.patterns)
     marked = (replace(run, failed_targets=all_targets if run.failed else frozenset()) for run in runs.entries)
     runs.set_entries([run.rearranged(order) for run in marked])
 

@@ -59,7 +59,8 @@ def _without_totals(table: Table) -> Table:
     if not labels:
         return table
     labelled = firsts.isin(labels).to_numpy()
-    runs, repeats = table.cells[~labelled], firsts.duplicated(keep=False)
+    runs = table.cells[~labelled]
+    repeats = firsts.duplicated(keep=False)
     if len(runs) < FEWEST_SUMMED:
         return table
     among_numbers = {place: _is_among_numbers(table, runs, table.names[place]) for place in set(places[labelled])}

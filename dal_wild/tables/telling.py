@@ -110,12 +110,14 @@ def close_pairs(
     """
     if not told or not runs:
         return []
-    told_x, x = points_of(told, space), points_of(runs, space)
+    told_x = points_of(told, space)
+    x = points_of(runs, space)
     noise = 1e-9 * np.abs(x) + np.finfo(float).tiny
     rounding = _rounding_errors(told_x, space) + noise
     pending = np.array([[run.pending] for run in runs])
     allowed = np.where(pending, np.maximum(_tolerances(x, space) + noise, rounding), rounding)
-    told_unknown, unknown = unrecorded_of(told, space), unrecorded_of(runs, space)
+    told_unknown = unrecorded_of(told, space)
+    unknown = unrecorded_of(runs, space)
     costs = {}
     is_rounded = {}
     for row, point in enumerate(told_x):

@@ -26,7 +26,8 @@ from .text import SPACES, encode, escape, join_row
 from .typed import Style
 from .units import BARE, MINUTES, Form, convert, digits_of, read_limit
 
-openpyxl, pq = Deferred("openpyxl"), Deferred("pyarrow.parquet")
+openpyxl = Deferred("openpyxl")
+pq = Deferred("pyarrow.parquet")
 
 # %% ../../nbs/tables/writing.ipynb #a6282c08
 PREDICTIONS = ("_low", "_high", "_predicted")  # such columns are in their target's unit
