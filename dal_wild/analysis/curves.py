@@ -14,7 +14,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from .pairing import ERRORS, check_results, conditions, method_labels, varied_names
+from .pairing import check_results, conditions, method_labels, varied_names
 from dal_wild.analysis.style import (
     BLACK,
     GREY,
@@ -30,6 +30,7 @@ from dal_wild.analysis.style import (
 )
 from .words import counted
 from ..benchmark.loop import Run
+from ..benchmark.store import ERRORS
 from ..problems.core import Problem
 
 # %% ../../nbs/analysis/curves.ipynb #514b9adc

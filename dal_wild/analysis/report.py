@@ -34,7 +34,6 @@ from .gamma import over_gamma
 from .kernels import executing
 from .metrics import NothingLearnedWarning, summarize
 from dal_wild.analysis.pairing import (
-    ERRORS,
     IncompleteGridWarning,
     check_measure,
     conditions,
@@ -50,7 +49,7 @@ from .words import MEASURES, named
 from ..benchmark.loop import ENGINE, run_al
 from ..benchmark.settings import read_settings
 from ..benchmark.shipped import can_run, complete_with_rivals, names_a_rival, taken_in_words, taken_runs
-from ..benchmark.store import declared_places, shipped_runs, slug, with_varied_columns, write_table
+from ..benchmark.store import ERRORS, declared_places, shipped_runs, slug, with_varied_columns, write_table
 from ..benchmark.sweep import Sweep
 from ..checks import as_count, lookup
 from ..errors import InputError

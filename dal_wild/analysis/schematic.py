@@ -14,7 +14,9 @@ from scipy.spatial.distance import cdist
 from .style import BLACK, GREY, RED
 
 # %% ../../nbs/analysis/schematic.ipynb #0a681108
-SIDE, ACROSS, DOWN = 170, 270, 280  # a square's side, and the distances from one square to the next
+SIDE = 170  # of a square
+ACROSS = 270  # from one square to the one beside it
+DOWN = 280  # from one square to the one below it
 TOP = 40  # room for the captions
 STAGES = [  # clockwise: a square's corner, and its caption
     (0, TOP, "1. Train the model", "on the labelled set L"),

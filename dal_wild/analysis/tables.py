@@ -15,11 +15,11 @@ import pandas as pd
 
 from .comparison import gammas_in_words, pooled
 from .export import escape_latex, latex_blocks, latex_tabular
-from .pairing import ERRORS, STAND_IN, real_problems
+from .pairing import STAND_IN, real_problems
 from .ranking import shared_cases
 from .style import in_order
 from .words import counted, listed
-from ..benchmark.store import RUN
+from ..benchmark.store import ERRORS, RUN
 from ..methods.core import Method
 from ..problems.core import DATA, Problem
 from ..problems.forest import Forest

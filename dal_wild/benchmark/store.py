@@ -31,7 +31,12 @@ from ..errors import InputError
 # %% ../../nbs/benchmark/store.ipynb #58a9ea16
 FORMAT = 3
 RUN = ["problem", "method", "gamma", "seed"]
-ERRORS = ["mse", "mae", "q95_error", "max_error"]
+ERRORS = {  # the columns that measure a run's test error, each with its name in prose
+    "mse": "MSE",
+    "mae": "mean absolute error",
+    "q95_error": "95% quantile of the error",
+    "max_error": "largest error",
+}
 DETAILS = ["settings", "environment", "timings", "variations"]
 STUDY = Path(str(files("dal_wild") / "data" / "study.parquet"))  # on the paper's problems
 TABLES_STUDY = STUDY.with_name("tables.parquet")  # on the twelve large tables

@@ -101,7 +101,9 @@ def goal_and_space(
 def ask(runs: Runs, k: int, strategy: Strategy, **request: Any) -> pd.DataFrame:
     "Add up to `k` pending runs, and return them. The `request` is the arguments of `goal_and_space`."
     check_batch(as_count("k", k))
-    (goal, space), draft, first = goal_and_space(runs, strategy, **request), runs.copy(), len(runs)
+    goal, space = goal_and_space(runs, strategy, **request)
+    draft = runs.copy()
+    first = len(runs)
     learner = learner_for_picking(goal, strategy.learner)
     latest = strategy.latest if learner is strategy.learner else strategy.latest_for_picking
     fit = partial(latest, runs, learner, strategy.seed) if has_enough(runs.y, learner) else None

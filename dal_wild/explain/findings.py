@@ -63,7 +63,8 @@ class InputShare:
 
 # %% ../../nbs/explain/findings.ipynb #cab927ac
 MOST_VIEWS = 24
-BEST_SETTINGS, ALONG_THE_TRADE_OFF = 3, 8  # with one aim, and with several
+BEST_SETTINGS = 3  # with one aim
+ALONG_THE_TRADE_OFF = 8  # with several aims
 WINDOW_CHANCE = 0.9
 LEAST_INTERACTION = 0.01
 MOST_INTERACTIONS = 5

@@ -181,8 +181,10 @@ def student_data(student: Student) -> Data:
     return fit_data(student, [part], [student.loadings], np.zeros(1))
 
 # %% ../../nbs/explain/model_data.ipynb #02809007
-POINTS, FEWEST_POINTS = 1500, 600  # that the students are fitted to
-SEARCHED, FEWEST_SEARCHED = 250, 80  # of those, that their hyperparameters come from
+POINTS = 1500  # that the students are fitted to
+FEWEST_POINTS = 600
+SEARCHED = 250  # of those, that their hyperparameters come from
+FEWEST_SEARCHED = 80
 MOST_LINES = 12
 
 

@@ -178,7 +178,8 @@ def best_data(best: Best, shown: Indices) -> Data:
     }
 
 # %% ../../nbs/explain/payload.ipynb #fb04fc94
-CURVE_POINTS, FEWEST_CURVE_POINTS = 800, 50  # for all curves together, and for each
+CURVE_POINTS = 800  # for all curves together
+FEWEST_CURVE_POINTS = 50  # for each curve
 
 
 def payload_of(found: Findings) -> Data:

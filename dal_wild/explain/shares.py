@@ -167,7 +167,8 @@ class Shares:
 
 # %% ../../nbs/explain/shares.ipynb #f34445ef
 MOST_INTERACTING = 6
-INTERACTION_ROWS, FEWEST_INTERACTION_ROWS = 512, 256  # for one target, and for several
+INTERACTION_ROWS = 512  # for one target
+FEWEST_INTERACTION_ROWS = 256  # for several targets
 FEWEST_SQUARES = 0.2  # the share of points whose four corners must be allowed
 
 

@@ -29,7 +29,8 @@ from ..tables.runs import Runs
 
 # %% ../../nbs/goals/improving.ipynb #f20580d0
 QUICK_DRAWS = 64
-BASELINE_POINTS, FEWEST_BASELINE_POINTS = 64, 8  # of the runs so far, those with a chance of being the best
+BASELINE_POINTS = 64  # of the runs so far, those with a chance of being the best
+FEWEST_BASELINE_POINTS = 8
 NO_GAIN = 1e-12
 
 
@@ -65,7 +66,8 @@ class Improvement:
         return np.log(gains.clip(min=0).mean(axis=0) + NO_GAIN) + gains.max(axis=0).clip(max=0) - missed
 
 # %% ../../nbs/goals/improving.ipynb #4f1a2728
-SHORTLIST, FEWEST_LISTED = 120, 15  # for each gap
+SHORTLIST = 120  # for each gap
+FEWEST_LISTED = 15
 VERY_BEST = 0.25  # times as many are listed by their score alone
 GAPS = (0.5, 0.1, 0.01)  # the shortlist keeps each of these distances, so it holds far and near options
 

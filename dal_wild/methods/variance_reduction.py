@@ -63,7 +63,8 @@ def elbow_room(distances: Array) -> Array:
     return np.minimum(distances / (np.median(distances) or 1), 1) ** 2
 
 # %% ../../nbs/methods/variance_reduction.ipynb #28eac165
-TYPICAL, EXTRA = 1024, 256  # the shortlist's candidates with and without weight
+TYPICAL = 1024  # the shortlist's candidates that have a weight
+EXTRA = 256  # and those that have none
 LEAST_GAIN = 1e-150  # so that distance decides when the model expects no error at all
 ROUND = 256  # picks
 MOST_PENDING = 1024  # beyond this many, a random subset is taken into account

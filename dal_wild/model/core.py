@@ -35,7 +35,8 @@ from ..space.sources import at_source
 from ..tables.runs import Runs
 
 # %% ../../nbs/model/core.ipynb #1bfb3ef0
-FEWEST, FEWEST_FOR_OWN = 5, 10  # results of each target
+FEWEST = 5  # results of each target
+FEWEST_FOR_OWN = 10  # the same, for a model of the user's own
 
 
 def fewest_for(learner: Any) -> int:
@@ -120,7 +121,9 @@ class Model:
         self.targets = runs.targets
         rows = np.flatnonzero(runs.measured) if rows is None else rows
         self.rows = rows[np.lexsort([*runs.y[rows].T, *runs.space.encode_rounded(runs.x[rows]).T])]
-        self.x, self.y, self.censored = runs.x[self.rows], runs.y[self.rows], runs.censored[self.rows]
+        self.x = runs.x[self.rows]
+        self.y = runs.y[self.rows]
+        self.censored = runs.censored[self.rows]
         self.learner = learner_for(runs.space, runs.targets, learner, seed, curve_floors(runs))
         self.averaged = np.zeros(runs.space.dim, bool)  # the inputs whose values in a design are not to be used
         blocks = runs.blocks if len(runs.blocks.columns) else None

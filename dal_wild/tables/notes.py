@@ -71,7 +71,8 @@ def far_values(values: Array) -> NDArray[np.bool_]:
 
 # %% ../../nbs/tables/notes.ipynb #30f61987
 FEWEST_RESULTS = 3  # different ones, to compare a code with
-PENALTY, LONE_PENALTY = 10, 10**6  # times the size of all other results: for a value that repeats, and for any
+PENALTY = 10  # times the size of all other results, for a value that repeats
+LONE_PENALTY = 10**6  # the same, for any value
 FULL_MARKS = 100
 
 

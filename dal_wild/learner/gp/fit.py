@@ -137,10 +137,13 @@ def on_a_useful_scale(results: Results, search: Search) -> tuple[Pilot, Search]:
 
     pilot = search(results)
     has_strong_skew = search.skew is None and abs(pilot.mode.vector[SKEW]) > STRONG_SKEW
-    if has_strong_skew and held_out_error(pilot) > NEGLIGIBLE_ERROR:
+    if not has_strong_skew:
+        return pilot, search
+    warped_error = held_out_error(pilot)
+    if warped_error > NEGLIGIBLE_ERROR:
         linear_search = replace(search, skew=0.0, start=None)
         linear_pilot = linear_search(results)
-        if held_out_error(linear_pilot) < CLEARLY_BETTER * held_out_error(pilot):
+        if held_out_error(linear_pilot) < CLEARLY_BETTER * warped_error:
             return linear_pilot, linear_search
     return pilot, search
 
