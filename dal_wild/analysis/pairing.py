@@ -17,7 +17,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..benchmark.store import ERRORS
 from ..checks import lookup
 from ..errors import InputError
 
@@ -81,6 +80,8 @@ def real_problems(table: pd.DataFrame) -> pd.DataFrame:
 # %% ../../nbs/analysis/pairing.ipynb #246d6289
 def check_measure(results: pd.DataFrame, measure: str) -> None:
     "Raise a `ValueError` unless `measure` is one of the `ERRORS`, and every run has recorded it."
+    from dal_wild.benchmark.store import ERRORS  # loads Parquet, which saving a chart does not need
+
     name = lookup("measure", measure, ERRORS)
     is_missing = results.reindex(columns=[measure])[measure].isna()
     if is_missing.any():
