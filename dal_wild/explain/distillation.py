@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.stats import norm, skew
 
 from ..checks import Array
-from .pick_freeze import moved, totals_of
+from .shares import moved, totals_of
 from ..goals.best import LEVEL
 from ..learner.gp.hyperparameters import Geometry
 from ..learner.gp.likelihood import noise_at

@@ -15,8 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import Array
-from .pick_freeze import pairs_for
-from .shares import Shares, interactions_of
+from .shares import Shares, interactions_of, pairs_for
 from ..goals.aims import Objective
 from ..goals.best import Best
 from ..goals.picking import space_for

@@ -19,7 +19,7 @@ from sklearn.utils.validation import has_fit_parameter
 from ..checks import Array
 from .failures import failures_of, where_runs_fail
 from .findings import Findings
-from .pick_freeze import totals_of
+from .shares import totals_of
 from ..goals.accuracy import MEANING_OF_ERROR, NOTHING_LEARNED
 from ..goals.best import LEVEL, UNLIKELY, Best, in_words, settings_of
 from ..goals.status import surprise_lines

@@ -13,8 +13,8 @@ import numpy as np
 
 from ..checks import Array
 from .aims import Objective
+from .best import NO_RUN_COUNTS, Measured
 from .core import MOST_PENDING, Request
-from .front import NO_RUN_COUNTS, Measured
 from .improving import Improvement, best_batch, promising
 from .picking import space_for
 from .utility import Utility

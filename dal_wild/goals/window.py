@@ -22,8 +22,7 @@ from ..checks import Array
 from ..errors import InputError
 from .aims import Objective
 from .best import LEVEL, Best
-from .boxes import Box, Layout
-from .largest_box import Safety, finest_stride, largest_box
+from .boxes import Box, Layout, Safety, finest_stride, largest_box
 from .margins import Margins, constraint_margin
 from .search import CLIMBERS, search
 from ..methods.core import top_k

@@ -16,8 +16,7 @@ import dal_wild as dw
 from dal_wild.cli.main import main
 from dal_wild.explain import model_data
 from dal_wild.explain.distillation import Student
-from dal_wild.explain.pick_freeze import pairs_in_pool, pairs_in_space
-from dal_wild.explain.shares import Shares, interactions_of
+from dal_wild.explain.shares import Shares, interactions_of, pairs_in_pool, pairs_in_space
 from dal_wild.learner.gp.hyperparameters import CATEGORY, NUMBER, Geometry
 from dal_wild.model.views import views_of
 from dal_wild.space.core import Space

@@ -10,8 +10,7 @@ from sklearn.linear_model import LinearRegression
 
 import dal_wild as dw
 from dal_wild.cli.main import main
-from dal_wild.goals.boxes import Layout
-from dal_wild.goals.largest_box import Safety, largest_box
+from dal_wild.goals.boxes import Layout, Safety, largest_box
 from dal_wild.goals.margins import weighted_quantile
 from dal_wild.space.frames import to_frame
 

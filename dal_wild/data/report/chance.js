@@ -1,4 +1,4 @@
-// The chance that a run works and meets the conditions, and the operating window. nbs/explain/goal_data.ipynb writes their numbers.
+// The chance that a run works and meets the conditions, and the operating window. nbs/explain/payload.ipynb writes their numbers.
 
 const GOAL = DATA.goal;
 const WINDOW = DATA.window;
