@@ -148,7 +148,7 @@ def execute(plan: Plan) -> Run:
             batch = take_step(
                 plan.method,
                 new - old,
-                supply.source,
+                supply.candidates,
                 Known(x[:old], y[:old]),
                 model,
                 memory=memory,

@@ -17,7 +17,7 @@ from ..checks import Array
 from ..errors import InputError
 from ..methods.core import Indices, Method, Pool
 from ..problems.core import Problem, Rows, TableProblem
-from ..selection import Batch, CandidateSource, Uniform
+from ..selection import Batch, Candidates, Uniform
 
 # %% ../../nbs/benchmark/supply.ipynb #8eb39ca7
 Stream = Callable[[str], np.random.Generator]  # the run's random numbers for a purpose
@@ -27,7 +27,7 @@ class Supply(Protocol):
     "The labels of one run."
 
     @property
-    def source(self) -> CandidateSource:
+    def candidates(self) -> Candidates:
         "Draws each step's candidates."
 
     def start_and_test(self) -> tuple[Rows, Rows]:
@@ -42,7 +42,7 @@ class SpaceSupply:
 
     def __init__(self, problem: Problem, gamma: float | None, n_start: int, n_test: int, stream: Stream) -> None:
         self.problem = problem
-        self.source = Uniform(problem.space, gamma)
+        self.candidates = Uniform(problem.space, gamma)
         self.x_start = problem.space.sample(n_start, stream("start"))
         self.x_test = problem.space.sample(n_test, stream("test"))
 
@@ -89,9 +89,9 @@ MOST_ROWS_OFFERED = 10_000  # to a method without γ: about as many candidates a
 
 
 class RowSupply:
-    "The supply of a problem that is a table. It is also its own source of candidates."
+    "The supply of a problem that is a table. It also serves as its own `Candidates`."
 
-    finite = True  # as a source of candidates: a method cannot propose points of its own
+    finite = True  # as `Candidates`: a method cannot propose points of its own
 
     def __init__(
         self, problem: Problem, method: Method, gamma: float | None, n_start: int, n_test: int, stream: Stream
@@ -99,7 +99,7 @@ class RowSupply:
         assert isinstance(problem, TableProblem)
         self.rows = problem.rows
         self.space = problem.space
-        self.source = self
+        self.candidates = self
         self.gamma = gamma
         self.offers_all = gamma is None and method.own_pool is not None
 

@@ -46,7 +46,7 @@ from ..space.inputs import Bounds
 from ..space.schema_file import from_arguments, read_declarations, write_space
 from ..tables.designs import Designs
 from ..tables.notes import nan_notes
-from ..tables.reading import Source
+from ..tables.reading import TableLike
 from ..tables.runs import Runs
 from ..tables.setup import change_space, runs_from
 
@@ -103,8 +103,8 @@ class Campaign:
         targets: str | Sequence[str] = (),
         space: SpaceLike | None = None,
         *,
-        data: Source | Runs | None = None,
-        pool: Source | None = None,
+        data: TableLike | Runs | None = None,
+        pool: TableLike | None = None,
         ignore: str | Sequence[str] = (),
         inputs: str | Sequence[str] = (),
         given: str | Sequence[str] = (),
@@ -195,7 +195,7 @@ class Campaign:
         minimize: Names = None,
         match: Wanted | None = None,
         where: Names = (),
-        around: Source | None = None,
+        around: TableLike | None = None,
     ) -> pd.DataFrame:
         """Choose the next runs. They are pending until you `tell` their results or `cancel` them.
 
@@ -229,7 +229,7 @@ class Campaign:
             warnings.warn(shortfall(self.runs.space, batch, k), stacklevel=2)
         return batch
 
-    def tell(self, results: Source) -> None:
+    def tell(self, results: TableLike) -> None:
         """Record results.
 
         A row whose inputs match a pending run fills in that run's results. Any other row is added as a new run. A
@@ -252,7 +252,7 @@ class Campaign:
         """
         self.runs.record(results)
 
-    def cancel(self, runs: Source | Sequence[int] | None = None) -> int:
+    def cancel(self, runs: TableLike | Sequence[int] | None = None) -> int:
         """Remove pending runs that will not be made.
 
         Args:
@@ -303,7 +303,7 @@ class Campaign:
         write_space(self.runs.schema, Path(path))
 
     def predict(
-        self, designs: Source | Designs, level: float = 0.9, *, where: Names = (), rounded: bool = False
+        self, designs: TableLike | Designs, level: float = 0.9, *, where: Names = (), rounded: bool = False
     ) -> pd.DataFrame:
         """Predict the targets, with intervals.
 
@@ -536,7 +536,7 @@ class Campaign:
         minimize: Names = None,
         match: Wanted | None = None,
         where: Names = (),
-        around: Source | None = None,
+        around: TableLike | None = None,
     ) -> pd.DataFrame:
         """Ask, simulate and tell until the budget is spent, saving each result as it comes.
 

@@ -31,7 +31,7 @@ from ..model.predictions import read_designs
 from ..space.core import Space
 from ..space.narrowing import fixed
 from ..tables.limits import check_batch
-from ..tables.reading import Source
+from ..tables.reading import TableLike
 from ..tables.runs import Runs
 from ..tables.settings import read_settings_of
 
@@ -86,7 +86,7 @@ def objective_for(
 
 # %% ../../nbs/campaign/strategy.ipynb #31946e2b
 def goal_and_space(
-    runs: Runs, strategy: Strategy, fix: Fixed | None = None, around: Source | None = None, **aims: Any
+    runs: Runs, strategy: Strategy, fix: Fixed | None = None, around: TableLike | None = None, **aims: Any
 ) -> tuple[Goal, Space]:
     "The goal, and where its runs may lie. The `aims` are the arguments of `objective_for`."
     space = open_today(runs, fix)

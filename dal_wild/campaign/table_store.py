@@ -20,7 +20,7 @@ from ..space.names import matching
 from ..tables.cells import JOB, MARKER
 from ..tables.editing import TableChanged, TableFile
 from ..tables.identity import successors, without_twins
-from ..tables.reading import Sheets, Source, each_sheet
+from ..tables.reading import Sheets, TableLike, each_sheet
 from ..tables.run import RunEntry
 from ..tables.runs import Runs
 from ..tables.setup import start_runs
@@ -51,7 +51,7 @@ class TableStore(Store):
         path: str | Path,
         targets: Sequence[str],
         space: Any = None,
-        pool: Source | None = None,
+        pool: TableLike | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
     ) -> None:
@@ -77,7 +77,7 @@ class TableStore(Store):
             self._rows = None
         return self._file.table()
 
-    def _start(self, table: Source | None, reading: dict[str, Any]) -> Runs:
+    def _start(self, table: TableLike | None, reading: dict[str, Any]) -> Runs:
         if isinstance(table, Table) and self._awaits_names(table):
             return self._read(start_runs(self.targets, self._space, pool=self.pool))
         return start_runs(self.targets, self._space, table, self.pool, **reading)
@@ -168,7 +168,7 @@ class WorkbookStore(TableStore):
         path: str | Path,
         targets: Sequence[str],
         space: Any = None,
-        pool: Source | None = None,
+        pool: TableLike | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
         sheet: Sheets = None,

@@ -21,12 +21,12 @@ from ..model.quantities import Quantities
 from ..model.views import views_of
 from ..space.expressions import Condition
 from ..space.names import find, matching
-from ..tables.reading import Source
+from ..tables.reading import TableLike
 from ..tables.results import read_results
 from ..tables.runs import Runs
 
 Names: TypeAlias = str | Sequence[str] | None
-Wanted: TypeAlias = Mapping[str, float | str] | pd.Series | Source
+Wanted: TypeAlias = Mapping[str, float | str] | pd.Series | TableLike
 
 # %% ../../nbs/goals/aims.ipynb #8dfef38e
 class Aim(Protocol):

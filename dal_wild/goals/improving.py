@@ -15,7 +15,7 @@ import numpy as np
 
 from ..checks import Array
 from .aims import Objective
-from .candidates import even_start, source_for, unvisited
+from .candidates import candidates_for, even_start, unvisited
 from .core import MOST_PENDING, Choice, Request
 from .search import CLIMBERS, distinct_best, search
 from .utility import RISK_AVERSION, Utility, directions, greedy_gains, scalarised
@@ -82,7 +82,7 @@ def shortlist(space: Space, x: Array, scores: Array, size: int, least: int) -> I
 def promising(improvement: Improvement, request: Request) -> tuple[Array, Indices | None, Indices]:
     "New points, their rows in the pool if there is one, and which of them make the shortlist."
     space = request.space
-    source = source_for(request)
+    source = candidates_for(request)
     sample_reduction = improvement.utility.sample_reduction
     if source.finite:
         x = source.points

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import Array
-from .candidates import even_start, source_for
+from .candidates import candidates_for, even_start
 from .core import Choice, Goal, Request
 from ..methods.core import Method
 from ..model.core import Model
@@ -57,7 +57,7 @@ class Learn:
         if len(runs) == 0 or (request.fit is None and not method.inputs_only):
             return even_start(request)
         model = None if method.inputs_only or request.fit is None else request.fit()
-        source = source_for(request, Risk(runs) if model is None else model.risk)
+        source = candidates_for(request, Risk(runs) if model is None else model.risk)
         k = min(request.k, len(source.points))
         random = np.arange(random_quota(len(runs), k))
         if k == len(random):

@@ -15,7 +15,7 @@ from scipy.special import log_ndtr, softmax
 
 from ..checks import Array
 from .aims import Objective
-from .candidates import even_start, source_for, usable_rows
+from .candidates import candidates_for, even_start, usable_rows
 from .core import Choice, Request
 from ..learner.predictive import spread_scores
 from ..methods.core import top_k
@@ -73,7 +73,7 @@ class Narrow:
         space = request.space
         k = request.k
         columns = self.objective.columns
-        source = source_for(request, model.risk)
+        source = candidates_for(request, model.risk)
         if self.designs is None:
             points = source.points[:PARTS]
             likelihoods = np.ones(len(points))

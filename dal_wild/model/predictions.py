@@ -25,12 +25,12 @@ from ..space.expressions import Condition
 from ..space.names import key
 from ..tables.designs import Designs
 from ..tables.limits import MAX_POOL
-from ..tables.reading import Source
+from ..tables.reading import TableLike
 from ..tables.runs import Runs
 from ..tables.typed import Style
 
 # %% ../../nbs/model/predictions.ipynb #0db93498
-def read_designs(designs: Source | Designs, runs: Runs, decimal: str | None = None) -> Designs:
+def read_designs(designs: TableLike | Designs, runs: Runs, decimal: str | None = None) -> Designs:
     "Settings to predict at, which are real unless they name a source. Raises `ValueError` if they lack an input."
     if not isinstance(designs, Designs):
         table = runs.table(designs, runs.space.given_names, name="designs", max_rows=MAX_POOL, decimal=decimal)

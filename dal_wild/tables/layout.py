@@ -21,7 +21,7 @@ from ..space.frames import to_frame
 from ..space.names import is_pattern, key
 from .blocks import block_column
 from .cells import FAIL, FAILED, JOB, MARKER, MARKER_PREFIX, NAN, REASON, UNRECORDED_WORDS
-from .reading import Source, read_table
+from .reading import TableLike, read_table
 from .results import read_limits, read_markers, read_reasons, read_results, rows_with, status_columns
 from .run import RunEntry, Settings, Value, is_filled
 from .settings import other_columns, settings_and_points, style_for, without_blank_rows
@@ -271,7 +271,7 @@ class RunTable(RunArrays):
         columns = {name: block_column([run.other.get(name) for run in self.entries]) for name in self.block_columns}
         return pd.DataFrame(columns, pd.RangeIndex(len(self)))
 
-    def table(self, source: Source, wanted: Sequence[str], **options: Any) -> Table:
+    def table(self, source: TableLike, wanted: Sequence[str], **options: Any) -> Table:
         "Another table, with this campaign's decimal mark if its cells leave that open. The options are `read_table`'s."
         table = read_table(source, wanted, encoding=self.style.encoding, **options)
         if len(table.marks) == 1 or len(self.style.marks) != 1:

@@ -30,7 +30,7 @@ from .identity import without_twins
 from .layout import Columns, RunTable, cells_in, settings_in
 from .limits import MAX_BATCH, MAX_RUNS, MAX_TARGETS, check_count
 from .notes import check_bounds, describe, loosened, nan_notes, notes_on, unrecorded_notes
-from .reading import Source
+from .reading import TableLike
 from .results import two_levels
 from .run import RunEntry, Value
 from .settings import other_columns, style_for, without_blank_rows
@@ -38,7 +38,7 @@ from .telling import close_pairs, settings_of, with_told
 from .typed import Style, Table
 
 # %% ../../nbs/tables/runs.ipynb #fe8df771
-Which = Source | Hashable | Iterable[Hashable] | None  # all runs, a table of their settings, or their positions
+Which = TableLike | Hashable | Iterable[Hashable] | None  # all runs, a table of their settings, or their positions
 
 
 class UsedUp(InputError):
@@ -156,7 +156,7 @@ class Runs(RunTable):
         self.set_entries([*self.entries, *_new_runs(self, x, picked_by, pool_rows)])
         return self.frame(first)
 
-    def record(self, results: Source) -> None:
+    def record(self, results: TableLike) -> None:
         "Merge told rows into the runs. Raises a ValueError, and changes nothing, if a cell is bad."
         draft = _with_results(self, results)
         for note in nan_notes(results, draft.targets):
@@ -249,7 +249,7 @@ def _digest(table: Table, told: Sequence[RunEntry]) -> str:
     return hashlib.sha256(table.name.encode(errors="replace") + b"".join(rows)).hexdigest()[:16]
 
 
-def _with_results(runs: Runs, results: Source) -> Runs:
+def _with_results(runs: Runs, results: TableLike) -> Runs:
     draft = runs.copy()
     is_frame = isinstance(results, pd.DataFrame)
     table = runs.table(results, runs.inputs, name="results")

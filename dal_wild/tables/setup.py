@@ -35,7 +35,7 @@ from .evidence import Column
 from .exports import export_of
 from .limits import MAX_INPUTS, MAX_POOL, MAX_TARGETS, MAX_UNSETTLED, check_count
 from .notes import check_bounds, far_values
-from .reading import Source, read_table, with_index_columns
+from .reading import TableLike, read_table, with_index_columns
 from .results import with_found_levels
 from .roles import Role, Roles, check_settled, columns_with, not_targets, propose_roles, target_of_error
 from .runs import Runs, regraded, without_codes
@@ -74,7 +74,7 @@ class Tables:
 
 
 def read_tables(
-    schema: Schema, data: Source | None, pool: Source | None = None, designs: Source | None = None
+    schema: Schema, data: TableLike | None, pool: TableLike | None = None, designs: TableLike | None = None
 ) -> Tables:
     "Read each file once; a `Table` is not parsed again. Raises InputError if one cannot be read."
     if not schema.inputs and data is None and pool is None:
@@ -257,9 +257,9 @@ def build_runs(tables: Tables, schema: Schema, roles: Roles, hold_bounds: bool =
 # %% ../../nbs/tables/setup.ipynb #3296d84c
 def runs_from(
     schema: Schema,
-    data: Source | None,
-    pool: Source | None = None,
-    designs: Source | None = None,
+    data: TableLike | None,
+    pool: TableLike | None = None,
+    designs: TableLike | None = None,
     hold_bounds: bool = True,
 ) -> Runs:
     "Steps 2 to 5. Raises `InDoubt` if a column's role is not evident, and InputError for a bad cell."
@@ -272,10 +272,10 @@ def runs_from(
 def start_runs(
     targets: Sequence[str],  # names or patterns
     space: Any = None,  # anything that `read_schema` takes
-    data: Source | None = None,
-    pool: Source | None = None,
+    data: TableLike | None = None,
+    pool: TableLike | None = None,
     *,
-    designs: Source | None = None,
+    designs: TableLike | None = None,
     hold_bounds: bool = True,
     **arguments: Any,  # those of `from_arguments`
 ) -> Runs:
