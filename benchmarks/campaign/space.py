@@ -11,8 +11,7 @@ import pandas as pd
 
 from benchmarks import STORED
 from dal_wild.space.core import Space
-from dal_wild.space.dependence import find_followers
-from dal_wild.space.totals import find_totals
+from dal_wild.space.dependence import find_followers, find_totals
 
 SIZES = (8192, 40_000)
 TABLES = 1000

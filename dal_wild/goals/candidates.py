@@ -18,10 +18,9 @@ from ..methods.core import Indices, Pool
 from ..model.core import allowed_points
 from ..model.given import as_chosen
 from ..model.risk import Risk
-from ..space.balance import even_rows
+from ..space.balance import even_rows, first_batch
 from ..space.core import Space
 from ..space.digits import rounded
-from ..space.narrowing import first_batch
 from ..tables.runs import UsedUp
 
 # %% ../../nbs/goals/candidates.ipynb #33b24528

@@ -17,13 +17,11 @@ from numpy.typing import ArrayLike
 
 from ..checks import Array, as_count, as_matrix
 from ..errors import InputError
-from .branches import Branch, read_branches
-from .constraints import Constraint, read_constraints
+from .constraints import Branch, Constraint, fine_enough, read_branches, read_constraints
 from .descriptors import descriptor_arrays, read_descriptors
 from .digits import rounded
 from .inputs import Bounds, Input, Real, scale_of
 from .names import find, key
-from .precision import fine_enough
 from .scatter import scale_as_made
 from .schema import DeclaredTarget, DescriptorTable, Follower, Schema, declared_for
 from .schema_file import read_schema

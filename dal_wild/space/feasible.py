@@ -14,8 +14,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..checks import Array, as_matrix
-from .branches import Branch
-from .constraints import Clause, Constraint
+from .constraints import Branch, Clause, Constraint
 from .digits import rounded
 from .inputs import NOTCH_SLACK, Categorical, Input, Levels, offered_codes, scale_of
 from .region import Mask, Region, list_points

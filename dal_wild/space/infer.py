@@ -18,15 +18,13 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from ..checks import Array
 from ..errors import InputError
-from .cells import codes_in, labels_in
-from .dependence import absent_cells, find_branches, find_followers
-from .digits import tidy
+from .dependence import absent_cells, find_branches, find_followers, find_totals
+from .digits import USUAL_SHARE, tidy, usual_decimals
+from .frames import codes_in, labels_in
 from .inputs import LOG_DIGITS, MOST_LISTED, Input, Levels, as_range, categories
 from .names import key, matching
 from .parsing import MAX_LENGTH
-from .precision import USUAL_SHARE, usual_decimals
 from .schema import CombinationRule, DeclaredInput, Follower, Rule, Schema, SumRule
-from .totals import find_totals
 
 # %% ../../nbs/space/infer.ipynb #99da7fc9
 LOG_SPAN = 49.9  # a factor of 50, whatever a change of unit does to the last digit

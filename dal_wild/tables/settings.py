@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 
 from ..checks import Array
 from ..errors import InputError
-from ..space.cells import BadValue
 from ..space.core import Space
-from ..space.frames import covering, to_points, unrecorded_in
+from ..space.frames import BadValue, covering, to_points, unrecorded_in
 from ..space.names import find, key
 from ..space.schema import as_label
 from .cells import MARKER, NAN, NONE, UNRECORDED_WORDS, decimal_marks, to_cell

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..space.precision import usual_decimals
+from ..space.digits import usual_decimals
 from .cells import RESULT_WORDS, Cell, without_sign, word_of
 from .typed import Table, name_rows
 from .units import read_quantity

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dal_wild.space.balance import even_rows
+from dal_wild.space.balance import even_rows, first_batch
 from dal_wild.space.core import Space
-from dal_wild.space.narrowing import first_batch
 
 
 def space_of(sizes, *constraints, **more):

@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 from dal_wild import Campaign
+from dal_wild.space.balance import first_batch
 from dal_wild.space.core import Space
-from dal_wild.space.dependence import find_followers
+from dal_wild.space.dependence import find_followers, find_totals
 from dal_wild.space.frames import to_frame, to_points
 from dal_wild.space.infer import infer_input, infer_schema
-from dal_wild.space.narrowing import describe_space, first_batch
+from dal_wild.space.narrowing import describe_space
 from dal_wild.space.schema import Schema
 from dal_wild.space.schema_file import read_input, read_schema, to_plain, write_space
-from dal_wild.space.totals import find_totals
 
 
 def rng(seed=0):

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dal_wild import Campaign
-from dal_wild.space.cells import BadValue
+from dal_wild.space.balance import first_batch
 from dal_wild.space.core import Space
 from dal_wild.space.expressions import Condition
-from dal_wild.space.frames import covering, to_frame, to_points
+from dal_wild.space.frames import BadValue, covering, to_frame, to_points
 from dal_wild.space.inputs import Real
-from dal_wild.space.narrowing import describe_space, first_batch, fixed, for_batch, restricted
+from dal_wild.space.narrowing import describe_space, fixed, for_batch, restricted
 from dal_wild.space.schema import DeclaredTarget
 from dal_wild.space.schema_file import read_schema, schema_text, to_plain, write_space
 

@@ -12,9 +12,9 @@ from scipy.optimize import LinearConstraint, minimize
 from scipy.spatial.distance import pdist
 
 from dal_wild.space import region
+from dal_wild.space.balance import first_batch
 from dal_wild.space.core import Space
 from dal_wild.space.frames import to_frame
-from dal_wild.space.narrowing import first_batch
 
 UNLIKELY = 1e-4
 

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from dal_wild.space.balance import first_batch
 from dal_wild.space.core import Space
 from dal_wild.space.frames import covering
-from dal_wild.space.narrowing import describe_space, first_batch, fixed
+from dal_wild.space.narrowing import describe_space, fixed
 from dal_wild.space.scatter import as_made
 from dal_wild.space.sources import Sources, at_source
 
