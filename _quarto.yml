@@ -189,14 +189,11 @@ website:
           contents:
             - tables/reading.ipynb
             - tables/cells.ipynb
-            - tables/units.ipynb
             - tables/typed.ipynb
             - tables/wording.ipynb
             - tables/text.ipynb
-            - tables/markup.ipynb
-            - tables/pages.ipynb
+            - tables/formats.ipynb
             - tables/header.ipynb
-            - tables/summaries.ipynb
             - tables/columnar.ipynb
             - tables/own_file.ipynb
             - tables/evidence.ipynb
@@ -206,16 +203,12 @@ website:
             - tables/results.ipynb
             - tables/blocks.ipynb
             - tables/notes.ipynb
-            - tables/descriptors.ipynb
             - tables/setup.ipynb
             - tables/runs.ipynb
             - tables/layout.ipynb
             - tables/run.ipynb
-            - tables/designs.ipynb
-            - tables/identity.ipynb
             - tables/telling.ipynb
             - tables/writing.ipynb
-            - tables/outputs.ipynb
             - tables/editing.ipynb
             - tables/workbook.ipynb
             - tables/limits.ipynb

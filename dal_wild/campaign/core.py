@@ -44,10 +44,10 @@ from ..model.regressor import TableRegressor
 from ..space.core import Space
 from ..space.inputs import Bounds
 from ..space.schema_file import from_arguments, read_declarations, write_space
-from ..tables.designs import Designs
 from ..tables.notes import nan_notes
 from ..tables.reading import TableLike
 from ..tables.runs import Runs
+from ..tables.settings import Designs
 from ..tables.setup import change_space, runs_from
 
 if TYPE_CHECKING:

@@ -21,9 +21,9 @@ from ..space.names import key
 from ..space.schema import LevelWords
 from ..space.schema_file import to_plain
 from ..tables.cells import FAIL, FAILED, JOB, MARKER, MARKER_PREFIX, REASON, UNRECORDED_WORDS, limit_sign
-from ..tables.designs import Designs
 from ..tables.run import RunEntry, is_filled
 from ..tables.runs import Runs
+from ..tables.settings import Designs
 from ..tables.typed import Style, Table
 
 # %% ../../nbs/campaign/file_format.ipynb #56a58a42

@@ -11,8 +11,7 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..space.names import key
-from ..tables.identity import combined, pair_up, same_run, successors
-from ..tables.run import RunEntry
+from ..tables.run import RunEntry, combined, pair_up, same_run, successors
 from ..tables.runs import Runs
 from ..tables.setup import change_space
 

@@ -16,22 +16,26 @@ from ..runner.results import UNIT, as_number
 from ..runner.simulator import Outcome, Values, failure
 from ..space.names import key
 from dal_wild.tables.cells import (
+    BARE,
     FAILED_WORDS,
     JOB,
     MARKER,
     REASON,
     TWO_LEVEL_WORDS,
+    Form,
     failure_reason,
+    in_column,
     limit_sign,
+    read_limit,
+    read_quantity,
+    unit_in,
     without_sign,
     word_of,
 )
-from ..tables.identity import filled_settings
-from ..tables.run import RunEntry, Settings, Value, is_filled
+from ..tables.run import RunEntry, Settings, Value, filled_settings, is_filled
 from ..tables.runs import Runs, without_codes
 from ..tables.settings import read_settings_of
 from ..tables.typed import looks_like_fraction
-from ..tables.units import BARE, Form, in_column, read_limit, read_quantity, unit_in
 
 # %% ../../nbs/campaign/outcomes.ipynb #a3b3f2b7
 class WrongValues(InputError):

@@ -17,8 +17,7 @@ from .file_format import NewerFormat, Writer, read_campaign
 from .store import Store
 from ..errors import InputError
 from ..space.names import key
-from ..tables.identity import pair_up, same_run
-from ..tables.run import RunEntry
+from ..tables.run import RunEntry, pair_up, same_run
 from ..tables.runs import Runs
 
 # %% ../../nbs/campaign/saved.ipynb #9807c7b1

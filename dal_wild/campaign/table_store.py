@@ -19,9 +19,8 @@ from ..errors import InputError
 from ..space.names import matching
 from ..tables.cells import JOB, MARKER
 from ..tables.editing import TableChanged, TableFile
-from ..tables.identity import successors, without_twins
 from ..tables.reading import Sheets, TableLike, each_sheet
-from ..tables.run import RunEntry
+from ..tables.run import RunEntry, successors, without_twins
 from ..tables.runs import Runs
 from ..tables.setup import start_runs
 from ..tables.typed import Table

@@ -42,7 +42,7 @@ def open_campaign(args: Namespace) -> "Campaign":
 
 def check_table_output(args: Namespace, campaign: "Campaign", *other_inputs: Path | None) -> None:
     "Raise an error now, before the work, if `-o` cannot be written without loss."
-    from dal_wild.tables.outputs import check_output
+    from dal_wild.tables.writing import check_output
 
     if args.output is not None:
         check_output(args.output, [args.table, args.space, *other_inputs], campaign.runs)
@@ -181,7 +181,7 @@ def status(args: Namespace) -> int:
     campaign = open_campaign(args)
     from dal_wild.analysis.export import save_chart
     from dal_wild.analysis.style import NoRenderer
-    from dal_wild.tables.outputs import check_output, remember
+    from dal_wild.tables.writing import check_output, remember
 
     chart = args.output or Path(f"{args.table.stem}-status.png")
     if args.output is not None:

@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     "Write the report. An output that cannot be replaced without loss is refused before the work."
     from dal_wild.cli.opening import open_campaign
     from dal_wild.explain.core import ENDINGS
-    from dal_wild.tables.outputs import check_output
+    from dal_wild.tables.writing import check_output
 
     output = args.output or Path(f"{args.table.stem}-report.html")
     check_output(output, [args.table, args.space, args.pool], endings=ENDINGS)

@@ -18,7 +18,7 @@ from .findings import Findings
 from .page import page_of
 from .summary import meaning_of_shares, summary_of
 from ..space.names import key
-from ..tables.outputs import check_output, remember
+from ..tables.writing import check_output, remember
 
 # %% ../../nbs/explain/core.ipynb #782f5f5c
 ENDINGS = (".html", ".htm")

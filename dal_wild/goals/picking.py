@@ -32,7 +32,7 @@ from ..space.core import Space
 from ..space.names import key
 from ..space.narrowing import for_batch, restricted
 from ..space.sources import Sources, at_source
-from ..tables.identity import REPEAT
+from ..tables.run import REPEAT
 from ..tables.runs import Runs, UsedUp
 
 # %% ../../nbs/goals/picking.ipynb #2eeabd8c

@@ -23,10 +23,10 @@ from .quantities import Quantities
 from ..space.digits import magnitude, round_to
 from ..space.expressions import Condition
 from ..space.names import key
-from ..tables.designs import Designs
 from ..tables.limits import MAX_POOL
 from ..tables.reading import TableLike
 from ..tables.runs import Runs
+from ..tables.settings import Designs
 from ..tables.typed import Style
 
 # %% ../../nbs/model/predictions.ipynb #0db93498

@@ -21,9 +21,9 @@ from ..learner.interface import predictions
 from .core import Model, learner_for
 from ..space.core import Space
 from ..space.frames import covering, to_points
-from ..tables.designs import Designs
 from ..tables.limits import MAX_POOL
 from ..tables.reading import read_table
+from ..tables.settings import Designs
 from ..tables.typed import Style
 
 # %% ../../nbs/model/regressor.ipynb #17b0f73d

@@ -25,7 +25,6 @@ from ..space.names import key
 from ..space.schema import DeclaredGoal, Schema
 from ..space.schema_file import from_arguments, read_declarations
 from ..tables.columnar import LargeTable, check_rows, read_large_file, suits_a_campaign
-from ..tables.descriptors import with_descriptors
 from ..tables.evidence import Column
 from ..tables.layout import pruned_rows
 from ..tables.limits import MAX_INPUTS, MAX_PROBLEM_INPUTS, MAX_TARGETS, check_count
@@ -34,7 +33,7 @@ from ..tables.reading import read_table, with_index_columns
 from ..tables.results import read_limits, read_results, status_columns
 from ..tables.roles import Role, check_settled, columns_with, propose_roles
 from ..tables.settings import column_of, read_labels
-from ..tables.setup import runs_from
+from ..tables.setup import runs_from, with_descriptors
 from ..tables.typed import Table, name_rows
 from ..tables.workbook import with_runs_beside
 

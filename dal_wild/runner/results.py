@@ -18,8 +18,7 @@ from typing import Any
 
 from ..errors import InputError
 from .simulator import Value, Values
-from ..tables.cells import AT_LEAST, AT_MOST, FAILED_WORDS, TWO_LEVEL_WORDS
-from ..tables.units import SIZES, read_limit, read_quantity
+from ..tables.cells import AT_LEAST, AT_MOST, FAILED_WORDS, SIZES, TWO_LEVEL_WORDS, read_limit, read_quantity
 
 # %% ../../nbs/runner/results.ipynb #f62c9de1
 def as_values(result: Any) -> Values:

@@ -5,15 +5,17 @@
 # %% auto #0
 __all__ = ['Cell', 'NAN', 'FAILED_WORDS', 'PENDING_WORDS', 'MISSING_WORDS', 'RESULT_WORDS', 'UNDETECTED_WORDS',
            'UNRECORDED_WORDS', 'TWO_LEVEL_WORDS', 'FAIL', 'FAILED', 'NONE', 'MARKER', 'MARKER_PREFIX', 'JOB', 'REASON',
-           'SUMMIT_KINDS', 'THOUSANDS', 'EXPONENT', 'AT_MOST', 'AT_LEAST', 'LIMIT_SIGN', 'clock_text', 'to_cell',
-           'word_set', 'failure_reason', 'word_of', 'tidy', 'is_ambiguous', 'decimal_marks', 'to_number', 'limit_sign',
-           'without_sign']
+           'SUMMIT_KINDS', 'THOUSANDS', 'EXPONENT', 'AT_MOST', 'AT_LEAST', 'LIMIT_SIGN', 'MINUTES', 'SECONDS', 'BARE',
+           'SIZES', 'LONGEST', 'CLOCK', 'SPREAD', 'clock_text', 'to_cell', 'word_set', 'failure_reason', 'word_of',
+           'tidy', 'is_ambiguous', 'decimal_marks', 'to_number', 'limit_sign', 'without_sign', 'Form', 'convert',
+           'unit_in', 'in_column', 'digits_of', 'read_quantity', 'read_limit']
 
 # %% ../../nbs/tables/cells.ipynb #f43b83a1
 import datetime
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -169,3 +171,165 @@ def limit_sign(cell: Cell) -> str:
 def without_sign(cell: Cell) -> Cell:
     "What follows a limit's sign. Any other cell stays as it is."
     return str(cell).removeprefix(sign) if (sign := limit_sign(cell)) else cell
+
+# %% ../../nbs/tables/cells.ipynb #433557b2
+MINUTES, SECONDS = "h:mm", "h:mm:ss"  # the units of durations that are written like a clock
+
+
+@dataclass(frozen=True)
+class Form:
+    "What is written around a number. `Form()` is a bare number."
+
+    unit: str = ""
+    gap: str = ""  # between the number and its unit
+    prefix: str = ""  # such as $, or the 1: of a ratio
+
+    @property
+    def label(self) -> str:
+        "The unit or the prefix, for messages. It is empty for a bare number."
+        return self.unit or self.prefix.strip()
+
+    @property
+    def counts(self) -> str:
+        "What the number counts, for people."
+        return {MINUTES: "minutes", SECONDS: "seconds"}.get(self.unit, self.label)
+
+    @property
+    def is_clock(self) -> bool:
+        return self.unit in (MINUTES, SECONDS)
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.label in (":1", "1:")
+
+    def write(self, value: float, decimal: str = ".") -> str:
+        "`value` in this form, with that decimal mark."
+        if self.unit == SECONDS:
+            return clock_text(value)
+        if self.unit == MINUTES:
+            return clock_text(60 * value).removesuffix(":00")
+        digits = str(value).removesuffix(".0").replace(".", decimal)
+        return f"{self.prefix}{digits}{self.gap}{self.unit}"
+
+
+BARE = Form()
+
+# %% ../../nbs/tables/cells.ipynb #2f6c8ee2
+_PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6, "G": 1e9}
+_METRIC = word_set("g, m, L, l, M, mol, N, Pa, bar, V, A, W, Hz, J, s, eV, Ω")
+_SECONDS_IN = {
+    1: f"s, sec, secs, second, seconds, {SECONDS}",
+    60: f"min, mins, minute, minutes, {MINUTES}",
+    3600: "h, hr, hrs, hour, hours",
+    86_400: "d, day, days",
+    604_800: "week, weeks",
+}
+_ALONE = word_set("%, ‰, °F, K, rpm, ppm, ppb, psi, atm, wt%, mol%, vol%, dB, in, ft, x")
+_SPELLINGS = {"°C": "°C, ℃, ºC, C, degC", "°": "°, deg", "eq": "eq, equiv"}
+
+SIZES: dict[str, tuple[str, float]] = {  # each known unit's kind, and its size within that kind
+    **{unit: (unit, 1) for unit in _ALONE},
+    **{unit: (kind, 1) for kind, units in _SPELLINGS.items() for unit in word_set(units)},
+    **{prefix + base: (base.replace("l", "L"), size) for base in _METRIC for prefix, size in _PREFIXES.items()},
+    **{unit: ("s", size) for size, units in _SECONDS_IN.items() for unit in word_set(units)},
+    "cm": ("m", 1e-2),
+}
+
+# %% ../../nbs/tables/cells.ipynb #316ab261
+def convert(value: float, given: Form, wanted: Form) -> float | None:
+    "A value in the `given` form, as a number in the `wanted` one. It is None if their units are of different kinds."
+    if given.label == wanted.label:
+        return value
+    if given.unit not in SIZES or wanted.unit not in SIZES:
+        return value if given.label.casefold() == wanted.label.casefold() else None
+    kind, size = SIZES[given.unit]
+    wanted_kind, wanted_size = SIZES[wanted.unit]
+    return float(f"{value * size / wanted_size:.14g}") if kind == wanted_kind else None
+
+# %% ../../nbs/tables/cells.ipynb #7a57ade2
+_BRACKETED = re.compile(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]+$")
+
+
+def unit_in(heading: str) -> Form:
+    "The unit in brackets at the end of a heading. `yield (isolated)` has none."
+    bracketed = _BRACKETED.search(heading)
+    is_unit = bracketed is not None and (bracketed[1] in SIZES or "/" in bracketed[1])
+    return Form(bracketed[1]) if bracketed and is_unit else BARE
+
+
+def in_column(value: float, given: Form, form: Form, heading: str) -> float | None:
+    "A value in the `given` form, as a number of the column with this form and heading. None if it cannot be one."
+    is_even_ratio = form.is_ratio and given.is_ratio and value == 1
+    if given == BARE or is_even_ratio:
+        return value
+    wanted = unit_in(heading) if form == BARE else form
+    if wanted != BARE:
+        return convert(value, given, wanted)
+    names_unit = re.search(rf"(?<![^\W_]){re.escape(given.label)}(?![^\W_])", heading)
+    return value if names_unit else None
+
+# %% ../../nbs/tables/cells.ipynb #1d4cc001
+LONGEST = 40  # characters; any longer cell is prose
+CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+SPREAD = re.compile(r" ?(?:±|\+/?-) ?(?=[\d.,])")
+_WRITTEN = re.compile(
+    rf"""(?P<prefix> [$€£¥][ ]? | 1: )?
+    (?P<digits> [+-]? [.,]? \d (?: [\d.,'’] | [ ](?=\d) )* (?:{EXPONENT})? )
+    (?: (?P<gap> [ ]? )
+        (?P<unit> :1 | (?: [^\W\d_] | [%‰°℃€$£] ) [\w%°/^·.-]{{0,11}} (?: [ ][%CF] )? ) )?""",
+    re.VERBOSE,
+)
+_STEEL_GRADE = re.compile(r"[234]\d\dL")  # 316L is not a volume
+_DURATION_PART = r"(\d+) ?(d|days?|h|hrs?|m|mins?|s|secs?) ?"
+
+
+def _read_clock(text: str) -> tuple[float, Form] | None:
+    if not (clock := CLOCK.fullmatch(text)):
+        return None
+    minutes = 60 * int(clock[1]) + int(clock[2])
+    return (minutes, Form(MINUTES)) if clock[3] is None else (60 * minutes + float(clock[3]), Form(SECONDS))
+
+
+def _read_parts(text: str) -> tuple[float, Form] | None:
+    "A duration such as 1 h 30 min, in the unit of its last part."
+    if not re.fullmatch(f"({_DURATION_PART}){{2,4}}", text):
+        return None
+    parts = [(int(count), "min" if unit == "m" else unit) for count, unit in re.findall(_DURATION_PART, text)]
+    last = parts[-1][1]
+    return sum(count * SIZES[unit][1] for count, unit in parts) / SIZES[last][1], Form(last, " ")
+
+# %% ../../nbs/tables/cells.ipynb #28731d9d
+def digits_of(text: str) -> str:
+    "The number in a text such as 80,4 N or <0,5, or the whole text if it is no such thing."
+    if len(text) > LONGEST:
+        return text
+    value, *_ = SPREAD.split(tidy(text.removeprefix(limit_sign(text))))
+    written = _WRITTEN.fullmatch(value)
+    return written["digits"] if written else text
+
+
+def read_quantity(cell: Cell, marks: str, ratios: bool = False) -> tuple[float, Form] | None:
+    "The cell's number (see `to_number`) and its form, or None. `ratios` says that 1:10 is not a duration."
+    if (number := to_number(cell, marks)) is not None:
+        return number, BARE
+    if not isinstance(cell, str) or len(cell) > LONGEST or _STEEL_GRADE.fullmatch(cell):
+        return None
+    text, *spreads = SPREAD.split(tidy(cell))
+    if spreads:
+        value = read_quantity(text, marks, ratios)
+        spread = read_quantity(spreads[0], marks, ratios)
+        if value is None or spread is None or len(spreads) > 1:
+            return None
+        return value[0], spread[1] if value[1] == BARE else value[1]
+    if not ratios and (duration := _read_clock(text) or _read_parts(text)):
+        return duration
+    written = _WRITTEN.fullmatch(text)
+    if not written or (number := to_number(written["digits"], marks)) is None:
+        return None
+    return number, Form(written["unit"] or "", written["gap"] or "", written["prefix"] or "")
+
+# %% ../../nbs/tables/cells.ipynb #74f3f663
+def read_limit(cell: Cell, marks: str = ".", ratios: bool = False) -> tuple[float, Form] | None:
+    "As `read_quantity`, for the number in a limit of detection. None for any other cell."
+    sign = limit_sign(cell)
+    return read_quantity(str(cell).removeprefix(sign), marks, ratios) if sign else None

@@ -23,11 +23,10 @@ from pandas.api.types import is_float_dtype, is_integer_dtype
 
 from ..checks import Array
 from ..errors import InputError
+from .formats import PANDAS_INDEX, PARQUET, WORKBOOKS, raw_tables_in, reporting_damage
 from .header import Header, find_header
 from .limits import MAX_BYTES, MAX_CELLS, MAX_PROBLEM_ROWS, MAX_RUNS
-from .pages import PANDAS_INDEX, PARQUET, WORKBOOKS, pages_of, reporting_damage
-from .reading import column_names, table_under
-from .summaries import without_summaries
+from .reading import column_names, table_under, without_summaries
 from .text import SPACES, decode
 from .typed import Table
 
@@ -138,7 +137,7 @@ def _text_frame(header: Header, path: Path, encoding: str, marks: str) -> pd.Dat
         return "skip" if row.text.startswith("#") or row.text.isspace() else "error"
 
     reading = {"skip_rows": header.last, "autogenerate_column_names": True, "encoding": encoding, "use_threads": False}
-    parsing = {"delimiter": header.page.separator, "newlines_in_values": True, "ignore_empty_lines": False}
+    parsing = {"delimiter": header.raw.separator, "newlines_in_values": True, "ignore_empty_lines": False}
     words = {"null_values": [""], "true_values": [], "false_values": []}  # any other word is kept as it is typed
     try:
         frame = _as_frame(
@@ -163,7 +162,7 @@ def _large_text(
     path: Path, wanted: Sequence[str], check: Check, decimal: str | None, encoding: str | None
 ) -> LargeTable | None:
     head = _head(path)
-    header = find_header(pages_of(head, path, encoding=encoding), wanted, path)
+    header = find_header(raw_tables_in(head, path, encoding=encoding), wanted, path)
     names = column_names(header)
     check(names)
     _, encoding = decode(head, path, encoding)
@@ -171,7 +170,7 @@ def _large_text(
     check_rows(path, rows)
     if suits_a_campaign(rows, len(names), path.stat().st_size):
         return None
-    if header.page.separator == SPACES:
+    if header.raw.separator == SPACES:
         raise InputError(f"{path} has spaces between its columns. Save a table this large as CSV or as Parquet.")
 
     marks = table_under(header, path, HEAD_BYTES, decimal).marks

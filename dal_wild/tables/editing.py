@@ -16,17 +16,15 @@ import pandas as pd
 from ..atomic import atomic, check_writable
 from ..errors import InputError
 from ..space.names import key
-from .cells import MARKER, Cell
+from .cells import BARE, MARKER, Cell, Form
+from .formats import raw_tables_in, read_bytes
 from .header import find_header
 from .limits import MAX_RUNS
-from .outputs import check_closed
-from .pages import pages_of, read_bytes
 from .reading import column_names, is_marker, table_under
-from .text import HEADER_MARKS, SPACES, decode, join_row, raw_fields, split_rows, with_numbers
+from .text import HEADER_MARKS, SPACES, decode, escape_letters, join_row, raw_fields, split_rows
 from .typed import Style, Table
-from .units import BARE, Form
 from .workbook import keeps_runs_beside
-from .writing import Limit, cell_text, write_to, written_cell
+from .writing import Limit, cell_text, check_closed, write_to, written_cell
 
 # %% ../../nbs/tables/editing.ipynb #82b00b7e
 class TextGrid:
@@ -102,7 +100,7 @@ class TextGrid:
         try:
             return self._mark + text.encode(self.encoding)
         except UnicodeEncodeError:
-            lines = (with_numbers(line, self.encoding) for line in self.texts)
+            lines = (escape_letters(line, self.encoding) for line in self.texts)
             return self._mark + "".join(lines).encode(self.encoding)
 
 # %% ../../nbs/tables/editing.ipynb #0f758b56
@@ -115,7 +113,7 @@ class TableEditor:
     def __init__(
         self, content: bytes, path: Path, wanted: Sequence[str], decimal: str | None = None, encoding: str | None = None
     ) -> None:
-        self._find_header = lambda: find_header(pages_of(content, path, encoding=encoding), wanted, path)
+        self._find_header = lambda: find_header(raw_tables_in(content, path, encoding=encoding), wanted, path)
         self._header = self._find_header()
         self.content, self.table = content, table_under(self._header, path, MAX_RUNS, decimal)  # before any change
         self.grid = TextGrid(content, path, self.table.style)
@@ -162,7 +160,7 @@ class TableEditor:
         "Lift out the `picked_by` cells that were pasted beyond the header, to put them under a heading."
         header = self._find_header()  # its rows can be read only once
         markers = {}
-        for row, cells in enumerate(header.page.rows, header.last + 1):
+        for row, cells in enumerate(header.raw.rows, header.last + 1):
             for place, cell in enumerate(cells):
                 if row in self.rows and place >= len(header.names) and is_marker(cell):
                     markers[row] = cell

@@ -9,7 +9,7 @@ __all__ = ['FEW_RATIOS', 'Mask', 'FEWEST_COUNTED', 'SELDOM_REPEATED', 'MOSTLY_EM
            'SAME_ORDER', 'ENOUGH_PENDING', 'Column', 'tells_how_runs_went', 'sign_of_bookkeeping', 'looks_like_options',
            'numbers_groups', 'relabels', 'labels_the_settings', 'affects_results', 'differ_between_replicates',
            'varies_freely', 'follow_a_design', 'is_predicted', 'give_target_away', 'words_of', 'named_like_bookkeeping',
-           'named_like_results', 'signs_of_results', 'Planned', 'Outcomes']
+           'named_like_results', 'signs_of_results', 'Planned', 'RunStates']
 
 # %% ../../nbs/tables/evidence.ipynb #cc6f6100
 import math
@@ -26,10 +26,9 @@ from scipy import special
 
 from ..checks import Array
 from ..space.names import key
-from .cells import FAILED_WORDS, NONE, PENDING_WORDS, without_sign
-from .results import Declared, read_markers, read_results, with_found_levels
+from .cells import BARE, FAILED_WORDS, NONE, PENDING_WORDS, read_quantity, without_sign
+from .results import DeclaredTargets, read_markers, read_results, with_found_levels
 from .typed import SAMPLE, Table
-from .units import BARE, read_quantity
 
 # %% ../../nbs/tables/evidence.ipynb #006edb47
 FEW_RATIOS = 12  # up to this many ratios such as 1:10 are categories; more are numbers
@@ -466,10 +465,12 @@ class Planned(Enum):
     MISSING = auto()  # the second table has no such column
 
 
-class Outcomes:
+class RunStates:
     "How far each run has got. A `second` table counts as runs that are still to do only if it has no results."
 
-    def __init__(self, table: Table, targets: Sequence[str], declared: Declared, second: Table | None = None) -> None:
+    def __init__(
+        self, table: Table, targets: Sequence[str], declared: DeclaredTargets, second: Table | None = None
+    ) -> None:
         self.targets = targets
         declared = with_found_levels(table, targets, declared)
         self.y, self.failed = read_results(table, targets, declared=declared, limits=True)

@@ -16,10 +16,9 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..space.names import is_pattern, key, matching
-from .cells import RESULT_WORDS, SUMMIT_KINDS, Cell, to_number, without_sign
-from .pages import Page, Row
+from .cells import RESULT_WORDS, SIZES, SUMMIT_KINDS, Cell, read_quantity, to_number, without_sign
+from .formats import RawTable, Row
 from .text import HEADER_MARKS, SPACES
-from .units import SIZES, read_quantity
 
 # %% ../../nbs/tables/header.ipynb #a90d15e2
 _ERROR_CELL = re.compile(r"#(N/A|[A-Z/0]+[!?])")  # such as #DIV/0!
@@ -30,7 +29,7 @@ def is_comment(row: Row) -> bool:
     return isinstance(first, str) and first.startswith("#") and not _ERROR_CELL.fullmatch(first)
 
 
-def header_cells(top: list[Row], index: int, page: Page) -> Row:
+def header_cells(top: list[Row], index: int, page: RawTable) -> Row:
     "A row as a header: without a comment's mark, and without empty cells at its end. A lone # is a column's name."
     cells = list(top[index])
     in_preamble = index > 0 and bool(top[index - 1]) and str(top[index - 1][0]).startswith("% ")
@@ -57,14 +56,14 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class ScoredRow:
-    page: Page
+    page: RawTable
     top: list[Row]  # the page's first rows
     index: int  # of this row among them
     keys: frozenset[str]
     score: Score
 
 # %% ../../nbs/tables/header.ipynb #ba1b9315
-def _candidates(page: Page, wanted: Sequence[str]) -> list[ScoredRow]:
+def _candidates(page: RawTable, wanted: Sequence[str]) -> list[ScoredRow]:
     top = _read_top(page)
     exact = {key(name) for name in wanted}
     patterns = list(filter(is_pattern, wanted))
@@ -83,7 +82,7 @@ def _candidates(page: Page, wanted: Sequence[str]) -> list[ScoredRow]:
     return found
 
 
-def _read_top(page: Page) -> list[Row]:
+def _read_top(page: RawTable) -> list[Row]:
     top: list[Row] = []
     cells = 0
     for row in page.rows:
@@ -94,7 +93,7 @@ def _read_top(page: Page) -> list[Row]:
     return top
 
 # %% ../../nbs/tables/header.ipynb #427e3d9e
-def _best(pages: Sequence[Page], wanted: Sequence[str], path: Path) -> ScoredRow:
+def _best(pages: Sequence[RawTable], wanted: Sequence[str], path: Path) -> ScoredRow:
     candidates = [candidate for page in pages for candidate in _candidates(page, wanted)]
     best = max(candidates, key=lambda candidate: candidate.score, default=None)
     if best is None or (not best.score.hits and _is_run(best)):
@@ -187,7 +186,7 @@ def _complete(names: Row, above: Row) -> Row:
 class Header:
     "Where a table starts, and what its columns are called."
 
-    page: Page  # whose `rows` go on after `last`
+    raw: RawTable  # whose `rows` go on after `last`
     row: int  # the number of the row with the names, from 1
     last: int  # the number of the header's last row
     names: Row  # None where a column has no name
@@ -195,7 +194,7 @@ class Header:
     span: int  # the cells in the row of names, with the empty ones at its end
 
 
-def find_header(pages: Sequence[Page], wanted: Sequence[str], path: Path) -> Header:
+def find_header(pages: Sequence[RawTable], wanted: Sequence[str], path: Path) -> Header:
     "The header that best matches the `wanted` names or patterns. Raises ValueError if none does, or two sheets do."
     best = _best(pages, wanted, path)
     page = best.page

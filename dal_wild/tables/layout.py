@@ -20,14 +20,13 @@ from ..space.core import Space
 from ..space.frames import to_frame
 from ..space.names import is_pattern, key
 from .blocks import block_column
-from .cells import FAIL, FAILED, JOB, MARKER, MARKER_PREFIX, NAN, REASON, UNRECORDED_WORDS
+from .cells import BARE, FAIL, FAILED, JOB, MARKER, MARKER_PREFIX, NAN, REASON, UNRECORDED_WORDS
 from .reading import TableLike, read_table
 from .results import read_limits, read_markers, read_reasons, read_results, rows_with, status_columns
 from .run import RunEntry, Settings, Value, is_filled
 from .settings import other_columns, settings_and_points, style_for, without_blank_rows
 from .telling import points_of, unrecorded_of
 from .typed import Style, Table
-from .units import BARE
 
 # %% ../../nbs/tables/layout.ipynb #46a08619
 class Columns:

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['FEWEST_ROWS', 'ROWS_PER_SLIP', 'MOST_SLIPS', 'GAP', 'LOG_GAP', 'FEWEST_RESULTS', 'PENALTY', 'LONE_PENALTY',
-           'FULL_MARKS', 'SHOWN', 'far_values', 'likely_codes', 'Breach', 'breaches', 'check_bounds', 'loosened',
-           'nan_notes', 'unrecorded_notes', 'notes_on', 'describe']
+           'FULL_MARKS', 'SHOWN', 'far_values', 'likely_codes', 'BrokenDeclaration', 'broken_declarations',
+           'check_bounds', 'without_broken_bounds', 'nan_notes', 'unrecorded_notes', 'notes_on', 'describe']
 
 # %% ../../nbs/tables/notes.ipynb #c831945e
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,14 +24,13 @@ from ..space.frames import applies_in
 from ..space.names import key
 from ..space.narrowing import describe_space
 from ..space.schema import as_label
-from .cells import FAILED_WORDS, MISSING_WORDS
+from .cells import FAILED_WORDS, MISSING_WORDS, SPREAD
 from .layout import pruned_rows
 from .results import rows_with, status_columns
 from .run import DIGITS, RunEntry
 from .settings import range_of
 from .telling import settings_of, unrecorded_of
 from .typed import Style, Table, name_rows
-from .units import SPREAD
 
 # %% ../../nbs/tables/notes.ipynb #2c97da9a
 FEWEST_ROWS = 8  # with fewer, wide gaps are common
@@ -102,14 +101,14 @@ def likely_codes(y: Array) -> list[list[float]]:
     return found
 
 # %% ../../nbs/tables/notes.ipynb #cf9994cb
-class Breach(NamedTuple):
+class BrokenDeclaration(NamedTuple):
     target: str
     part: str  # of the target's entry in the space: low, high, scale or levels
     runs: list[RunEntry]
     words: str
 
 
-def breaches(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> Iterator[Breach]:
+def broken_declarations(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> Iterator[BrokenDeclaration]:
     "Each declaration that some of these runs' results break."
     if not space.targets or not runs:
         return
@@ -129,12 +128,12 @@ def breaches(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> 
             if broken.any():
                 farthest = y[broken].max() if part == "high" else y[broken].min()
                 words = f"{target!r} reaches {farthest:.15g}, {why}"
-                yield Breach(target, part, list(compress(runs, broken)), words)
+                yield BrokenDeclaration(target, part, list(compress(runs, broken)), words)
 
 # %% ../../nbs/tables/notes.ipynb #c4e42792
 def check_bounds(space: Space, targets: Sequence[str], runs: Sequence[RunEntry], table: str) -> None:
     "Raise a ValueError that names the rows of `table` which break a declaration. A simulator's rows may."
-    for breach in breaches(space, targets, [run for run in runs if not run.job]):
+    for breach in broken_declarations(space, targets, [run for run in runs if not run.job]):
         advice = "Correct the results, or change that bound in the space."
         if breach.part == "scale":
             advice = "Type a result that was too small to measure as a limit, such as <0.05, or use a linear scale."
@@ -143,9 +142,9 @@ def check_bounds(space: Space, targets: Sequence[str], runs: Sequence[RunEntry],
         raise InputError(f"{table}, {name_rows(run.row for run in breach.runs)}: {breach.words}. {advice}")
 
 # %% ../../nbs/tables/notes.ipynb #b665a6e6
-def loosened(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> tuple[Space, list[str]]:
+def without_broken_bounds(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> tuple[Space, list[str]]:
     "The space without the declarations that these runs break, and a note on each."
-    if not (found := list(breaches(space, targets, runs))):
+    if not (found := list(broken_declarations(space, targets, runs))):
         return space, []
     declared = {target: space.target(target) for target in targets}
     for breach in found:

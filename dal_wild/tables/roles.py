@@ -30,12 +30,12 @@ from ..space.expressions import Condition, Expression
 from ..space.names import is_pattern, key, matching
 from ..space.schema import Schema, declared_for
 from . import evidence
-from .blocks import dates_repeat, hold_dates
+from .blocks import are_dates, dates_repeat
 from .cells import JOB, MARKER, REASON
-from .evidence import Column, Outcomes, Planned
+from .evidence import Column, Planned, RunStates
 from .exports import Export, compounds_among, export_of
 from .notes import likely_codes
-from .results import Declared, read_limits, read_results, two_levels, with_found_levels
+from .results import DeclaredTargets, read_limits, read_results, two_levels, with_found_levels
 from .typed import Table, name_rows
 
 # %% ../../nbs/tables/roles.ipynb #0110ae0a
@@ -137,7 +137,7 @@ def _declared_others(table: Table, schema: Schema, targets: Sequence[str]) -> Ro
     return {name: proposal for name, proposal in roles.items() if name not in taken}
 
 # %% ../../nbs/tables/roles.ipynb #45d9137e
-def _is_graded(table: Table, name: str, declared: Declared) -> bool:
+def _is_graded(table: Table, name: str, declared: DeclaredTargets) -> bool:
     "Whether a column would have levels as a target."
     return bool(declared_for(name, declared).levels or two_levels(table.cells[name]))
 
@@ -164,7 +164,7 @@ class _Scene:
     table: Table  # only the rows that are runs
     columns: list[Column]  # in the table's order: those that have no role yet, the declared inputs, and the aims
     needed: set[str]  # by the goal or by a formula
-    declared: Declared  # of the targets
+    declared: DeclaredTargets  # of the targets
     export: Export
     pool: Table | None
     second: Table | None  # runs that are still to do: designs to predict, or else the pool
@@ -180,8 +180,8 @@ class _Scene:
     def possible_inputs(self, roles: Roles) -> list[Column]:
         return [column for column in self.columns if column.name not in roles or roles[column.name].role is Role.INPUT]
 
-    def outcomes(self, roles: Roles) -> Outcomes:
-        return Outcomes(self.table, self.table.matching(columns_with(roles, Role.TARGET)), self.declared, self.second)
+    def outcomes(self, roles: Roles) -> RunStates:
+        return RunStates(self.table, self.table.matching(columns_with(roles, Role.TARGET)), self.declared, self.second)
 
     def fuller(self, column: Column) -> Column:
         "A pool shows more of a column's values than the few runs taken from it, so it is looked at instead."
@@ -234,7 +234,7 @@ def _by_content(scene: _Scene, roles: Roles) -> Roles:
         fuller = scene.fuller(column)
         if not fuller.count:
             found[name] = Proposal(Role.LEFT_OUT, "empty")
-        elif name not in scene.settings and hold_dates(fuller.table.cells[fuller.name]):
+        elif name not in scene.settings and are_dates(fuller.table.cells[fuller.name]):
             found[name] = DATES
         elif name not in scene.settings and evidence.tells_how_runs_went(column, outcomes.measured, outcomes.failed):
             found[name] = Proposal(Role.LEFT_OUT, "how the runs went")

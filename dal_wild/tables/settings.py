@@ -4,11 +4,12 @@
 
 # %% auto #0
 __all__ = ['column_of', 'has_none', 'read_labels', 'range_of', 'read_settings_of', 'recorded_rows', 'without_blank_rows',
-           'style_for', 'settings_and_points', 'other_columns']
+           'style_for', 'settings_and_points', 'other_columns', 'Designs']
 
 # %% ../../nbs/tables/settings.ipynb #e7faba61
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,13 @@ from numpy.typing import NDArray
 from ..checks import Array
 from ..errors import InputError
 from ..space.core import Space
-from ..space.frames import BadValue, covering, to_points, unrecorded_in
+from ..space.frames import BadValue, applies_in, covering, to_points, unrecorded_in
 from ..space.names import find, key
 from ..space.schema import as_label
-from .cells import MARKER, NAN, NONE, UNRECORDED_WORDS, decimal_marks, to_cell
+from .cells import BARE, FAILED, MARKER, NAN, NONE, UNRECORDED_WORDS, decimal_marks, digits_of, to_cell
+from .results import read_results
+from .run import key_of_settings
 from .typed import Style, Table, looks_like_fraction
-from .units import BARE, digits_of
 
 # %% ../../nbs/tables/settings.ipynb #a92d3d54
 def column_of(table: Table, name: str) -> str:
@@ -168,3 +170,58 @@ def other_columns(table: Table, space: Space, targets: Sequence[str] = ()) -> li
     "The columns that hold no input, no target, and not how the run was picked."
     used = set(map(table.spelling, [*space.given_names, *targets, MARKER]))
     return [name for name in table.names if name not in used]
+
+# %% ../../nbs/tables/settings.ipynb #c99de548
+class Designs:
+    "A table's rows as points of a space. Raises ValueError, naming the row and the column, for a bad cell."
+
+    def __init__(
+        self,
+        table: Table,
+        space: Space,
+        style: Style | None = None,  # the campaign's, whose units the numbers are converted to
+        targets: Sequence[str] = (),  # any results are shown beside the predictions
+        new_categories: bool = False,  # whether the table may have categories that the space lacks
+    ) -> None:
+        self.table = without_blank_rows(table, [*space.given_names, *targets])
+        self.style = style_for(self.table, space, targets, style)
+        self.settings, self.x = settings_and_points(self.table, space, self.style, new_categories)
+        self.unrecorded = unrecorded_in(space, self.settings)
+        self._space = space
+        self._targets = list(targets)
+        self._y, self._failed = read_results(self.table, targets, self.style, space.targets, limits=True)
+
+    def check_categories(self) -> None:
+        "Raise InputError for a word such as NA that would otherwise pass for a category which the space lacks."
+        applies = applies_in(self._space, self.settings)
+        for name in filter(self._space.is_category, self._space.names):
+            words = UNRECORDED_WORDS - set(self._space.categories(name))
+            unknown = (self.settings[name].isin(words) & applies[name]).to_numpy()
+            if unknown.any():
+                advice = "Only a given input may lack a value here. If this is a category, declare it in a space."
+                raise self.table.bad_cell(int(unknown.argmax()), column_of(self.table, name), "is no value", advice)
+
+    @cached_property
+    def settings_keys(self) -> frozenset[tuple[str, ...]]:
+        "Each row's place, without the given inputs, as a run that is picked from it has."
+        chosen = self.settings.assign(**dict.fromkeys(filter(self._space.is_given, self._space.names)))
+        rows = chosen.sort_index(axis=1, key=lambda names: names.map(key))
+        return frozenset(map(key_of_settings, rows.itertuples(index=False, name=None)))
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        "The whole table under the user's row numbers, with its inputs and targets typed."
+        cells = self.table.cells
+        columns = dict(cells.where(cells != NAN, None).items())
+        for name, values in self.settings.items():
+            if column := self.table.spelling(str(name)):
+                keeps_word = values.isna().to_numpy() & cells[column].isin(UNRECORDED_WORDS).to_numpy()
+                typed = values.set_axis(cells.index)
+                columns[column] = typed.astype(object).mask(keeps_word, cells[column]) if keeps_word.any() else typed
+        for target, results in zip(self._targets, self._y.T, strict=True):
+            if (column := self.table.spelling(target)) and not self._space.target(target).words:
+                words = dict.fromkeys(np.flatnonzero(self._failed).tolist(), FAILED) | self.table.limits(column)
+                shown = results.astype(object) if words else results
+                shown[list(words)] = list(words.values())
+                columns[column] = pd.Series(shown, cells.index, shown.dtype)
+        return pd.DataFrame(columns)

@@ -23,8 +23,7 @@ from ..space.core import Space
 from ..space.frames import to_points, unrecorded_in
 from ..space.names import key
 from .cells import REASON
-from .identity import REPEAT, combined, same_run
-from .run import RunEntry, Value
+from .run import REPEAT, RunEntry, Value, combined, same_run
 
 # %% ../../nbs/tables/telling.ipynb #73b4a237
 CLOSE = 0.05  # of an input's range: what rounding 0.349 to 0.3 does on a range of 0 to 1
@@ -165,19 +164,19 @@ def _fills_repeat(run: RunEntry, row: RunEntry) -> bool:
 
 def _repeats_among(told: Sequence[RunEntry], runs: Sequence[RunEntry]) -> set[RunEntry]:
     "The told rows that seem known, if there is a pending repeat for every one."
-    awaited = Counter(run.place for run in runs if run.pending and run.picked_by == REPEAT)
+    awaited = Counter(run.settings_key for run in runs if run.pending and run.picked_by == REPEAT)
     if not awaited:
         return set()
     at = _by_place(runs)
-    known = {row for row in told if any(_restates(runs[i], row) for i in at[row.place])}
-    finished = Counter(row.place for row in told if not row.pending)
-    return known if all(finished[row.place] <= awaited[row.place] for row in known) else set()
+    known = {row for row in told if any(_restates(runs[i], row) for i in at[row.settings_key])}
+    finished = Counter(row.settings_key for row in told if not row.pending)
+    return known if all(finished[row.settings_key] <= awaited[row.settings_key] for row in known) else set()
 
 
 def _by_place(runs: Sequence[RunEntry]) -> dict[tuple[str, ...], list[int]]:
     at = defaultdict(list)
     for position, run in enumerate(runs):
-        at[run.place].append(position)
+        at[run.settings_key].append(position)
     return at
 
 # %% ../../nbs/tables/telling.ipynb #eb393a31
@@ -192,7 +191,7 @@ class _Telling:
 
     def match_exactly(self, row: RunEntry, belongs: Callable[[RunEntry, RunEntry], bool]) -> bool:
         "Merge a row into the first run with its settings that it `belongs` to. False if there is none."
-        for position in self.at[row.place]:
+        for position in self.at[row.settings_key]:
             said = self.told.get(position)
             is_free = said is None or (said.measured and row.measured and _fills(said, row))
             if is_free and belongs(self.runs[position], row):
@@ -217,7 +216,9 @@ class _Telling:
         free = [i for i in may_differ if i not in self.told]
 
         def chosen(run: RunEntry) -> tuple[str, ...]:
-            return tuple("" if is_given else value for value, is_given in zip(run.place, space.given, strict=True))
+            return tuple(
+                "" if is_given else value for value, is_given in zip(run.settings_key, space.given, strict=True)
+            )
 
         def may_pair(run: RunEntry, row: RunEntry) -> bool:
             is_another_candidate = chosen(row) in pool and chosen(row) != chosen(run)
@@ -234,9 +235,9 @@ class _Telling:
         return [run for row, run in enumerate(rows) if row not in paired]
 
     def put(self, position: int, run: RunEntry) -> None:
-        if run.place != self.runs[position].place:
-            self.at[self.runs[position].place].remove(position)
-            self.at[run.place].append(position)
+        if run.settings_key != self.runs[position].settings_key:
+            self.at[self.runs[position].settings_key].remove(position)
+            self.at[run.settings_key].append(position)
         self.runs[position] = run
 
     def merge(self, position: int, row: RunEntry) -> None:
@@ -244,7 +245,7 @@ class _Telling:
         self.told[position] = combined(self.told.get(position, row), row)
 
     def add(self, row: RunEntry) -> None:
-        self.at[row.place].append(len(self.runs))
+        self.at[row.settings_key].append(len(self.runs))
         self.told[len(self.runs)] = row
         self.runs.append(replace(row, job=0, row=None))
 

@@ -24,19 +24,25 @@ from ..checks import Array, unknown_name
 from ..errors import InputError
 from ..space.names import key, matching
 from dal_wild.tables.cells import (
+    BARE,
+    CLOCK,
     JOB,
     MARKER,
     NAN,
     RESULT_WORDS,
+    SIZES,
     SUMMIT_KINDS,
     UNDETECTED_WORDS,
     Cell,
+    Form,
+    in_column,
     limit_sign,
+    read_limit,
+    read_quantity,
     to_cell,
     without_sign,
     word_of,
 )
-from .units import BARE, CLOCK, SIZES, Form, in_column, read_limit, read_quantity
 
 # %% ../../nbs/tables/typed.ipynb #0036a151
 @dataclass(frozen=True)

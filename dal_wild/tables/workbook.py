@@ -15,8 +15,8 @@ from typing import Any
 
 from ..errors import InputError
 from .cells import JOB
+from .formats import PARQUET, WORKBOOKS, raw_tables_in, read_bytes
 from .header import find_header
-from .pages import PARQUET, WORKBOOKS, pages_of, read_bytes
 from .reading import RowOf, Sheets, each_sheet, read_table, stacked, with_rows_of
 
 # %% ../../nbs/tables/workbook.ipynb #03e16855
@@ -51,11 +51,11 @@ def _runs_files(workbook: Path) -> list[Path]:
 def find_runs_path(workbook: Path, targets: Sequence[str], sheet: str | None) -> Path:
     "The `runs_path` of the sheet that has the table. Raises a ValueError if there is a file for a sheet that is gone."
     content = read_bytes(workbook)
-    pages = pages_of(content, workbook, sheet)
+    pages = raw_tables_in(content, workbook, sheet)
     page = pages[0] if len(pages) == 1 else find_header(pages, targets, workbook).page
     path = runs_path(workbook, str(page.sheet))
     if not path.exists() and (others := _runs_files(workbook)):
-        known = [runs_path(workbook, str(page.sheet)) for page in pages_of(content, workbook)]
+        known = [runs_path(workbook, str(page.sheet)) for page in raw_tables_in(content, workbook)]
         for orphan in (other for other in others if other not in known):
             raise InputError(
                 f"{orphan} has runs of a sheet that {workbook.name} no longer has. "
@@ -77,7 +77,7 @@ def with_runs_beside(source: Any, targets: Sequence[str], sheet: Sheets = None, 
     besides = [read_table(path, [*targets, JOB]) for path in paths if path.exists() and path.stat().st_size]
     if not besides:
         return source
-    is_chosen = len(pages_of(read_bytes(workbook), workbook, sheets[0])) == 1
+    is_chosen = len(raw_tables_in(read_bytes(workbook), workbook, sheets[0])) == 1
     wanted = [*targets, *besides[-1].names] if is_chosen else targets  # a target may be the simulator's alone
     table = read_table(workbook, wanted, sheet=sheet, decimal=decimal)
     for beside in besides:

@@ -11,7 +11,7 @@ import dal_wild as dw
 from dal_wild.space.core import Space
 from dal_wild.space.frames import covering
 from dal_wild.space.schema_file import read_schema
-from dal_wild.tables.descriptors import with_descriptors
+from dal_wild.tables.setup import with_descriptors
 
 TABLE = "name,smiles,cone,donor\nl2,CP,170.5,\nOld,PP,100,3\nL1,CCP,145,-2.25\n"
 EXPECTED = [[145, -2.25], [170.5, np.nan]]

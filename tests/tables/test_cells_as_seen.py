@@ -12,10 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dal_wild.errors import InputError
-from dal_wild.tables.outputs import check_output
+from dal_wild.tables.cells import Form, read_quantity
 from dal_wild.tables.setup import start_runs
-from dal_wild.tables.units import Form, read_quantity
-from dal_wild.tables.writing import write_table
+from dal_wild.tables.writing import check_output, write_table
 
 LINE = {"x": (0, 9)}
 

@@ -17,7 +17,7 @@ from dal_wild.runner.results import read_results
 from dal_wild.runner.simulator import Outcome
 from dal_wild.space.schema import DeclaredTarget
 from dal_wild.space.schema_file import to_plain
-from dal_wild.tables.designs import Designs
+from dal_wild.tables.settings import Designs
 from dal_wild.tables.setup import change_space, start_runs
 from dal_wild.tables.writing import write_table
 

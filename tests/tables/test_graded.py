@@ -16,7 +16,7 @@ from dal_wild.runner.results import as_values, parse_line
 from dal_wild.runner.simulator import Outcome
 from dal_wild.space.derived import categories_of
 from dal_wild.space.expressions import Condition
-from dal_wild.tables.designs import Designs
+from dal_wild.tables.settings import Designs
 from dal_wild.tables.setup import change_space, start_runs
 from dal_wild.tables.typed import Table
 

@@ -9,8 +9,8 @@ import pytest
 from dal_wild.campaign.jobs import run_jobs
 from dal_wild.campaign.saved import SavedCampaign
 from dal_wild.campaign.table_store import TableStore, WorkbookStore
-from dal_wild.tables.outputs import check_output
 from dal_wild.tables.setup import start_runs
+from dal_wild.tables.writing import check_output
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*have been told before")
 

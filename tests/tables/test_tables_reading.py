@@ -16,11 +16,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dal_wild.cli.main import main
-from dal_wild.tables.cells import decimal_marks, to_number
+from dal_wild.tables.cells import MINUTES, SECONDS, Form, decimal_marks, read_quantity, to_number
 from dal_wild.tables.reading import read_table
 from dal_wild.tables.setup import start_runs
 from dal_wild.tables.typed import Table
-from dal_wild.tables.units import MINUTES, SECONDS, Form, read_quantity
 
 CLEAN = "speed,größe,drag\n10,0.5,1.25\n1500,1.75,failed\n30,2.125,\n45.5,0.25,3.5\n"
 HEADER = ["speed", "größe", "drag"]

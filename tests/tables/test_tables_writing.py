@@ -13,12 +13,11 @@ from openpyxl.comments import Comment
 
 from dal_wild.atomic import atomic
 from dal_wild.tables.editing import TableChanged, TableFile
-from dal_wild.tables.outputs import ENDINGS, check_output
 from dal_wild.tables.reading import read_table
 from dal_wild.tables.setup import start_runs
 from dal_wild.tables.text import SEPARATORS, field_to_cell, split_rows
 from dal_wild.tables.typed import Style
-from dal_wild.tables.writing import as_text, write_table
+from dal_wild.tables.writing import ENDINGS, as_text, check_output, write_table
 
 BATCH = pd.DataFrame({"speed": [30.5, 60], "drag": None, "lift": None, "picked_by": "dal_wild:auto"})
 NEXT = Path("next.csv")
@@ -122,7 +121,7 @@ def test_an_output_leaves_nothing_beside_it_unless_the_cache_cannot_be_written(t
         for _ in range(2):
             write_table(BATCH, NEXT, Style())
         assert sorted(os.listdir()) == [*beside, "next.csv"]
-    monkeypatch.setattr("dal_wild.tables.outputs.MOST_NOTES", 2)
+    monkeypatch.setattr("dal_wild.tables.writing.MOST_NOTES", 2)
     for number in range(4):
         write_table(BATCH, Path(f"{number}.csv"), Style())
     assert len(os.listdir(cache / "outputs")) == 2

@@ -10,8 +10,7 @@ import pytest
 import dal_wild as dw
 from dal_wild.campaign.saved import SavedCampaign
 from dal_wild.cli.main import main
-from dal_wild.tables.designs import Designs
-from dal_wild.tables.settings import read_settings_of
+from dal_wild.tables.settings import Designs, read_settings_of
 from dal_wild.tables.setup import start_runs
 from dal_wild.tables.typed import Table
 
