@@ -52,7 +52,7 @@ def find_runs_path(workbook: Path, targets: Sequence[str], sheet: str | None) ->
     "The `runs_path` of the sheet that has the table. Raises a ValueError if there is a file for a sheet that is gone."
     content = read_bytes(workbook)
     pages = raw_tables_in(content, workbook, sheet)
-    page = pages[0] if len(pages) == 1 else find_header(pages, targets, workbook).page
+    page = pages[0] if len(pages) == 1 else find_header(pages, targets, workbook).raw
     path = runs_path(workbook, str(page.sheet))
     if not path.exists() and (others := _runs_files(workbook)):
         known = [runs_path(workbook, str(page.sheet)) for page in raw_tables_in(content, workbook)]
