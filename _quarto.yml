@@ -336,13 +336,9 @@ website:
           contents:
             - campaign/core.ipynb
             - campaign/strategy.ipynb
-            - campaign/budget.ipynb
             - campaign/jobs.ipynb
             - campaign/outcomes.ipynb
             - campaign/journal.ipynb
-            - campaign/progress.ipynb
-            - campaign/memory.ipynb
-            - campaign/merging.ipynb
             - campaign/saved.ipynb
             - campaign/file_format.ipynb
             - campaign/store.ipynb
@@ -393,16 +389,13 @@ website:
         - section: Commands
           contents:
             - cli/main.ipynb
-            - cli/benchmark.ipynb
-            - cli/build_adm.ipynb
-            - cli/example.ipynb
-            - cli/experiment.ipynb
-            - cli/explain.ipynb
-            - cli/init.ipynb
-            - cli/notebook.ipynb
-            - cli/opening.ipynb
             - cli/options.ipynb
+            - cli/opening.ipynb
+            - cli/experiment.ipynb
             - cli/run.ipynb
+            - cli/example.ipynb
+            - cli/benchmark.ipynb
+            - cli/notebook.ipynb
         - section: Basics
           contents:
             - atomic.ipynb

@@ -29,8 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     "Copy an example's files. Raises `FileExistsError` if the folder has a file with one of their names."
     folder = args.folder or Path(args.name)
-    sources = sorted(path for path in (EXAMPLES / args.name).iterdir() if not path.name.startswith(("_", ".")))
-    if taken := [file.name for file in sources if os.path.lexists(folder / file.name)]:
+    originals = sorted(path for path in (EXAMPLES / args.name).iterdir() if not path.name.startswith(("_", ".")))
+    if taken := [file.name for file in originals if os.path.lexists(folder / file.name)]:
         raise FileExistsError(
             f"{folder} already has {', '.join(taken)}, so nothing was written. "
             f"Name another folder: dal-wild example {args.name} FOLDER"
@@ -38,8 +38,8 @@ def run(args: Namespace) -> int:
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file. Name a folder: dal-wild example {args.name} FOLDER")
     folder.mkdir(parents=True, exist_ok=True)
-    for file in sources:
-        with (folder / file.name).open("xb") as copy:
+    for file in originals:
+        with (folder / file.name).open("xb") as copy:  # "x" fails if the file has appeared since the check
             copy.write(file.read_bytes())
-    print(f"The folder {folder} now has {', '.join(file.name for file in sources)}.")
+    print(f"The folder {folder} now has {', '.join(file.name for file in originals)}.")
     return 0

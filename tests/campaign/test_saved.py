@@ -15,8 +15,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dal_wild.campaign.merging import merge
 from dal_wild.campaign.saved import SavedCampaign, is_saved_campaign
+from dal_wild.campaign.store import merge
 from dal_wild.campaign.table_store import TableStore, WorkbookStore
 from dal_wild.space.schema_file import read_schema
 from dal_wild.tables.setup import change_space, start_runs

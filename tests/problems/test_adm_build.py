@@ -18,7 +18,7 @@ import pytest
 import torch
 from filelock import FileLock
 
-from dal_wild.cli.build_adm import add_arguments, run
+from dal_wild.cli.benchmark import add_build_arguments, build_oracle
 from dal_wild.problems.adm import build, data
 from dal_wild.problems.adm.build import MemberTraining, build_adm
 from dal_wild.problems.adm.lite import adm_lite
@@ -58,8 +58,8 @@ def sha256(content):
 
 def command(*words):
     parser = ArgumentParser()
-    add_arguments(parser)
-    return run(parser.parse_args(words))
+    add_build_arguments(parser)
+    return build_oracle(parser.parse_args(words))
 
 
 @pytest.fixture(autouse=True)

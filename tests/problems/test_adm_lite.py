@@ -88,7 +88,7 @@ def test_memory_is_little_more_than_the_labels():
 
 def test_imports_are_light():
     code = (
-        "import sys, dal_wild.problems.adm.lite, dal_wild.cli.build_adm;"
+        "import sys, dal_wild.problems.adm.lite, dal_wild.cli.benchmark;"
         "assert not {'torch', 'pandas', 'scipy', 'pooch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dal_wild.campaign.merging import merge
 from dal_wild.campaign.saved import SavedCampaign
+from dal_wild.campaign.store import merge
 from dal_wild.cli.main import build_parser, main
 from dal_wild.cli.opening import open_campaign
 from dal_wild.tables.blocks import block_column
