@@ -368,24 +368,23 @@ website:
             - problems/uci.ipynb
         - section: Analysis
           contents:
-            - analysis/agreement.ipynb
-            - analysis/claims.ipynb
-            - analysis/comparison.ipynb
-            - analysis/curves.ipynb
-            - analysis/error_ranks.ipynb
-            - analysis/export.ipynb
-            - analysis/figures.ipynb
-            - analysis/gamma.ipynb
-            - analysis/kernels.ipynb
-            - analysis/metrics.ipynb
+            - analysis/grid.ipynb
             - analysis/pairing.ipynb
+            - analysis/metrics.ipynb
+            - analysis/comparison.ipynb
             - analysis/ranking.ipynb
-            - analysis/report.ipynb
-            - analysis/schematic.ipynb
-            - analysis/style.ipynb
-            - analysis/toy.ipynb
-            - analysis/verdict.ipynb
+            - analysis/claims.ipynb
             - analysis/words.ipynb
+            - analysis/verdict.ipynb
+            - analysis/style.ipynb
+            - analysis/curves.ipynb
+            - analysis/figures.ipynb
+            - analysis/latex.ipynb
+            - analysis/export.ipynb
+            - analysis/report.ipynb
+            - analysis/kernels.ipynb
+            - analysis/toy.ipynb
+            - analysis/error_ranks.ipynb
         - section: Commands
           contents:
             - cli/main.ipynb

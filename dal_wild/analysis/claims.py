@@ -21,8 +21,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from .gamma import over_gamma
-from .metrics import replicates
+from .metrics import over_gamma, replicates
 from dal_wild.analysis.pairing import (
     STAND_IN,
     Replicates,

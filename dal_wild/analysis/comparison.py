@@ -15,19 +15,17 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from .grid import cell_columns, conditions, varied_names
 from .metrics import replicates
 from dal_wild.analysis.pairing import (
     IncompleteGridWarning,
     Replicates,
-    cell_columns,
     check_results,
-    conditions,
     corrected,
     jackknife,
     p_values,
     real_problems,
     shared,
-    varied_names,
 )
 from .words import listed, named
 from ..benchmark.store import load_results
@@ -50,17 +48,19 @@ def paired_scores(results: pd.DataFrame, measure: str = "mse") -> pd.DataFrame:
     scores["has_gamma"] = scores["gamma"].notna()
     scores["varied"] = ", ".join(varied_names(results))
 
+    # Repeat the rows of the methods without γ, once for each γ that the others were run at.
     setting = ["problem", *conditions(results)]
     with_gamma = scores[scores["has_gamma"]]
+    without_gamma = scores[~scores["has_gamma"]].drop(columns="gamma")
     gammas = with_gamma[[*setting, "gamma"]].drop_duplicates()
-    at_every_gamma = scores[~scores["has_gamma"]].drop(columns="gamma").merge(gammas, how="left", on=setting)
+    at_every_gamma = without_gamma.merge(gammas, how="left", on=setting)
 
     scores = pd.concat([with_gamma, at_every_gamma], ignore_index=True)
     return scores.assign(case=scores.groupby([*setting, "gamma"], dropna=False).ngroup())
 
 # %% ../../nbs/analysis/comparison.ipynb #bc886e9f
 def pooled(scores: pd.DataFrame, metric: str, by: list[str]) -> Replicates:
-    "The mean of a metric for each combination of the columns `by`."
+    "The replicates of a metric's mean, for each combination of the columns `by`. All problems have the same weight."
     is_geometric = metric != "nauc"
     with np.errstate(divide="ignore"):
         values = np.log(scores[metric]) if is_geometric else scores[metric]
@@ -92,7 +92,7 @@ def versus(scores: pd.DataFrame, method: str, metric: str = "nauc") -> pd.DataFr
     overall = ratios(["rival"])
     rivals = len(overall)
     table = jackknife(overall, corrected(rivals)).set_axis(["ratio", "ratio_low", "ratio_high"], axis=1)
-    table["p"] = p_values(overall, rivals)
+    table["p"] = p_values(overall, tests=rivals)
 
     by_problem = jackknife(ratios(["rival", "problem"]))
     is_win = by_problem["high"] < 1
@@ -100,6 +100,7 @@ def versus(scores: pd.DataFrame, method: str, metric: str = "nauc") -> pd.DataFr
     table["wins"] = is_win.groupby("rival").sum()
     table["ties"] = (~is_win & ~is_loss).groupby("rival").sum()
     table["losses"] = is_loss.groupby("rival").sum()
+
     pairs = pd.concat([ours, theirs]).groupby("rival")
     table["at_gamma"] = pd.Series({rival: gammas_in_words(rows) for rival, rows in pairs})
     return table.sort_values("ratio", ascending=False).reset_index()
@@ -120,6 +121,8 @@ def missing_runs(scores: pd.DataFrame, methods: Iterable[str]) -> str:
     for method in methods:
         own = cases[cases["method"] == method]
         missing = cases[~cases["case"].isin(own["case"])]
+        if missing.empty:
+            continue
         on_other_problem = ~missing["problem"].isin(own["problem"])
         at_other_gamma = ~on_other_problem & ~missing["gamma"].isin(own["gamma"])
         places = []
@@ -130,14 +133,14 @@ def missing_runs(scores: pd.DataFrame, methods: Iterable[str]) -> str:
         if at_other_gamma.any():
             gammas = sorted(missing.loc[at_other_gamma, "gamma"].unique())
             places.append(f"at γ = {listed(f'{gamma:g}' for gamma in gammas)}")
-        if len(missing):
-            lacking[", or ".join(places) or "in some of the cases"].append(method)
+        where = ", or ".join(places) or "in some of the cases"
+        lacking[where].append(method)
     sentences = [f"There are no runs of {named(names)} {place}." for place, names in lacking.items()]
     return " ".join(sentences)
 
 
 def warn_of_missing_runs(what: str, scores: pd.DataFrame, methods: Iterable[str], stacklevel: int = 3) -> None:
-    "Warn that `what` happened because the `methods` lack runs, and say how to add them."
+    "Warn with the sentence `what`, followed by the runs that the `methods` lack and by how to add them."
     advice = "To add them, name those methods in your sweep or report."
     warnings.warn(f"{what} {missing_runs(scores, methods)} {advice}", IncompleteGridWarning, stacklevel=stacklevel)
 
@@ -156,11 +159,13 @@ def study_beside(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def joined(results: pd.DataFrame, study: pd.DataFrame) -> pd.DataFrame:
-    "Both in one table. Of a run that is in both, the one in `results` is kept."
+    "Your `results` and the `study` in one table. If a run is in both, yours is kept."
     if varied_names(results) and len(study):
         # The study's runs of a method that you varied would be counted twice.
         study = study[~study["method"].isin(results["method"])]
-        study = study.join(results.groupby("setup")[conditions(results)].first(), on="setup")
+        # The study has no columns for your conditions, so it takes their values from your runs of the same setup.
+        conditions_by_setup = results.groupby("setup")[conditions(results)].first()
+        study = study.join(conditions_by_setup, on="setup")
     if study.empty:
         return results
     both = pd.concat([results, study], ignore_index=True)
@@ -195,10 +200,11 @@ def compare(
         alone: Whether to leave the shipped study out.
 
     Returns:
-        A DataFrame with a row for each `rival`, the strongest first. `ratio` is the method's error over the rival's,
-        so below 1 the method is better. Its 95% interval, `ratio_low` to `ratio_high`, and its p-value `p` are paired
-        by seed, and corrected for the number of rivals by Bonferroni's rule. `wins` and `losses` count the problems
-        on which a plain 95% interval decides, and `ties` the rest. `at_gamma` lists the γ that were compared.
+        A DataFrame with a row for each `rival`, the strongest first. `ratio` is the method's error divided by the
+        rival's, so below 1 the method is better. Its 95% interval, `ratio_low` to `ratio_high`, and its p-value `p` are
+        paired by seed, and corrected for the number of rivals by Bonferroni's rule. `wins` and `losses` count the
+        problems on which an uncorrected 95% interval excludes 1, and `ties` the rest. `at_gamma` lists the γ that were
+        compared.
 
     Raises:
         ValueError: If the method has no runs or no rival, or the runs cannot be compared.
@@ -226,7 +232,8 @@ def compare(
     scores = paired_scores(results[results["problem"].isin(problems)], measure)
     table = versus(scores, method, metric)
 
-    complete = table.loc[table["wins"] + table["ties"] + table["losses"] == len(problems), "rival"]
+    problems_compared = table["wins"] + table["ties"] + table["losses"]
+    complete = table.loc[problems_compared == len(problems), "rival"]
     incomplete = [name for name in dict.fromkeys(methods + rivals) if name not in {method, *complete}]
     if incomplete:
         warn_of_missing_runs("Some rivals are left out, or compared on fewer problems.", scores, incomplete)

@@ -19,7 +19,8 @@ from dal_wild.analysis.comparison import (
     wants_rivals,
     warn_of_missing_runs,
 )
-from .pairing import cell_columns, conditions, jackknife, real_problems, split, varied_names
+from .grid import cell_columns, conditions, split, varied_names
+from .pairing import jackknife, real_problems
 from .words import listed, named
 from ..benchmark.store import load_results
 from ..checks import unknown_name

@@ -29,21 +29,13 @@ from . import figures, tables
 from .comparison import missing_runs, paired_scores, versus, win_matrix
 from .curves import learning_curves, mode_collapse, overlaid_curves
 from .explorer import save_explorer
-from .export import CHART_ENDINGS, as_text, save_chart, save_table
-from .gamma import over_gamma
+from .export import CHART_ENDINGS, save_chart, save_table
+from .grid import conditions, settings_in_words, split, varied_names
 from .kernels import executing
-from .metrics import NothingLearnedWarning, summarize
-from dal_wild.analysis.pairing import (
-    IncompleteGridWarning,
-    check_measure,
-    conditions,
-    real_problems,
-    settings_in_words,
-    split,
-    varied_names,
-)
+from .latex import as_text
+from .metrics import NothingLearnedWarning, over_gamma, summarize
+from .pairing import IncompleteGridWarning, check_measure, real_problems
 from .ranking import extent_in_words, shared_cases, shared_cases_by, standings
-from .schematic import loop_figure
 from .style import in_order
 from .words import MEASURES, named
 from ..benchmark.loop import ENGINE, run_al
@@ -219,7 +211,7 @@ def grid_charts(study: Study, summary: pd.DataFrame) -> Iterator[tuple[str, str,
     is_ranked = summary["method"].isin(ranked["method"]) & summary["problem"].isin(ranked["problem"])
     yield "overview", "Overview", figures.overview(summary[is_ranked])
     yield "worst_cases", "The worst cases", figures.worst_cases(summary)
-    yield "figure1_loop", "Figure 1: the loop", loop_figure()
+    yield "figure1_loop", "Figure 1: the loop", figures.loop_figure()
     yield "figure2_mode_collapse", "Figure 2: mode collapse", collapse_figure()
     if has_gamma:
         yield "figure3_range", "Figure 3: the range over γ", figures.gamma_ranges(summary)

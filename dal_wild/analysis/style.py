@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'YELLOW', 'BLACK', 'PALETTE', 'GREY', 'BUILT_IN_COLOURS',
-           'SPARE_COLOURS', 'GOLDEN_ANGLE', 'AXIS_MARGIN', 'theme', 'method_colours', 'method_colour', 'in_order',
-           'gamma_colour', 'ratio_axis', 'interval_marks', 'tooltips', 'random_line', 'NoRenderer', 'render', 'as_svg',
-           'static_charts']
+           'SPARE_COLOURS', 'GOLDEN_ANGLE', 'AXIS_MARGIN', 'INTERVAL_KEY', 'theme', 'method_colours', 'method_colour',
+           'in_order', 'gamma_colour', 'ratio_axis', 'interval_marks', 'tooltips', 'random_line', 'NoRenderer',
+           'render', 'as_svg', 'static_charts']
 
 # %% ../../nbs/analysis/style.ipynb #efde5aed
 import json
@@ -109,6 +109,7 @@ def gamma_colour(rows: pd.DataFrame) -> alt.Color:
 
 
 AXIS_MARGIN = 1.25  # the factor by which a ratio's axis goes beyond its values
+INTERVAL_KEY = "Lines: 95% intervals, with an arrowhead where one runs off the axis. Dashed: random."
 
 
 def _tick_steps(span: float) -> tuple[float, ...]:

@@ -14,7 +14,7 @@ from typing import cast
 import pandas as pd
 
 from .comparison import gammas_in_words, pooled
-from .export import escape_latex, latex_blocks, latex_tabular
+from .latex import escape_latex, latex_blocks, latex_tabular
 from .pairing import STAND_IN, real_problems
 from .ranking import shared_cases
 from .style import in_order

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -14,16 +16,14 @@ from sklearn.metrics import auc
 
 import dal_wild as dw
 from dal_wild.analysis import figures
-from dal_wild.analysis.agreement import agreement, agreement_in_words, side_by_side
 from dal_wild.analysis.curves import learning_curves, mean_curves, scores
 from dal_wild.analysis.explorer import explorer_script
 from dal_wild.analysis.export import save_chart, save_table
 from dal_wild.analysis.figures import gamma_ranges
-from dal_wild.analysis.gamma import over_gamma
-from dal_wild.analysis.metrics import NothingLearnedWarning
+from dal_wild.analysis.metrics import NothingLearnedWarning, over_gamma
 from dal_wild.analysis.pairing import IncompleteGridWarning, jackknife
 from dal_wild.analysis.style import SPARE_COLOURS, method_colours
-from dal_wild.analysis.verdict import score_table, verdict
+from dal_wild.analysis.verdict import agreement, agreement_in_words, score_table, side_by_side, verdict
 
 
 @given(seed=st.integers(0, 1000))
@@ -114,6 +114,13 @@ def test_a_file_holds_what_its_ending_says(tmp_path):
     assert r"50\%\_a\&b & 0.50 (0.50--0.50) \\" in (tmp_path / "t.tex").read_text()
     with pytest.raises(ValueError, match="kind of table file"):
         save_table(summary, tmp_path / "t.xlsx")
+
+
+def test_saving_a_chart_loads_neither_the_statistics_nor_the_stored_results():
+    """`status` saves a chart, and would pay for them at every start."""
+    code = "import sys, dal_wild.analysis.export; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"dal_wild.analysis.pairing", "dal_wild.benchmark.store", "scipy.stats"} & set(loaded)
 
 
 def test_intervals_of_a_ratio_of_means_cover_it_about_95_percent_of_the_time():

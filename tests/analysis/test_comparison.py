@@ -13,7 +13,8 @@ import dal_wild as dw
 from dal_wild.analysis import comparison, figures
 from dal_wild.analysis.comparison import paired_scores, win_matrix
 from dal_wild.analysis.curves import overlaid_curves
-from dal_wild.analysis.export import as_text, save_chart
+from dal_wild.analysis.export import save_chart
+from dal_wild.analysis.latex import as_text
 from dal_wild.analysis.pairing import IncompleteGridWarning, corrected, jackknife, p_values
 from dal_wild.analysis.tables import cost_table, results_in_latex, results_table
 
