@@ -4,14 +4,16 @@
 
 # %% auto #0
 __all__ = ['QUICK_DRAWS', 'BASELINE_POINTS', 'FEWEST_BASELINE_POINTS', 'NO_GAIN', 'SHORTLIST', 'FEWEST_LISTED', 'VERY_BEST',
-           'GAPS', 'NOISE_DRAWS', 'MOST_CONTENDERS', 'JOINT_DRAWS', 'LEAST_VISIBLE_GAIN', 'Improvement', 'shortlist',
-           'promising', 'noise_of_score', 'telling_apart', 'best_batch', 'Improve']
+           'GAPS', 'NOISE_DRAWS', 'CLOSEST', 'MOST_CONTENDERS', 'JOINT_DRAWS', 'LEAST_VISIBLE_GAIN', 'Improvement',
+           'shortlist', 'promising', 'even_scores', 'noise_of_score', 'nugget_of_score', 'telling_apart',
+           'stands_apart', 'best_batch', 'Improve']
 
 # %% ../../nbs/goals/improving.ipynb #28fab21d
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..checks import Array
 from .aims import Objective
@@ -100,18 +102,32 @@ def promising(improvement: Improvement, request: Request) -> tuple[Array, Indice
 
 # %% ../../nbs/goals/improving.ipynb #c199c8e2
 NOISE_DRAWS = 32
+CLOSEST = 1e-6  # of an input's value: too small a step for a smooth response to change, but not lost in rounding
+
+
+def even_scores(utilities: Array) -> Array:
+    "(draws, n): the scores of `utilities` (draws, n, aims), with all aims weighted alike."
+    aims = utilities.shape[-1]
+    return scalarised(utilities, np.full((1, 1, aims), aims**-0.5))
 
 
 def noise_of_score(utility: Utility, design: Array) -> float:
-    "The standard deviation that the noise alone would give to one `design`'s score, with all aims weighted alike."
+    "The standard deviation that the noise alone would give to one `design`'s score."
     noise = spread_scores(NOISE_DRAWS, len(utility.objective.columns))[:, None]
 
     def draws(predictive: Predictive) -> tuple[Array, Array]:
         return predictive.results(0 * noise, noise), predictive.outcomes(0 * noise, noise=False)
 
-    aims = len(utility.objective.aims)
     utilities, _ = utility(design[None], draws)
-    return float(scalarised(utilities, np.full((1, 1, aims), aims**-0.5)).std())
+    return float(even_scores(utilities).std())
+
+
+def nugget_of_score(utility: Utility, design: Array) -> float:
+    "The standard deviation of the part of a `design`'s score that even the closest other design does not share."
+    closest = design * (1 + CLOSEST * utility.model.space.feasible.free)
+    utilities, _ = utility(np.array([design, closest]), utility.joint_draws(NOISE_DRAWS, np.random.default_rng(0)))
+    differences = np.diff(even_scores(utilities))
+    return float(differences.std() / np.sqrt(2))
 
 # %% ../../nbs/goals/improving.ipynb #6301e69d
 MOST_CONTENDERS = 64
@@ -141,6 +157,14 @@ JOINT_DRAWS = 1024
 LEAST_VISIBLE_GAIN = 0.01  # times the noise's standard deviation
 
 
+def stands_apart(space: Space, x: Array, pending: Array) -> NDArray[np.bool_]:
+    "For each row of `x`, whether it keeps the shortlist's middle gap from the rows before it and from `pending`."
+    points = np.vstack([pending, x])
+    order = np.arange(len(points))
+    apart = distinct_best(space, points, -order.astype(float), len(points), GAPS[1])
+    return np.isin(order, apart)[len(pending) :]
+
+
 def best_batch(improvement: Improvement, x: Array, request: Request) -> Indices:
     "`k` rows of the shortlist `x`."
     utility = improvement.utility
@@ -154,7 +178,10 @@ def best_batch(improvement: Improvement, x: Array, request: Request) -> Indices:
     to_beat = scores[:, len(x) :].max(axis=1, initial=0)
     picks, gains = greedy_gains(scores[:, : len(x)], to_beat, improvement.success_weight(x), request.k)
 
-    is_visible = gains >= LEAST_VISIBLE_GAIN * noise_of_score(utility, x[picks[0]])
+    noise = noise_of_score(utility, x[picks[0]])
+    by_chance = np.hypot(noise, nugget_of_score(utility, x[picks[0]]))
+    least_gains = np.where(stands_apart(request.space, x[picks], pending), LEAST_VISIBLE_GAIN * noise, by_chance)
+    is_visible = gains >= least_gains
     is_visible[0] |= len(pending) == 0  # one run always tries for the best
     if is_visible.all():
         return picks

@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..learner.predictive import spread_scores
 from .chances import chances, reaches_beyond
 from .core import Model
-from .given import held_at_typical
+from .given import typical_values
 from .quantities import Quantities
 from ..space.digits import magnitude, round_to
 from ..space.expressions import Condition
@@ -141,7 +141,7 @@ def prediction_table(
         own_model = model.averaging(is_empty)
         x = designs.x[rows]
         if is_empty.any():  # warnings are about a typical value
-            x = np.where(is_empty, held_at_typical(model.space, model.runs).low, x)
+            x = np.where(is_empty, typical_values(model.runs), x)
         own = predicted(own_model, x, level)
         if conditions:
             own["goal_chance" if "chance" in map(key, own) else "chance"] = chances(own_model, x, conditions, level)

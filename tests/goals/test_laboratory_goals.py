@@ -81,6 +81,17 @@ def test_an_empty_given_input_is_averaged_over_the_values_that_were_met(dryer):
     np.testing.assert_allclose(found["chance"], [(table["b"] >= 0.7).mean(), 1], atol=0.04)
 
 
+def test_a_constraint_on_a_given_input_needs_its_value(dryer):
+    _, table = dryer
+    space = {"inputs": {"a": [0, 1], "b": {"low": 0, "high": 1, "given": True}}, "constraints": ["a + b <= 1.2"]}
+    campaign = dw.Campaign("y", space, data=table.assign(y=table["a"] + table["b"]))
+    for answer in (campaign.ask, campaign.best):
+        with pytest.raises(ValueError, match="needs 'b', which is given"):
+            answer(maximize="y")
+    assert campaign.best(maximize="y", fix={"b": 0.9})["a"].iloc[0] == pytest.approx(0.3, abs=0.01)
+    assert campaign.predict(pd.DataFrame({"a": [0.2]}))["y"].iloc[0] == pytest.approx(0.2 + table["b"].mean(), abs=0.03)
+
+
 def test_goals_never_count_on_a_given_input_unless_it_is_fixed(dryer):
     campaign, table = dryer
     goal = {"minimize": "a", "where": "y >= 0.8"}
@@ -104,6 +115,20 @@ def test_a_noisy_batch_does_not_crowd_at_the_peak(seed):
     batch = campaign.ask(10, maximize="y")[["a", "b"]]
     assert peak(batch).max() > 9.9
     assert np.median(pdist(batch)) > 0.2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_batch_after_a_composite_design_does_not_crowd_at_its_first_run(seed):
+    "The design cannot rule out variation between close settings, which makes each twin look like a new chance."
+    corners = [(a, b) for a in (0.15, 0.85) for b in (0.15, 0.85)]
+    axes = [(0, 0.5), (1, 0.5), (0.5, 0), (0.5, 1)]
+    table = pd.DataFrame(corners + axes + [(0.5, 0.5)] * 6, columns=["a", "b"])
+    noise = 0.02 * np.random.default_rng(seed).normal(size=len(table))
+    campaign = dw.Campaign("y", SQUARE, data=table.assign(y=peak(table) + noise))
+    batch = campaign.ask(10, maximize="y")[["a", "b"]]
+    assert peak(batch).max() > 9.9
+    distances_from_the_first = np.linalg.norm(batch - batch.iloc[0], axis=1)
+    assert (distances_from_the_first < 0.05).sum() == 1
 
 
 def test_without_noise_a_batch_still_closes_in():
