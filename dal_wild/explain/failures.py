@@ -39,14 +39,15 @@ def reasons_in(runs: Runs, column: str) -> dict[int, str]:
     "The cells of one column that may be reasons, by the failed run's position."
     cells = cells_of(runs, column)
     of_good_runs = Counter(cells[position] for position in np.flatnonzero(runs.measured))
-    if 2 * max(of_good_runs.values(), default=0) < of_good_runs.total():  # such as a column of sample names
+    most_common = max(of_good_runs.values(), default=0)
+    if 2 * most_common < of_good_runs.total():  # the cells mostly differ, as in a column of sample names
         return {}
     failed = {position: cells[position] for position in np.flatnonzero(runs.failed).tolist()}
     return {position: cell for position, cell in failed.items() if WORD.search(cell) and cell not in of_good_runs}
 
 
 def reasons_of(runs: Runs) -> dict[int, str]:
-    "Each failed run's reason, by its position. It is empty if there is none."
+    "Each failed run's reason, by its position. A run for which none was noted has an empty text."
     failed = np.flatnonzero(runs.failed).tolist()
     columns = dict.fromkeys(name for position in failed for name in runs.entries[position].other)
     found: dict[int, str] = max((reasons_in(runs, column) for column in columns), key=len, default={})
@@ -65,13 +66,13 @@ def failures_of(runs: Runs) -> list[tuple[str, list[Any]]]:
 
 # %% ../../nbs/explain/failures.ipynb #8085f529
 MOST_LEAVES = 4
-LEAST_LEAF = 0.02  # of the allowed settings
-LEAST_SPLIT = 0.05  # of the chance's variance, which a further rule must explain
-FEWEST_FAILURES = 2  # in a region
+LEAST_LEAF = 0.02  # a region holds at least this share of the allowed settings
+LEAST_SPLIT = 0.05  # a further split must explain this share of the variance of the chance
+FEWEST_FAILURES = 2  # a single failure does not make a region
 
 
 def features_of(model: Model, x: Array) -> tuple[Array, list[tuple[int, int | None]]]:
-    "A column for each number and for each level of a category, and for each column its input and level."
+    "The points `x` with their categories one-hot encoded, and the input and level that each feature stands for."
     meanings: list[tuple[int, int | None]] = []
     for column, name in enumerate(model.space.names):
         labels = model.space.categories(name)
@@ -80,7 +81,8 @@ def features_of(model: Model, x: Array) -> tuple[Array, list[tuple[int, int | No
     return np.column_stack(features), meanings
 
 
-Rules = dict[tuple[int, bool], float]  # from a feature, and whether it is above the threshold, to that threshold
+# The thresholds that bound a region. A key is a feature, and whether the region lies above the threshold.
+Rules = dict[tuple[int, bool], float]
 
 
 def leaves_of(tree: Any, node: int, rules: Rules) -> Iterator[tuple[float, Rules]]:
@@ -95,6 +97,7 @@ def leaves_of(tree: Any, node: int, rules: Rules) -> Iterator[tuple[float, Rules
 
 
 def follows(rules: Rules, features: Array) -> Mask:
+    "Whether each row of `features` lies in the region that the `rules` bound."
     each = [(features[:, feature] > threshold) == is_above for (feature, is_above), threshold in rules.items()]
     return np.all(each, axis=0)
 
@@ -126,7 +129,8 @@ def where_runs_fail(model: Model, allowed: Array) -> list[str]:
     is_named = np.zeros(len(failed), bool)
     sentences = []
     for chance, rules in sorted(leaves_of(tree.tree_, 0, {}), key=lambda leaf: -leaf[0]):
-        if not rules or chance < 2 * np.quantile(risk, 0.1):  # the model sees little difference from the safest parts
+        is_like_the_safest = chance < 2 * np.quantile(risk, 0.1)
+        if not rules or is_like_the_safest:
             continue
         inside = follows(rules, of_runs)
         if failed[inside].sum() >= max(FEWEST_FAILURES, inside.sum() / 2):

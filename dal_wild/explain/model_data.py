@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Data', 'MOST_WHITENER_ENTRIES', 'POINTS', 'FEWEST_POINTS', 'SEARCHED', 'FEWEST_SEARCHED', 'MOST_LINES', 'MOST_PLACES',
            'MOST_PLACE_CELLS', 'CONSTANTS', 'packed', 'points_data', 'process_data', 'remoteness_data',
-           'noise_map_data', 'part_data', 'fit_data', 'light_fit', 'own_data', 'student_data', 'distilled_data',
-           'far_data', 'encoding_data', 'failure_data', 'warnings_data', 'model_data']
+           'noise_map_data', 'target_model_data', 'fit_data', 'whitener_entries', 'fit_if_small', 'exact_data',
+           'student_data', 'distilled_data', 'far_data', 'encoding_data', 'failure_data', 'warnings_data', 'model_data']
 
 # %% ../../nbs/explain/model_data.ipynb #f51a4f93
 from base64 import b64encode
@@ -44,7 +44,7 @@ Data = dict[str, Any]
 
 
 def packed(values: ArrayLike, precise: bool = True) -> Data:
-    "An array, row by row, as the script unpacks it. What is only drawn need not be `precise`."
+    "An array, row by row, as the script unpacks it. Unless it must be `precise`, it takes 4 bytes for each number."
     dtype = "<f8" if precise else "<f4"
     return {dtype[1:]: b64encode(np.ascontiguousarray(values, dtype).tobytes()).decode()}
 
@@ -70,20 +70,22 @@ def _from_blocks(process: Process) -> Array:
     sizes = np.exp(hp.by_block(process.vector, geometry))
     codes = np.vstack([process.x[:, len(geometry.kinds) : -1], geometry.next_blocks])
     gaps = np.abs(codes - geometry.next_blocks)
-    return (gaps == 0) @ sizes[hp.SHIFT] + np.exp(-gaps) @ (sizes[hp.DRIFT] * geometry.dated)
+    from_shifts = (gaps == 0) @ sizes[hp.SHIFT]
+    from_drift = np.exp(-gaps) @ (sizes[hp.DRIFT] * geometry.dated)
+    return from_shifts + from_drift
 
 
 def process_data(process: Process, with_variance: bool) -> Data:
     vector = process.vector
     of_input = hp.by_input(vector, process.geometry)
     of_source = hp.by_source(vector, process.geometry)
-    bends = of_input[hp.WARP_STRENGTH]
+    strengths = of_input[hp.WARP_STRENGTH]
     return {
         "lengths": packed(np.exp(of_input[hp.LENGTH])),
         "radialLengths": packed(np.exp(of_input[hp.RADIAL_LENGTH])),
         "shares": packed(expit(of_input[hp.SHARE])),
-        "bends": packed(np.where(np.abs(bends) < SMALLEST_STRENGTH, SMALLEST_STRENGTH, bends)),
-        "describedShares": packed(expit(bends)),
+        "bends": packed(np.where(np.abs(strengths) < SMALLEST_STRENGTH, SMALLEST_STRENGTH, strengths)),
+        "describedShares": packed(expit(strengths)),
         "productSizes": packed(np.exp(vector[hp.PRODUCT]) * of_source[hp.LOADING, 0] * of_source[hp.LOADING]),
         "radialSize": np.exp(of_source[hp.RADIAL, 0]),
         "roughness": np.exp(vector[hp.ROUGHNESS]),
@@ -97,13 +99,13 @@ def process_data(process: Process, with_variance: bool) -> Data:
     }
 
 # %% ../../nbs/explain/model_data.ipynb #33c50f86
-def remoteness_data(own: Remoteness) -> Data:
+def remoteness_data(remoteness: Remoteness) -> Data:
     return {
-        "places": packed(own.tree.data),
-        **{name: packed(getattr(own, name)) for name in ("low", "high", "width", "numbers")},
-        "margin": own.margin,
-        "reach": own.reach,
-        "levels": [[int(column), seen.tolist()] for column, seen in own.levels.items()],
+        "places": packed(remoteness.tree.data),
+        **{name: packed(getattr(remoteness, name)) for name in ("low", "high", "width", "numbers")},
+        "margin": remoteness.margin,
+        "reach": remoteness.reach,
+        "levels": [[int(column), seen.tolist()] for column, seen in remoteness.levels.items()],
     }
 
 # %% ../../nbs/explain/model_data.ipynb #d61a6f4b
@@ -121,8 +123,8 @@ def noise_map_data(noise_map: NoiseMap) -> Data:
     }
 
 
-def part_data(part: TargetModel, with_variance: bool = True) -> Data:
-    mixture = part.mixture
+def target_model_data(target_model: TargetModel, with_variance: bool = True) -> Data:
+    mixture = target_model.mixture
     return {
         "points": points_data(mixture.processes[0].x, mixture.geometry),
         "noiseMap": None if mixture.noise_map is None else noise_map_data(mixture.noise_map),
@@ -130,13 +132,16 @@ def part_data(part: TargetModel, with_variance: bool = True) -> Data:
         "levelRange": mixture.growth_range.tolist(),
         "knownNoise": mixture.known_noise.mean(),
         "roundingError": mixture.rounding_error,
-        "calibration": part.calibration.variance.item(),
-        "remoteness": remoteness_data(part.remoteness),
+        "calibration": target_model.calibration.variance.item(),
+        "remoteness": remoteness_data(target_model.remoteness),
     }
 
 # %% ../../nbs/explain/model_data.ipynb #fd5ad7ca
 def fit_data(fit: Fit | Student, parts: list[Data], loadings: Sequence[Array], scores: Array) -> Data:
-    "Some `parts`, and the link from their outputs to results. A mean is taken over the standard normal `scores`."
+    """The data of some target models, `parts`, with the link from their outputs to the results.
+
+    The link is not linear, so the script finds a mean by averaging over the standard normal `scores`.
+    """
     return {
         "parts": [part | {"loadings": packed(own)} for part, own in zip(parts, loadings, strict=True)],
         "warp": {name: packed(values) for name, values in asdict(fit.warp).items()},
@@ -149,43 +154,45 @@ def fit_data(fit: Fit | Student, parts: list[Data], loadings: Sequence[Array], s
     }
 
 # %% ../../nbs/explain/model_data.ipynb #29d79087
-MOST_WHITENER_ENTRIES = 330_000
+MOST_WHITENER_ENTRIES = 330_000  # 3.5 MB, at 8 bytes each and in base 64
 
 
-def light_fit(model: Model, columns: Sequence[int]) -> Fit | None:
-    "The model's own fit of the targets in `columns`, if a page can hold it."
+def whitener_entries(target_model: TargetModel) -> float:
+    "About how many numbers the whiteners of all its processes hold."
+    return sum(len(process.x) ** 2 / 2 for process in target_model.mixture.processes)
+
+
+def fit_if_small(model: Model, columns: Sequence[int]) -> Fit | None:
+    "The model's own fit of the targets in `columns`, or None if a report cannot hold it."
     if not isinstance(model.judge, Surrogate):
         return None
     fit = model.judge.fit_.of_targets(np.array(columns))
-    entries = sum(len(member.x) ** 2 / 2 for part in fit.target_models for member in part.mixture.processes)
-    return (
-        fit
-        if entries <= MOST_WHITENER_ENTRIES and not any(part.auxiliary_weight for part in fit.target_models)
-        else None
-    )
+    entries = sum(map(whitener_entries, fit.target_models))
+    is_stacked = any(target_model.auxiliary_weight for target_model in fit.target_models)
+    return None if is_stacked or entries > MOST_WHITENER_ENTRIES else fit
 
 # %% ../../nbs/explain/model_data.ipynb #1a464355
-def own_data(fit: Fit, views: Sequence[View], targets: int) -> Data:
-    "One `fit` for all the views, of a model of so many `targets`. Each view's columns begin at its `first`."
+def exact_data(fit: Fit, views: Sequence[View], targets: int) -> Data:
+    "The model's own `fit`, which serves all views. A view's outputs begin at `first`. `targets` counts the model's."
     scores = normal_scores(NODES if targets <= MANY_TARGETS else FEWEST_NODES)
     firsts = np.cumsum([0, *(len(view.columns) for view in views[:-1])]).tolist()
     return {
-        "fits": [fit_data(fit, [part_data(part) for part in fit.target_models], fit.loadings, scores)],
+        "fits": [fit_data(fit, [target_model_data(part) for part in fit.target_models], fit.loadings, scores)],
         "views": [{"fit": 0, "first": first, "distilled": None} for first in firsts],
     }
 
 # %% ../../nbs/explain/model_data.ipynb #8cc0d459
 def student_data(student: Student) -> Data:
-    "As a fit without a variance, whose points are the page's `studentPoints`."
+    "A student, in the form of a fit without a variance. All students share their points, which are sent once."
     part = {"members": [process_data(student.process, with_variance=False)]}
     return fit_data(student, [part], [student.loadings], np.zeros(1))
 
 # %% ../../nbs/explain/model_data.ipynb #02809007
-POINTS = 1500  # that the students are fitted to
-FEWEST_POINTS = 600
-SEARCHED = 250  # of those, that their hyperparameters come from
-FEWEST_SEARCHED = 80
-MOST_LINES = 12
+POINTS = 1500  # the training points, with one view
+FEWEST_POINTS = 600  # and with very many views
+SEARCHED = 250  # how many of them the search for hyperparameters uses, with one view
+FEWEST_SEARCHED = 80  # and with very many views
+MOST_LINES = 12  # the inputs with the largest shares get training points along their charts
 
 
 def distilled_data(found: Findings, views: Sequence[View], encode: Encoder) -> Data:
@@ -202,23 +209,22 @@ def distilled_data(found: Findings, views: Sequence[View], encode: Encoder) -> D
 
     fits: list[Data] = []
     of_views = []
+    searched = max(int(SEARCHED / np.sqrt(len(views))), FEWEST_SEARCHED)
     for view in views:
-        own = distil(
-            x, answers[..., view.columns], encode.geometry, max(int(SEARCHED / np.sqrt(len(views))), FEWEST_SEARCHED)
-        )
+        students = distil(x, answers[..., view.columns], encode.geometry, searched)
         distilled = {
             "widths": len(fits) + 1,
-            "slack": packed(own.slack),
-            "isRelative": own.is_relative,
-            "error": own.error,
+            "slack": packed(students.slack),
+            "isRelative": students.is_relative,
+            "error": students.error,
         }
         of_views.append({"fit": len(fits), "first": 0, "distilled": distilled})
-        fits += [student_data(own.mean), student_data(own.widths)]
-    return {"fits": fits, "views": of_views, "studentPoints": points_data(own.mean.process.x, encode.geometry)}
+        fits += [student_data(students.mean), student_data(students.widths)]
+    return {"fits": fits, "views": of_views, "studentPoints": points_data(students.mean.process.x, encode.geometry)}
 
 # %% ../../nbs/explain/model_data.ipynb #767f2a69
-MOST_PLACES = 2000
-MOST_PLACE_CELLS = 200_000
+MOST_PLACES = 2000  # the runs that are sent for this warning, at most
+MOST_PLACE_CELLS = 200_000  # and their runs × encoded inputs
 
 
 def far_data(model: Model, encode: Encoder) -> Data:
@@ -249,11 +255,11 @@ def failure_data(model: Model) -> Data | None:
     if classifier is None:
         return None
     fit = classifier.fit_
-    [part] = fit.target_models
-    is_light = sum(len(member.x) ** 2 / 2 for member in part.mixture.processes) <= MOST_WHITENER_ENTRIES
+    [target_model] = fit.target_models
+    is_small = whitener_entries(target_model) <= MOST_WHITENER_ENTRIES
     return {
         "encoding": encoding_data(classifier.arrangement_.encode),
-        "fit": fit_data(fit, [part_data(part, with_variance=is_light)], fit.loadings, np.zeros(1)),
+        "fit": fit_data(fit, [target_model_data(target_model, with_variance=is_small)], fit.loadings, np.zeros(1)),
     }
 
 # %% ../../nbs/explain/model_data.ipynb #9acf6bee
@@ -290,10 +296,10 @@ def model_data(found: Findings, views: Sequence[View]) -> Data:
         encode = model.judge.arrangement_.encode
     else:
         encode = Encoder(pd.DataFrame(model.x), model.space, row_totals=np.zeros(len(model.x)))
-    fit = light_fit(model, [column for view in views for column in view.columns])
+    fit = fit_if_small(model, [column for view in views for column in view.columns])
     return {
         "constants": CONSTANTS,
         "encoding": encoding_data(encode),
         "warnings": warnings_data(model, encode),
-        **(own_data(fit, views, len(model.targets)) if fit else distilled_data(found, views, encode)),
+        **(exact_data(fit, views, len(model.targets)) if fit else distilled_data(found, views, encode)),
     }

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['VERDICTS', 'TRUST', 'NOTABLE', 'LITTLE', 'MOST_LEADING', 'MOST_DESCRIBED', 'MEANING_OF_PERCENTAGES', 'verdict',
            'accuracy_sentence', 'source_sentences', 'importance_sentence', 'meaning_of_shares', 'settings_text',
-           'chance_sentence', 'SettingInWords', 'choices_of', 'best_sentences', 'tolerance_sentences',
+           'chance_sentence', 'Recommendation', 'recommendations_of', 'best_sentences', 'tolerance_sentences',
            'as_made_sentences', 'result_sentences', 'coverage_sentences', 'window_sentences', 'summary_of']
 
 # %% ../../nbs/explain/summary.ipynb #0f6225d1
@@ -31,30 +31,30 @@ from ..tables.typed import name_rows
 from ..tables.wording import listing, number
 
 # %% ../../nbs/explain/summary.ipynb #3050375f
-VERDICTS = {
-    0.15: "very well",
-    0.35: "well",
-    0.6: "roughly",
-    NOTHING_LEARNED: "poorly",
-}  # up to each share of the spread
+# Each verdict applies up to this ratio of the error to the spread.
+VERDICTS = {0.15: "very well", 0.35: "well", 0.6: "roughly", NOTHING_LEARNED: "poorly"}
 
 
 def verdict(share: float) -> str:
-    "How well a model predicts, whose error is this share of the spread."
-    return next((words for limit, words in VERDICTS.items() if share <= limit), "hardly better than its average would")
+    "How well a model predicts, if its error is this `share` of the spread."
+    for limit, words in VERDICTS.items():
+        if share <= limit:
+            return words
+    return "hardly better than its average would"
 
 # %% ../../nbs/explain/summary.ipynb #4668d7bf
 def accuracy_sentence(found: Findings, view: View) -> str:
-    own = found.accuracy[view]
-    if own.spread == 0:
+    accuracy = found.accuracy[view]
+    if accuracy.spread == 0:
         return f"Every run gave the same value of {view.name}."
     return (
-        f"The model predicts {found.label(view)} {verdict(own.held_out / own.spread)}: "
-        f"its error is about {number(own.held_out, 2)}. Without a model it would be {number(own.spread, 2)}."
+        f"The model predicts {found.label(view)} {verdict(accuracy.held_out / accuracy.spread)}: "
+        f"its error is about {number(accuracy.held_out, 2)}. Without a model it would be {number(accuracy.spread, 2)}."
     )
 
 # %% ../../nbs/explain/summary.ipynb #ea9ada1a
-TRUST = {0.9: "a close guide", 0.5: "a rough guide", 0.0: "a poor guide"}  # from each size of correlation on
+# Each description applies from this absolute correlation upward.
+TRUST = {0.9: "a close guide", 0.5: "a rough guide", 0.0: "a poor guide"}
 
 
 def source_sentences(found: Findings) -> list[str]:
@@ -72,9 +72,9 @@ def source_sentences(found: Findings) -> list[str]:
     return sentences
 
 # %% ../../nbs/explain/summary.ipynb #88bbf38f
-NOTABLE = 0.1  # a share that is worth a mention
-LITTLE = 0.05
-MOST_LEADING = 3
+NOTABLE = 0.1  # an input with this share is worth a mention
+LITTLE = 0.05  # a share below this makes little difference
+MOST_LEADING = 3  # how many inputs, or reasons for failure, are named
 
 
 def importance_sentence(found: Findings, view: View) -> str:
@@ -138,7 +138,7 @@ def settings_text(found: Findings, point: Array) -> str:
     runs = found.runs
     values = settings_of(runs, point[None], None).iloc[0].dropna()
     varying = {name for name, varies in zip(runs.inputs, found.varies, strict=True) if varies}
-    if found.best:  # which averages over these
+    if found.best:  # the best settings say nothing of inputs that the user cannot choose
         varying -= {name for name, is_open in zip(runs.inputs, found.best.model.averaged, strict=True) if is_open}
     texts = {name: value if isinstance(value, str) else f"{value:.7g}" for name, value in values.items()}
     settings = [f"{labelled(name, runs.style)} = {text}" for name, text in texts.items() if name in varying]
@@ -150,8 +150,8 @@ def chance_sentence(chance: float, conditions: Sequence[str]) -> str:
     return f"The chance of {what} is {'over 99%' if chance > 0.99 else f'{chance:.0%}'}."
 
 # %% ../../nbs/explain/summary.ipynb #a4aacba5
-class SettingInWords(NamedTuple):
-    "One of the best settings, in words."
+class Recommendation(NamedTuple):
+    "One of the recommended settings, in words."
 
     letter: str
     aims: str
@@ -159,38 +159,39 @@ class SettingInWords(NamedTuple):
     warning: str
 
 
-def choices_of(best: Best) -> list[SettingInWords]:
+def recommendations_of(best: Best) -> list[Recommendation]:
     expected = best.expected(best.x)
     conditions = best.objective.conditions
     choices = []
     for i, (chance, warning) in enumerate(zip(best.chance, warnings_at(best.model, best.x), strict=True)):
         aims = listing([f"{aim.name} = {in_words(expected[aim.name][:, i])}" for aim in best.objective.aims])
-        said = chance_sentence(chance, [one.text for one in conditions]) if conditions or chance < 1 else ""
-        choices.append(SettingInWords(ascii_uppercase[i], aims, said, warning))
+        can_go_wrong = conditions or chance < 1
+        chance_text = chance_sentence(chance, [one.text for one in conditions]) if can_go_wrong else ""
+        choices.append(Recommendation(ascii_uppercase[i], aims, chance_text, warning))
     return choices
 
 # %% ../../nbs/explain/summary.ipynb #daca674b
 def best_sentences(found: Findings, best: Best) -> list[str]:
     "The best settings, and the best runs so far."
     aims = best.objective.aims
-    choices = choices_of(best)
+    choices = recommendations_of(best)
     first = choices[0]
     settings = settings_text(found, found.start)
-    said = [f"The best settings are {settings}. Expect {first.aims}."]
+    sentences = [f"The best settings are {settings}. Expect {first.aims}."]
     if len(aims) > 1 and len(choices) > 1:
         names = listing([aim.name for aim in aims])
-        said = [
+        sentences = [
             f"Settings A to {choices[-1].letter} lie along the trade-off between {names}.",
             f"A is best in {aims[0].name}, with {settings}. Expect {first.aims}.",
         ]
-    said += [first.chance, first.warning and f"Warning: {first.warning}."]
+    sentences += [first.chance, first.warning and f"Warning: {first.warning}."]
     if best.objective.conditions and best.chance.max() < UNLIKELY:
-        said.insert(0, "No setting is likely to meet the conditions, so these only come nearest.")
-    return [" ".join(filter(None, said)), *found.status.progress]
+        sentences.insert(0, "No setting is likely to meet the conditions, so these only come nearest.")
+    return [" ".join(filter(None, sentences)), *found.status.progress]
 
 # %% ../../nbs/explain/summary.ipynb #e1f24926
 def tolerance_sentences(found: Findings, views: Sequence[View]) -> list[str]:
-    "For each view, how far the inputs' scatter spreads it where the page opens."
+    "For each view, how much the inputs' scatter makes it vary at the settings that the report starts from."
     if not found.space.scatter.any():
         return []
     deviations, shares = scatter_shares(found.model, found.start)
@@ -198,19 +199,19 @@ def tolerance_sentences(found: Findings, views: Sequence[View]) -> list[str]:
     for view in views:
         variances = deviations[list(view.columns)] ** 2
         if variances.any():
-            own = shares[:, view.columns] @ variances / variances.sum()
+            by_input = shares[:, view.columns] @ variances / variances.sum()
             size = number(np.sqrt(variances.mean()), 2)
-            part = "most" if own.max() > 0.5 else "the largest part"
+            part = "most" if by_input.max() > 0.5 else "the largest part"
             sentences.append(
                 f"The tolerances give {found.label(view)} a standard deviation of {size}. "
-                f"That of {found.runs.inputs[own.argmax()]} causes {part} "
-                f"of it ({own.max():.0%} of the variance), so tighten it first."
+                f"That of {found.runs.inputs[by_input.argmax()]} causes {part} "
+                f"of it ({by_input.max():.0%} of the variance), so tighten it first."
             )
     return sentences
 
 # %% ../../nbs/explain/summary.ipynb #f44f30d5
 def as_made_sentences(found: Findings, views: Sequence[View]) -> list[str]:
-    "The tolerances, and without an aim the chance of meeting any conditions."
+    "The effect of the tolerances. With conditions but no aim, also the chance of meeting the conditions."
     sentences = tolerance_sentences(found, views)
     conditions = found.objective.conditions
     if conditions and not found.best:
@@ -248,13 +249,13 @@ def result_sentences(found: Findings) -> list[str]:
 
 # %% ../../nbs/explain/summary.ipynb #585a1933
 def coverage_sentences(found: Findings) -> list[str]:
-    "Inputs that were not varied apart."
+    "A warning about inputs that are confounded in the runs."
     if confounded := found.confounded():
         return [f"In the runs, {listing(confounded)} changed in step, so their effects are mixed up."]
     return []
 
 # %% ../../nbs/explain/summary.ipynb #135c5c33
-MOST_DESCRIBED = 4  # views
+MOST_DESCRIBED = 4  # targets or curves
 MEANING_OF_PERCENTAGES = (
     "Each percentage is a share of how much the result varies over all allowed settings (its variance). "
     "That share would go if the input were held fixed."
@@ -265,7 +266,8 @@ def window_sentences(found: Findings) -> list[str]:
     "The window, and without an aim how much of the space passes."
     if found.window is None:
         return []
-    return [*map(str.strip, str(found.window).splitlines()), *([] if found.best else found.status.progress)]
+    lines = [line.strip() for line in str(found.window).splitlines()]
+    return lines if found.best else [*lines, *found.status.progress]
 
 
 def summary_of(found: Findings) -> dict[str, list[str]]:
