@@ -47,7 +47,7 @@ class Evidence:
 
     @classmethod
     def of(cls, results: pd.DataFrame) -> Self:
-        "The evidence of a complete grid."
+        "The evidence in a table of results, from the seeds and steps that all its methods have."
         results = real_problems(results[results["method"].isin(["random", *OF_THE_PAPER])])
         check_results(results)
         tables = [table.drop("random", level="method") for table in replicates(shared(results, "the study"))]
@@ -56,19 +56,22 @@ class Evidence:
         return cls(both.xs("nauc", axis=1, level=1), both.xs("ndiv", axis=1, level=1))
 
     def values_of(self, level: str) -> list:
-        "The methods, the problems or the γ."
+        "The distinct values of one `level` of the index: `method`, `problem` or `gamma`."
         return sorted(self.nauc.index.unique(level))
 
     def at_face_value(self) -> Self:
-        "The same figures as if they had no noise, so that a test says which way they lean."
+        "The same estimates with intervals of zero width. A test then says which way the estimates point."
 
         def exact(metric: Replicates) -> Replicates:
+            # As if there were two seeds, and leaving either out changed nothing.
             return metric[[0, 0, 0]].set_axis(range(3), axis=1)
 
         return replace(self, nauc=exact(self.nauc), ndiv=exact(self.ndiv))
 
 # %% ../../nbs/analysis/claims.ipynb #4a7731b2
 class Verdict(StrEnum):
+    "The outcome of a test."
+
     HOLDS = "holds"
     FAILS = "fails"
     OPEN = "not settled by these seeds"
@@ -79,7 +82,7 @@ class Finding:
     "What a test found."
 
     outcome: Verdict
-    measured: str
+    measured: str  # a sentence with the number that decided the outcome
 
     def opposite(self) -> Self:
         "The finding for the opposite statement."
@@ -98,6 +101,7 @@ class Statement:
     explain: Callable[[Evidence], str] | None = None  # what in the same runs could explain a failure
 
     def can_be_tested(self, evidence: Evidence) -> bool:
+        "Whether the evidence has the methods and the problem that the statement is about."
         has_methods = set(self.methods) <= set(evidence.values_of("method"))
         return has_methods and self.problem in [None, *evidence.values_of("problem")]
 
@@ -105,20 +109,23 @@ class Statement:
 def some_above(ratios: Replicates, bound: float = 1) -> Finding:
     "Whether any of the ratios is above the bound."
     plain = jackknife(ratios)
-    strict = jackknife(ratios, corrected(len(ratios)))
-    is_above = strict["low"] > bound
+    widened = jackknife(ratios, corrected(len(ratios)))
+    is_above = widened["low"] > bound
     is_below = plain["high"] < bound
     if is_above.any():
         outcome = Verdict.HOLDS
-        quoted = strict[is_above]
+        quoted = widened[is_above]
     elif is_below.all():
         outcome = Verdict.FAILS
         quoted = plain
     else:
         outcome = Verdict.OPEN
-        quoted = strict[~is_below]
+        quoted = widened[~is_below]
     label = quoted["value"].idxmax()
-    return Finding(outcome, f"{label} is {in_words(*quoted.loc[label])}.")
+    measured = f"{label} is {in_words(*quoted.loc[label])}"
+    if outcome is Verdict.FAILS and len(ratios) > 1:
+        measured += f", the highest of {len(ratios)} such values"
+    return Finding(outcome, f"{measured}.")
 
 
 def all_below(ratios: Replicates, bound: float = 1) -> Finding:
@@ -141,11 +148,11 @@ def labelled(ratios: Replicates, template: str) -> Replicates:
 
 
 def between_gammas(metric: Replicates, name: str, pairs: Iterable[tuple[float, float]]) -> Replicates:
-    "For one method, the metric at the first γ of each pair over that at the second, on each problem."
+    "For one method, the metric at the first γ of each pair divided by that at the second, on each problem."
     ratios = [
         labelled(
             metric.xs(top, level="gamma") / metric.xs(bottom, level="gamma"),
-            f"On `{{problem}}`, its {name} at γ = {top:g} over that at γ = {bottom:g}",
+            f"On `{{problem}}`, its {name} at γ = {top:g} divided by that at γ = {bottom:g}",
         )
         for top, bottom in pairs
     ]
@@ -153,6 +160,7 @@ def between_gammas(metric: Replicates, name: str, pairs: Iterable[tuple[float, f
 
 
 def geometric_mean(ratios: Replicates, by: str | list[str]) -> Replicates:
+    "The geometric mean of the rows that agree in the index levels `by`."
     return np.exp(np.log(ratios).groupby(by).mean())
 
 # %% ../../nbs/analysis/claims.ipynb #ee98d568
@@ -176,10 +184,11 @@ def has_no_best_gamma(method: str, evidence: Evidence) -> Finding:
         return Finding(Verdict.FAILS, f"γ = {always_best[0]} beats every other γ on every problem.")
     if not_ruled_out:
         nauc = evidence.nauc.loc[method, 0]
-        regrets = geometric_mean(nauc / nauc.groupby("problem").transform("min"), "gamma")
+        relative_to_best = geometric_mean(nauc / nauc.groupby("problem").transform("min"), "gamma")
         measured = (
-            f"The runs do not rule out γ = {listed(not_ruled_out)}. Used on every problem, γ = {regrets.idxmin():g} "
-            f"gives {ratio_in_words(regrets.min())} times the nAUC of the best γ for each."
+            f"The runs do not rule out γ = {listed(not_ruled_out)}. "
+            f"On average, keeping γ = {relative_to_best.idxmin():g} for all problems gives "
+            f"{ratio_in_words(relative_to_best.min())} times the nAUC of choosing the best γ for each problem."
         )
         return Finding(Verdict.OPEN, measured)
     return Finding(Verdict.HOLDS, "Each γ is beaten by another on some problem.")
@@ -189,13 +198,13 @@ NEVER_LOSE = ("gsx", "gsxy", "qbc_div")
 NAMED_LOSSES = {"sine": ("qbc", "gsy", "qbc_div_den"), "robo": ("bald", "emoc", "learning_loss")}
 
 
-def _cells(metric: Replicates, method: str, problem: str | None) -> Replicates:
+def _rows_of(metric: Replicates, method: str, problem: str | None) -> Replicates:
     "One method's rows, on one problem or on all."
     return metric.loc[method] if problem is None else metric.loc[method].loc[[problem]]
 
 
 def loses(method: str, problem: str | None, evidence: Evidence) -> Finding:
-    nauc = _cells(evidence.nauc, method, problem)
+    nauc = _rows_of(evidence.nauc, method, problem)
     return some_above(labelled(nauc, "On `{problem}` at γ = {gamma:g}, its nAUC"))
 
 
@@ -205,7 +214,7 @@ def never_loses(method: str, evidence: Evidence) -> Finding:
 # %% ../../nbs/analysis/claims.ipynb #e8848b00
 def does_not_collapse(method: str, problem: str | None, evidence: Evidence) -> str:
     "A sentence if the method's batches never bunch together, and otherwise nothing."
-    lowest = _cells(evidence.ndiv, method, problem)[0].min()
+    lowest = _rows_of(evidence.ndiv, method, problem)[0].min()
     if lowest < BUNCHED:
         return ""
     where = "" if problem is None else f" on `{problem}`"
@@ -216,7 +225,7 @@ def does_not_collapse(method: str, problem: str | None, evidence: Evidence) -> s
 
 # %% ../../nbs/analysis/claims.ipynb #3de2255b
 def nauc_at(choice: str, evidence: Evidence) -> Replicates:
-    "The nAUC of each method and problem, at the γ in one of the columns of `over_gamma`."
+    "The nAUC of each method and problem, at the γ that `over_gamma` gives in its column `choice`."
     choices = over_gamma(evidence.nauc[0].rename("nauc").reset_index())
     cells = list(choices[["method", "problem", choice]].itertuples(index=False, name=None))
     return evidence.nauc.loc[cells].droplevel("gamma")
@@ -228,8 +237,8 @@ def prior_helps(evidence: Evidence) -> Finding:
     outcomes = [all_below(gains.loc[[method]]).outcome for method in gains.index]
     measured = (
         f"It helps {out_of(outcomes.count(Verdict.HOLDS), len(outcomes), 'method')}, and harms "
-        f"{outcomes.count(Verdict.FAILS) or 'none'}. Their nAUC is {ratio_in_words(gains[0].min())} to "
-        f"{ratio_in_words(gains[0].max())} times their mean over γ."
+        f"{outcomes.count(Verdict.FAILS) or 'none'}. A method's nAUC at γ_prior is "
+        f"{ratio_in_words(gains[0].min())} to {ratio_in_words(gains[0].max())} times its mean across all γ."
     )
     return Finding(for_most(outcomes), measured)
 
@@ -239,17 +248,18 @@ def loses_at_prior(evidence: Evidence) -> Finding:
 
 # %% ../../nbs/analysis/claims.ipynb #77e17a22
 def is_monotone(method: str, rises: bool, evidence: Evidence) -> Finding:
-    ndiv = _cells(evidence.ndiv, method, "robo")
+    ndiv = _rows_of(evidence.ndiv, method, "robo")
     gammas = sorted(evidence.values_of("gamma"), reverse=not rises)  # from the lowest claimed nDiv to the highest
     finding = all_below(between_gammas(ndiv, "nDiv", pairwise(gammas)))
-    ends = ndiv.loc["robo", 0]
-    overall = f"From the smallest γ to the largest, nDiv goes from {ends.iloc[0]:.2f} to {ends.iloc[-1]:.2f}."
-    return replace(finding, measured=f"{finding.measured} {overall}")
+    by_gamma = ndiv.loc["robo", 0]
+    trend = f"From the smallest γ to the largest, its nDiv goes from {by_gamma.iloc[0]:.2f} to {by_gamma.iloc[-1]:.2f}."
+    return replace(finding, measured=f"{trend} {finding.measured}")
 
 
 def changes_little(method: str, evidence: Evidence) -> Finding:
+    ndiv = _rows_of(evidence.ndiv, method, "robo")
     pairs = permutations(evidence.values_of("gamma"), 2)
-    return all_below(between_gammas(_cells(evidence.ndiv, method, "robo"), "nDiv", pairs), SUBSTANTIAL)
+    return all_below(between_gammas(ndiv, "nDiv", pairs), SUBSTANTIAL)
 
 # %% ../../nbs/analysis/claims.ipynb #740424ad
 def is_best_near(method: str, claimed: float, evidence: Evidence) -> Finding:
@@ -277,21 +287,24 @@ def worst_case(evidence: Evidence) -> Replicates:
 
 
 def sensitivity(evidence: Evidence) -> Replicates:
-    "Each method's worst case over its best."
-    return worst_case(evidence) / geometric_mean(evidence.nauc.groupby(["method", "problem"]).min(), "method")
+    "Each method's worst case divided by its best case."
+    best_case = geometric_mean(evidence.nauc.groupby(["method", "problem"]).min(), "method")
+    return worst_case(evidence) / best_case
 
 
-def diversity_lowers(score: Callable[[Evidence], Replicates], evidence: Evidence) -> Finding:
+def diversity_lowers(score: Callable[[Evidence], Replicates], name: str, evidence: Evidence) -> Finding:
+    "Whether the methods that use diversity have a lower `score` than the others. `name` is the score's, in words."
     by_method = score(evidence)
-    groups = np.exp(np.log(by_method).groupby(by_method.index.isin(USE_DIVERSITY)).mean())
+    uses_diversity = by_method.index.isin(USE_DIVERSITY)
+    groups = np.exp(np.log(by_method).groupby(uses_diversity).mean())
     ratio = groups.loc[True] / groups.loc[False]
-    return all_below(ratio.to_frame("Theirs over that of the others").T)
+    return all_below(ratio.to_frame(f"Their mean {name} divided by that of the other methods").T)
 
 
 def have_lower_worst_case(methods: tuple[str, ...], rivals: tuple[str, ...], evidence: Evidence) -> Finding:
     worst = worst_case(evidence)
     ratios = {
-        f"The worst case of `{method}` over that of `{rival}`": worst.loc[method] / worst.loc[rival]
+        f"The worst case of `{method}` divided by that of `{rival}`": worst.loc[method] / worst.loc[rival]
         for method in methods
         for rival in rivals
     }
@@ -300,7 +313,7 @@ def have_lower_worst_case(methods: tuple[str, ...], rivals: tuple[str, ...], evi
 
 def has_high_diversity(method: str, evidence: Evidence) -> Finding:
     ndiv = geometric_mean(evidence.ndiv.loc[method], "gamma")
-    template = "At γ = {gamma:g}, over all problems, the spacing of `random` over this method's"
+    template = "At γ = {gamma:g}, the spacing of `random`'s picks divided by this method's"
     return all_below(labelled(1 / ndiv, template), SUBSTANTIAL)
 
 # %% ../../nbs/analysis/claims.ipynb #975dab57
@@ -313,8 +326,8 @@ def others_spread_too(evidence: Evidence) -> str:
     if ahead.empty or lowest < BUNCHED:
         return ""
     return (
-        f"The paper's three are not alone in avoiding mode collapse. The lowest nDiv of {named(ahead)}, "
-        f"on any problem, is {ratio_in_words(lowest)}."
+        f"The paper's three are not alone in avoiding mode collapse. For {named(ahead)}, "
+        f"nDiv never falls below {ratio_in_words(lowest)}, and collapse begins at {BUNCHED}."
     )
 
 # %% ../../nbs/analysis/claims.ipynb #13330b2c
@@ -370,8 +383,12 @@ CLAIMS: dict[str, list[Statement]] = {
         _about("gsxy", "is best near γ = 16", is_best_near, 16),
     ],
     "Methods that use diversity are the robust ones": [
-        Statement("The methods with diversity have a lower worst case", partial(diversity_lowers, worst_case)),
-        Statement("The methods with diversity are less sensitive to γ", partial(diversity_lowers, sensitivity)),
+        Statement(
+            "The methods with diversity have a lower worst case", partial(diversity_lowers, worst_case, "worst case")
+        ),
+        Statement(
+            "The methods with diversity are less sensitive to γ", partial(diversity_lowers, sensitivity, "sensitivity")
+        ),
         _adding_diversity("qbc", "qbc_div"),
         _adding_diversity("gsy", "gsxy"),
         Statement(
@@ -396,9 +413,12 @@ ON_OUR_CHOICES = f"{named(OUR_DESIGNS)} rest on choices of ours"
 def likely_reasons(
     statement: Statement,
     evidence: Evidence,
-    side_studies: Mapping[str, tuple[Evidence, Evidence]],  # for each other choice in words: without it, and with it
+    side_studies: Mapping[str, tuple[Evidence, Evidence]],
 ) -> list[str]:
-    "Sentences on why a statement fails, each from the runs. There may be none."
+    """Sentences on why a statement fails, each from the runs. There may be none.
+
+    `side_studies` maps the description of another choice to the evidence with our choice and with that one.
+    """
     reasons = []
     for choice, (ours, other) in side_studies.items():
         if not statement.can_be_tested(other):
@@ -408,9 +428,14 @@ def likely_reasons(
         finding = statement.test(other)
         is_settled = finding.outcome is Verdict.HOLDS
         is_whole_grid = all(other.values_of(level) == evidence.values_of(level) for level in ("problem", "gamma"))
-        if before is Verdict.FAILS and after is Verdict.HOLDS and (is_settled or is_whole_grid):
-            doubt = "" if is_settled else ", although those few seeds do not settle it"
-            reasons.append(f"With {choice}, it comes out as the paper says{doubt}. {finding.measured}")
+        is_reversed = before is Verdict.FAILS and after is Verdict.HOLDS
+        if is_reversed and is_settled:
+            reasons.append(f"With {choice}, it comes out as the paper says. {finding.measured}")
+        elif is_reversed and is_whole_grid:
+            reasons.append(
+                f"With {choice}, the estimates agree with the paper, but there are too few seeds to be sure. "
+                f"This is what those runs give. {finding.measured}"
+            )
     if statement.explain is not None:
         reasons.append(statement.explain(evidence))
     if set(statement.methods) <= set(OUR_DESIGNS):

@@ -37,13 +37,14 @@ from ..problems.core import Problem
 
 # %% ../../nbs/analysis/curves.ipynb #514b9adc
 def mean_curves(results: pd.DataFrame, measure: str = "mse") -> pd.DataFrame:
-    "Each cell's mean, lowest and highest error over seeds at each step, beside those of `random` on the same seeds."
+    "For each method, γ and step: the mean, lowest and highest error over seeds, and `random`'s on the same seeds."
     check_results(results, measure)
     is_random = results["method"] == "random"
     same_run = ["problem", *conditions(results), "seed", "n_labeled"]
     baseline = results.loc[is_random, [*same_run, measure]].drop_duplicates(same_run)
     baseline = baseline.rename(columns={measure: "random"})
-    paired = (results if is_random.all() else results[~is_random]).merge(baseline, on=same_run)
+    shown = results if is_random.all() else results[~is_random]  # `random` gets a panel only if it is alone
+    paired = shown.merge(baseline, on=same_run)
     steps = paired.groupby(["method", "gamma", *varied_names(results), "n_labeled"], dropna=False)
     means = steps.agg(
         error=(measure, "mean"),
@@ -69,13 +70,14 @@ def learning_curves(results: pd.DataFrame, problem: str, measure: str = "mse") -
     }
     base = alt.Chart(width=150, height=125).encode(x)
     tips = tooltips(["gamma", "n_labeled"], ["error", "low", "high", "random"], ".2e")
-    layers = alt.layer(
-        base.mark_area(color=GREY, opacity=0.3).encode(alt.Y("min(random_low):Q", **y), alt.Y2("max(random_high):Q")),
-        base.mark_area(opacity=0.18).encode(alt.Y("low:Q", stack=None, **y), alt.Y2("high:Q"), gamma_colour(means)),
-        base.mark_line(strokeWidth=1.5).encode(alt.Y("error:Q", **y), gamma_colour(means), tooltip=tips),
-        base.mark_line(color=BLACK, strokeDash=[4, 3], strokeWidth=1.2).encode(alt.Y("mean(random):Q", **y)),
-        data=means,
-    )
+    colour = gamma_colour(means)
+    random_band = base.mark_area(color=GREY, opacity=0.3)
+    random_band = random_band.encode(alt.Y("min(random_low):Q", **y), alt.Y2("max(random_high):Q"))
+    bands = base.mark_area(opacity=0.18).encode(alt.Y("low:Q", stack=None, **y), alt.Y2("high:Q"), colour)
+    lines = base.mark_line(strokeWidth=1.5).encode(alt.Y("error:Q", **y), colour, tooltip=tips)
+    random_mean = base.mark_line(color=BLACK, strokeDash=[4, 3], strokeWidth=1.2).encode(alt.Y("mean(random):Q", **y))
+    layers = alt.layer(random_band, bands, lines, random_mean, data=means)
+
     panels = alt.Facet("method:N", title=None, sort=in_order(means["method"]), header={"labelPadding": 2})
     seeds = counted(rows["seed"].nunique(), "seed")
     key = f"Lines: the mean of {seeds}. Bands: the lowest to the highest. Dashed: random."
@@ -103,7 +105,8 @@ def overlaid_curves(
     means = mean_curves(rows, measure)
     own_labels = list(method_labels(rows)[rows["method"].isin(own)].unique())
     rivals = means[~means["method"].isin([*own_labels, "random"])]
-    best_first = list(np.log(rivals["error"]).groupby(rivals["method"]).mean().sort_values().index)
+    mean_log_error = np.log(rivals["error"]).groupby(rivals["method"]).mean()
+    best_first = list(mean_log_error.sort_values().index)
     unnamed = best_first[NAMED_RIVALS:]
     others = counted(len(unnamed), "other")
 
@@ -181,8 +184,9 @@ def mode_collapse(problem: Problem, runs: Mapping[str, Run]) -> alt.FacetChart:
     grid = problem.space.from_unit(np.linspace(0, 1, 800)[:, None])
     frames = []
     for label, run in runs.items():
-        old = run.curve["n_labeled"].iloc[-2]
-        for role, x in (("oracle", grid), ("labelled", run.x[:old]), ("picked", run.x[old:])):
+        before_last_batch = run.curve["n_labeled"].iloc[-2]
+        points = {"oracle": grid, "labelled": run.x[:before_last_batch], "picked": run.x[before_last_batch:]}
+        for role, x in points.items():
             frames.append(pd.DataFrame({"x": x[:, 0], "y": problem(x)[:, 0], "role": role, "run": label}))
     base = alt.Chart(pd.concat(frames), width=620, height=110).encode(x="x:Q", y="y:Q")
     curve = base.mark_line(color=GREY, strokeWidth=1).transform_filter(alt.datum.role == "oracle")

@@ -20,14 +20,15 @@ from ..problems.registry import get_problem
 
 # %% ../../nbs/analysis/error_ranks.ipynb #ce45aa98
 REAL_PROBLEMS = ("sine", "robo", "stack", "foil", "hydr", "bess", "damp")
-GAMMA = 16
+GAMMA = 16  # a pool of 640, in the middle of the study's range
 
 
 def ranks_along_a_run(method: MethodLike, problem: str, own_picks: bool, steps: int = 5, seed: int = 100) -> pd.Series:
     """How well a top-k `method` finds the error of the `laptop` networks, as means over the steps of one run.
 
     "rank correlation" is Spearman's, between the score and the squared error over the pool. "error at the picks" is the
-    mean squared error at the `k` highest scores, over the pool's. With `own_picks` the run labels those.
+    mean squared error at the `k` highest scores, divided by that of the whole pool. With `own_picks` the run labels
+    those `k` candidates, and otherwise `k` random ones. The default seed is one that the study does not use.
     """
     ranker = get_method(method)
     oracle = get_problem(problem)
@@ -36,10 +37,12 @@ def ranks_along_a_run(method: MethodLike, problem: str, own_picks: bool, steps: 
     def pick_and_record(context: Context) -> Indices:
         order = ranker(replace(context, k=len(context.pool)))
         truth = oracle(context.model.unscale(context.pool))
-        errors = np.square(context.model.predict(context.pool) - truth).mean(axis=1)[order]
-        correlation = spearmanr(-np.arange(len(order)), errors).statistic
+        squared_errors = np.square(context.model.predict(context.pool) - truth).mean(axis=1)
+        errors = squared_errors[order]  # from the highest score to the lowest
+        score_ranks = -np.arange(len(order))
+        correlation = spearmanr(score_ranks, errors).statistic
         rows.append({"rank correlation": correlation, "error at the picks": errors[: context.k].mean() / errors.mean()})
-        return order[: context.k] if own_picks else np.arange(context.k)
+        return order[: context.k] if own_picks else np.arange(context.k)  # the pool is in random order
 
     run_al(oracle, replace(ranker, pick=pick_and_record), GAMMA, seed, steps, n_test=1)
     return pd.DataFrame(rows).mean()

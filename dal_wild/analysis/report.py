@@ -52,7 +52,10 @@ from ..problems.sine import sine
 
 # %% ../../nbs/analysis/report.ipynb #88eb6513
 def own_runs(stored: pd.DataFrame, grid: pd.DataFrame) -> pd.DataFrame:
-    "The `stored` rows of methods that are neither built in nor in the `grid`, where its `random` has a like row."
+    """The `stored` rows of your own methods that are not in the `grid` already.
+
+    A row is kept only if the grid has a row of `random` with the same setup, seed and step to compare it with.
+    """
     own = stored[~stored["method"].isin([*METHODS, *grid["method"].unique()])].drop(columns="variant")
     own_settings = {
         name: places
@@ -65,10 +68,11 @@ def own_runs(stored: pd.DataFrame, grid: pd.DataFrame) -> pd.DataFrame:
 
 
 def covers(own: pd.DataFrame, baseline: pd.DataFrame) -> bool:
-    "Whether each cell of a method has every run and step that `random` has."
-    cells = own.groupby(["setup", "gamma", "settings"], dropna=False, observed=True).size()
+    "Whether a method, at each of its γ and settings, has every run and step that `random` has in the `baseline`."
+    row_counts = own.groupby(["setup", "gamma", "settings"], dropna=False, observed=True).size()
     wanted = baseline.groupby("setup").size()
-    return set(own["setup"]) == set(wanted.index) and bool(cells.eq(wanted, level="setup").all())
+    has_every_setup = set(own["setup"]) == set(wanted.index)
+    return has_every_setup and bool(row_counts.eq(wanted, level="setup").all())
 
 # %% ../../nbs/analysis/report.ipynb #8d75bfa3
 def _with_rivals(own: pd.DataFrame, grid: pd.DataFrame) -> pd.DataFrame:
@@ -85,11 +89,12 @@ class Study:
 
     results: pd.DataFrame  # all of them
     full: pd.DataFrame  # those of the methods that cover the grid
-    partial: dict[str, pd.DataFrame]  # each other method's, with its rivals
+    partial: dict[str, pd.DataFrame]  # for each method that does not: its runs, and its rivals' on the same part
     measure: str = "mse"
 
     @classmethod
     def of(cls, sweep: Sweep, measure: str = "mse") -> Self:
+        "The runs of a finished sweep, with those of your own methods that are stored in its folder."
         grid = sweep.results(details=True)
         own = own_runs(sweep.stored, grid)
         baseline = grid[grid["method"] == "random"]
@@ -102,7 +107,8 @@ class Study:
         results = pd.concat([grid, own], ignore_index=True) if len(own) else grid
         check_measure(results, measure)
         full = results[~results["method"].isin(lacking)]
-        return cls(results, full, {name: _with_rivals(rows, full) for name, rows in lacking.items()}, measure)
+        partial = {name: _with_rivals(rows, full) for name, rows in lacking.items()}
+        return cls(results, full, partial, measure)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -120,6 +126,7 @@ class Study:
         return [name for name in self.full["method"].unique() if name not in METHODS]
 
     def summary(self) -> pd.DataFrame:
+        "The metrics of all methods. One that lacks part of the grid is compared with `random` on what it has."
         parts = [summarize(self.full, self.measure)]
         for name, rows in self.partial.items():
             both = summarize(rows[rows["method"].isin([name, "random"])], self.measure)
@@ -160,6 +167,7 @@ def _costs(study: Study, sweep: Sweep) -> pd.DataFrame:
     sources = [sweep.stored.assign(timed_in="your runs")]
     if sweep.taken:
         sources.append(shipped_runs(ENGINE).assign(timed_in="shipped study"))
+    # Every row of a run holds the same timings, so they identify the run's later steps too.
     whole = pd.concat(rows[rows["timings"].isin(timings) & rows["method"].isin(ranked["method"])] for rows in sources)
     whole = whole.drop_duplicates(["method", "timings", "step"], keep="last", ignore_index=True)
     places = whole.groupby("method")["timed_in"].agg(lambda names: " and ".join(names.unique()))
@@ -182,7 +190,8 @@ def descriptive_tables(study: Study, sweep: Sweep) -> dict[str, pd.DataFrame]:
 def collapse_figure() -> alt.FacetChart:
     "The first batch on `sine`: `qbc` with a small and a large pool, and `gsx` with the large one."
     cases = (("qbc", 2), ("qbc", 64), ("gsx", 64))
-    return mode_collapse(sine, {f"{m}, γ = {gamma}": run_al(sine, m, gamma, steps=1) for m, gamma in cases})
+    runs = {f"{method}, γ = {gamma}": run_al(sine, method, gamma, steps=1) for method, gamma in cases}
+    return mode_collapse(sine, runs)
 
 
 def _case_of(rows: pd.DataFrame, names: list[str]) -> dict[str, Any]:
@@ -191,7 +200,9 @@ def _case_of(rows: pd.DataFrame, names: list[str]) -> dict[str, Any]:
 
 
 def _title_of(rows: pd.DataFrame, names: list[str], *more: str) -> str:
-    return ", ".join(filter(None, [rows["problem"].iloc[0], *more, settings_in_words(rows.iloc[0], names)]))
+    "The rows' problem, any `more` words, and the rows' conditions, such as `robo, γ = 8, k = 10`."
+    parts = [rows["problem"].iloc[0], *more, settings_in_words(rows.iloc[0], names)]
+    return ", ".join(part for part in parts if part)
 
 
 def grid_charts(study: Study, summary: pd.DataFrame) -> Iterator[tuple[str, str, alt.TopLevelMixin]]:
@@ -263,7 +274,8 @@ def prepare_experiments(study: Study, settings: dict[str, Any], folder: Path) ->
         for gamma in settings["gammas"]:
             at_gamma = rows[(rows["gamma"] == gamma) | rows["gamma"].isna()]
             runs = at_gamma.groupby("method").filter(covers, baseline=baseline)
-            case = _case_of(rows, names) | length_of(runs, protocol["k"]) | {"report": ""}  # not a lone notebook's
+            # With "report" in its name, the folder cannot replace that of a notebook which the user ran by hand.
+            case = _case_of(rows, names) | length_of(runs, protocol["k"]) | {"report": ""}
             file = folder / experiment_name(problem, gamma, case) / "runs.parquet"
             write_table(runs, file)
             experiments[_title_of(rows, names, f"γ = {gamma:g}")] = {
@@ -371,7 +383,7 @@ def write_contents(folder: Path, summary: list[str], charts: Files, saved_tables
     (folder / "index.html").write_text(page, encoding="utf-8")
 
 # %% ../../nbs/analysis/report.ipynb #fd17f52d
-MOST_KERNELS = 8  # each holds its own copy of the libraries
+MOST_KERNELS = 8  # each holds its own copy of the libraries, so more would trade memory for speed
 EXPERIMENT_FILES = [
     "run_al.ipynb",
     "verdict.md",
@@ -422,6 +434,7 @@ def write_report(
         table_files = _save_tables(found, caption, folder)
         figure_files = _save_figures(study, summary, folder / "figures")
 
+    # The notes are printed, and they also open the front page. A warning that came several times is noted once.
     worth_saying = (NothingLearnedWarning, IncompleteGridWarning)
     notes = notes_on_rivals(study, chosen)
     notes += dict.fromkeys(str(each.message) for each in caught if issubclass(each.category, worth_saying))
@@ -433,6 +446,7 @@ def write_report(
         table_files[taken.stem] = [taken]
     for note in notes:
         print(note, file=sys.stderr)
+
     experiment_files = {title: [home / name for name in EXPERIMENT_FILES] for title, home in homes.items()}
     opening = [*map(_paragraph, notes), *_main_tables(found, caption)]
     write_contents(folder, opening, figure_files, table_files, experiment_files)

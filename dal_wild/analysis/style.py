@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'YELLOW', 'BLACK', 'PALETTE', 'GREY', 'BUILT_IN_COLOURS',
            'SPARE_COLOURS', 'GOLDEN_ANGLE', 'AXIS_MARGIN', 'INTERVAL_KEY', 'theme', 'method_colours', 'method_colour',
-           'in_order', 'gamma_colour', 'ratio_axis', 'interval_marks', 'tooltips', 'random_line', 'NoRenderer',
+           'in_order', 'gamma_colour', 'ratio_axis', 'random_line', 'interval_marks', 'tooltips', 'NoRenderer',
            'render', 'as_svg', 'static_charts']
 
 # %% ../../nbs/analysis/style.ipynb #efde5aed
@@ -28,9 +28,15 @@ from PIL import Image
 from ..errors import WorkError
 
 # %% ../../nbs/analysis/style.ipynb #c7823bf8
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, BLACK = PALETTE = [
-    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#000000",
-]  # fmt: skip
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+YELLOW = "#F0E442"
+BLACK = "#000000"
+PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, BLACK]
 GREY = "#999999"
 
 
@@ -71,7 +77,8 @@ def method_colours(names: Iterable[str]) -> dict[str, str]:
     own = sorted(name for name in names if name not in BUILT_IN_COLOURS)
     wanted = {name: SPARE_COLOURS[sum(name.encode()) % len(SPARE_COLOURS)] for name in own}
     unwanted = [colour for colour in SPARE_COLOURS if colour not in wanted.values()]
-    free = chain(unwanted, (f"hsl({number * GOLDEN_ANGLE % 360:.1f}, 65%, 40%)" for number in count()))
+    endless_hues = (f"hsl({number * GOLDEN_ANGLE % 360:.1f}, 65%, 40%)" for number in count())
+    free = chain(unwanted, endless_hues)
     colours = dict(BUILT_IN_COLOURS)
     for name, colour in wanted.items():
         colours[name] = next(free) if colour in colours.values() else colour
@@ -107,13 +114,12 @@ def gamma_colour(rows: pd.DataFrame) -> alt.Color:
     legend = {"labelExpr": "isValid(datum.value) ? datum.label : 'none'", "symbolOpacity": 1}
     return alt.Color("gamma:O", title="γ", scale=scale, legend=legend)
 
-
+# %% ../../nbs/analysis/style.ipynb #0331b78a
 AXIS_MARGIN = 1.25  # the factor by which a ratio's axis goes beyond its values
-INTERVAL_KEY = "Lines: 95% intervals, with an arrowhead where one runs off the axis. Dashed: random."
 
 
 def _tick_steps(span: float) -> tuple[float, ...]:
-    "The ticks in each decade of an axis whose ends are a factor `span` apart."
+    "The ticks in each decade of an axis whose ends are a factor `span` apart. A long axis has room for fewer."
     if span < 8:
         return (1, 1.5, 2, 3, 5, 7)
     return (1, 2, 5) if span < 40 else (1, 3)
@@ -129,12 +135,21 @@ def ratio_axis(title: str, values: pd.Series) -> dict[str, Any]:
     return {"title": title, "scale": scale, "axis": {"values": ticks, "format": "~g", "labelOverlap": False}}
 
 
+def random_line(axis: Literal["x", "y"]) -> alt.Chart:
+    "The dashed line at 1."
+    return alt.Chart().mark_rule(color=BLACK, strokeDash=[4, 3]).encode(**{axis: alt.datum(1)})
+
+# %% ../../nbs/analysis/style.ipynb #36cdfb5b
+INTERVAL_KEY = "Lines: 95% intervals, with an arrowhead where one runs off the axis. Dashed: random."
+
+
 def interval_marks(
     base: alt.Chart, metric: str, channel: Literal["x", "y"], axis: dict[str, Any], **style: Any
 ) -> list:
-    "The layers that draw a metric's intervals on a `ratio_axis`. One that runs off the axis ends in an arrowhead."
+    "The layers that draw a metric's intervals on a `ratio_axis`: first the lines, and then the arrowheads."
     low, high = axis["scale"]["domain"]
-    position, end = (alt.X, alt.X2) if channel == "x" else (alt.Y, alt.Y2)
+    position = alt.X if channel == "x" else alt.Y
+    end = alt.X2 if channel == "x" else alt.Y2
     cut = base.transform_filter(f"isValid(datum.{metric}_low)").transform_calculate(
         cut_low=f"max(datum.{metric}_low, {low})",
         cut_high=f"isValid(datum.{metric}_high) ? min(datum.{metric}_high, {high}) : {high}",
@@ -149,21 +164,18 @@ def interval_marks(
 
 
 def tooltips(labels: list[str], numbers: list[str], style: str = ".2f") -> list[alt.Tooltip]:
+    "The hover text of a mark: the columns `labels` as they are, and the columns `numbers` in the format `style`."
     return [alt.Tooltip(f"{name}:N") for name in labels] + [alt.Tooltip(f"{name}:Q", format=style) for name in numbers]
-
-
-def random_line(axis: Literal["x", "y"]) -> alt.Chart:
-    "The dashed line at 1."
-    return alt.Chart().mark_rule(color=BLACK, strokeDash=[4, 3]).encode(**{axis: alt.datum(1)})
 
 # %% ../../nbs/analysis/style.ipynb #e030a77b
 class NoRenderer(WorkError):
-    "Charts cannot be drawn in this process's surroundings."
+    "The renderer of charts could not start."
 
 
 def render(function: str, *texts: str) -> str:
     "Call a function of `vl_convert`. Raises `NoRenderer` if a limit on the address space stops it."
-    if sys.platform != "linux" or psutil.Process().rlimit(psutil.RLIMIT_AS)[0] == psutil.RLIM_INFINITY:
+    is_limited = sys.platform == "linux" and psutil.Process().rlimit(psutil.RLIMIT_AS)[0] != psutil.RLIM_INFINITY
+    if not is_limited:
         return str(getattr(vl_convert, function)(*texts))
     code = f"import json, sys, vl_convert; json.dump(vl_convert.{function}(*json.load(sys.stdin)), sys.stdout)"
     done = subprocess.run([sys.executable, "-P", "-c", code], input=json.dumps(texts).encode(), capture_output=True)
@@ -183,7 +195,7 @@ def as_svg(spec: dict[str, Any]) -> str:
 
 
 def _picture(spec: dict[str, Any]) -> dict[str, str]:
-    "A PNG with a palette, which is a quarter of the size."
+    "The chart as a PNG for a notebook's output. It has 256 colours, which makes it a quarter of the size."
     full = Image.open(BytesIO(vl_convert.svg_to_png(as_svg(spec)))).convert("RGB")
     light = BytesIO()
     full.quantize(256, Image.Quantize.FASTOCTREE).save(light, "png")

@@ -36,13 +36,16 @@ def results_table(scores: pd.DataFrame) -> pd.DataFrame:
         nauc = pooled(rows, "nauc", ["method", "problem"])[0].unstack("problem")
         return nauc[in_order(nauc.columns)]
 
-    parts = [by_problem(ranked), pooled(ranked, "nauc", ["method"])[0].rename("mean")]
-    parts += [by_problem(shared_cases(others[others["problem"] == name])) for name in in_order(others["problem"])]
+    mean = pooled(ranked, "nauc", ["method"])[0].rename("mean")
+    parts = [by_problem(ranked), mean]
+    for problem in in_order(others["problem"]):
+        rows = others[others["problem"] == problem]
+        parts.append(by_problem(shared_cases(rows)))
     return pd.concat(parts, axis=1).sort_values("mean").rename_axis(index="method", columns=None)
 
 
 def results_caption(table: pd.DataFrame, scores: pd.DataFrame, results: pd.DataFrame, measure: str) -> str:
-    "What the figures of a `results_table` are: their measure, baseline, budget, γ and seeds."
+    "What the numbers of a `results_table` are: their measure, baseline, budget, γ and seeds."
     gammas = gammas_in_words(shared_cases(real_problems(scores)))
     last_labels = results.groupby(RUN, dropna=False)["n_labeled"].max().min()
     seeds = results.groupby(RUN[:-1], dropna=False)["seed"].nunique().min()
@@ -51,9 +54,9 @@ def results_caption(table: pd.DataFrame, scores: pd.DataFrame, results: pd.DataF
         f"divided by that of random sampling. Lower is better. Averaged over {counted(seeds, 'seed')}"
         f"{f', at γ = {gammas}' if gammas else ''}."
     )
-    apart = list(table.columns[table.columns.get_loc("mean") + 1 :])
-    if apart:
-        names = (f"{name} (a stand-in)" if name == STAND_IN else name for name in apart)
+    after_the_mean = list(table.columns[table.columns.get_loc("mean") + 1 :])
+    if after_the_mean:
+        names = (f"{name} (a stand-in)" if name == STAND_IN else name for name in after_the_mean)
         caption += f" The mean leaves out {listed(names)}."
     return caption
 
@@ -87,15 +90,15 @@ def wins_in_latex(matrix: pd.DataFrame) -> str:
 def cost_table(runs: pd.DataFrame) -> pd.DataFrame:
     "Each method's mean milliseconds for a batch, from whole runs with the column `timings`. The cheapest is first."
     timed = runs[(runs["step"] > 0) & runs["timings"].notna()]
-    ends = timed.sort_values("step").drop_duplicates([*RUN, "timings"], keep="last")
-    seconds = pd.DataFrame(map(json.loads, ends["timings"]), ends.index)
+    last_steps = timed.sort_values("step").drop_duplicates([*RUN, "timings"], keep="last")  # one row for each run
+    seconds = pd.DataFrame(map(json.loads, last_steps["timings"]), last_steps.index)
     parts = ["select_cpu", "train_cpu"] if "select_cpu" in seconds else ["select", "train"]
-    for_a_batch = 1000 * seconds.reindex(columns=parts).div(ends["step"], axis=0)
+    for_a_batch = 1000 * seconds.reindex(columns=parts).div(last_steps["step"], axis=0)
 
-    table = for_a_batch.groupby(ends["method"]).mean().add_suffix("_ms")
+    table = for_a_batch.groupby(last_steps["method"]).mean().add_suffix("_ms")
     select, train = table.columns
     table["select_over_train"] = table[select] / table[train]
-    table["steps"] = ends.groupby("method")["step"].mean().round()
+    table["steps"] = last_steps.groupby("method")["step"].mean().round()
     return table.sort_values(select).reset_index()
 
 # %% ../../nbs/analysis/tables.ipynb #c3b8e661

@@ -167,7 +167,7 @@ def agreement_in_words(both: pd.DataFrame) -> str:
         headline += " No case is settled with both, so any of this may be luck."
     else:
         among_settled = out_of(settled["agree"].sum(), len(settled), "case")
-        headline += f" They agree on {among_settled} that the intervals settle with both."
+        headline += f" They agree on {among_settled} in which neither preset's interval includes 1."
 
     ahead_with = cases["ahead"].map(len)
     groups = {"Ahead of `random` with both": ahead_with == 2, "Ahead with neither": ahead_with == 0}

@@ -293,7 +293,8 @@ def test_two_presets_are_compared_on_the_runs_that_both_have():
     assert both.query("method == 'a'")["nauc"].tolist() == pytest.approx([0.5, 0.8])
     assert agreement(both)["agree"].tolist() == [True, True, False, False]
     assert agreement_in_words(both).splitlines() == [
-        "The presets agree on 2 of the 4 cases. They agree on 2 of the 3 cases that the intervals settle with both.",
+        "The presets agree on 2 of the 4 cases. "
+        "They agree on 2 of the 3 cases in which neither preset's interval includes 1.",
         "",
         "- **Ahead of `random` with both** (1 case): on `p`, `a` at γ = 8.",
         "- **Ahead with neither** (1 case): on `p`, `b` at γ = 8.",
