@@ -334,14 +334,15 @@ website:
             - workers/watch.ipynb
         - section: Campaigns
           contents:
+            - campaign/overview.ipynb
             - campaign/core.ipynb
             - campaign/strategy.ipynb
             - campaign/jobs.ipynb
             - campaign/outcomes.ipynb
             - campaign/journal.ipynb
+            - campaign/store.ipynb
             - campaign/saved.ipynb
             - campaign/file_format.ipynb
-            - campaign/store.ipynb
             - campaign/table_store.ipynb
         - section: Runs and sweeps
           contents:

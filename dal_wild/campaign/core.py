@@ -62,8 +62,9 @@ class Campaign:
     Give it at least one of `space`, `data` and `pool`. A table is a DataFrame or the path of a table file. There is a
     model once each target has 5 results, or 10 with a `model` of your own.
 
-    If `data` is the file runs.csv, a runs.toml beside it is read too, and the arguments overrule it. A `[goal]`, there
-    or in `space`, holds for every call that names no aims or conditions of its own.
+    If `data` is the file runs.csv, a runs.toml beside it is read too, and the arguments overrule it. That file or
+    `space` may have a section `[goal]`, which says what to maximize, minimize or match, and which conditions to meet.
+    Those are then the defaults of `ask`, `best` and the other methods.
 
     Args:
         targets: The result columns: a name or a list. A name may be a pattern, such as `"R_*"`. By default, those
@@ -75,8 +76,8 @@ class Campaign:
         ignore: Columns that are not inputs: names or patterns.
         inputs: Columns that are inputs, whatever they look like.
         given: Inputs that are measured but not chosen, such as humidity. New runs leave them empty.
-        blocks: Columns that group runs whose results are shifted alike, such as a plate or an operator. Dates that
-            repeat are blocks already, unless they are in `ignore`.
+        blocks: Columns that group runs whose results are shifted alike, such as a plate or an operator. A column of
+            dates in which several runs share a date is used in this way by default, unless it is in `ignore`.
         method: How to pick runs: a name from `METHODS`, a `Method`, or a function of a `Context`. By default `auto`.
         model: Your own scikit-learn regressor or PyTorch module. By default a `Surrogate`.
         seed: The seed of every random choice. The same table and seed give the same answers.
@@ -84,8 +85,8 @@ class Campaign:
         sheet: The sheet that holds `data`, in a workbook with several, or a list of sheets.
         decimal: The decimal mark, `"."` or `","`, if the cells leave it open.
         encoding: The encoding of text files that are not in UTF-8, such as `"cp1251"`. By default `"cp1252"`.
-        failed: Numbers that stand for a failed run in any target, such as `[-1, 1e10]`. If a result in `data` looks
-            like one, you are asked; `[]` says that it is a result.
+        failed: Numbers that stand for a failed run in any target, such as `[-1, 1e10]`. If you leave this out and
+            `data` has a number that looks like such a code, an error asks you to decide. Pass `[]` if it is a result.
 
     Raises:
         ValueError: If a table or the space cannot be read, a column's role is in doubt, or `method` cannot use `model`.
@@ -122,7 +123,8 @@ class Campaign:
         self.method = get_method(method or DEFAULT_METHOD)
         self.model = model
         self._store: Store | None = None if path is None else SavedCampaign(path)
-        self._latest = LatestModel(), LatestModel()
+        self._latest = LatestModel()
+        self._latest_for_picking = LatestModel()
         if isinstance(data, Runs):
             self.runs = data
         else:
@@ -199,9 +201,9 @@ class Campaign:
     ) -> pd.DataFrame:
         """Choose the next runs. They are pending until you `tell` their results or `cancel` them.
 
-        Without a goal, the runs improve the model everywhere. A goal has up to six aims, from `maximize`, `minimize`
-        and `match`. With conditions but no aim, the runs sharpen the boundary between pass and fail: everywhere, or
-        `around` a design. A surprising result is repeated first.
+        Without a goal, the runs improve the model everywhere. With up to six aims, from `maximize`, `minimize` and
+        `match`, they look for better settings. With conditions but no aim, they show which settings meet the
+        conditions and which do not. If the other runs contradict some result, that run is repeated first.
 
         Args:
             k: How many runs.
@@ -210,7 +212,8 @@ class Campaign:
             minimize: Likewise, to make as small as possible.
             match: Target values to come close to: a dict, or a table of one row.
             where: The goal's conditions, such as `"viscosity <= 50"`: one, or a list.
-            around: A table of designs. The runs then narrow their chance of meeting the conditions.
+            around: A table of settings that you are considering. The runs are then chosen to show how likely those
+                settings are to meet the conditions.
 
         Returns:
             A DataFrame of `k` runs with empty targets. If fewer are left, it holds those, and there is a warning.
@@ -232,8 +235,9 @@ class Campaign:
     def tell(self, results: TableLike) -> None:
         """Record results.
 
-        A row whose inputs match a pending run fills in that run's results. Any other row is added as a new run. A
-        file or a table that is told again adds nothing, but a DataFrame of one row always counts, as a replicate.
+        A row whose inputs match a pending run fills in that run's results. Any other row is added as a new run.
+        Telling the same table twice adds nothing the second time. The exception is a DataFrame of a single row. That
+        is taken for the report of one new measurement, so if you tell it twice, you get a replicate.
 
         Args:
             results: A table of inputs and results. `"failed"` in the targets marks a failed run, and `"<0.05"` a limit
@@ -308,16 +312,18 @@ class Campaign:
         """Predict the targets, with intervals.
 
         Args:
-            designs: A table of the settings to predict at. Where a given input is empty or absent, the answers average
-                over the values that the runs have met. With blocks, they are for a new block.
+            designs: A table of the settings to predict at. An input that was declared as `given` may be left out. The
+                predictions then average over its values in the runs so far. If there are `blocks`, such as plates,
+                the predictions are for a new one.
             level: The probability that an interval holds a new result.
             where: Conditions, such as `"stress <= 200"`: one, or a list.
             rounded: Whether to keep only the digits that each interval supports, as `best` and the commands do.
 
         Returns:
             `designs` as a DataFrame, with each target's prediction and the `_low` and `_high` ends of its interval. The
-            column `warning` gives any reason not to trust a row. With `where`, `chance` is that of working and
-            meeting the conditions as made, and `chance_low` and `chance_high` allow for what the model does not know.
+            column `warning` gives any reason not to trust a row. With `where`, `chance` is the probability that a run
+            at these settings does not fail and meets the conditions, allowing for noise and for any scatter in the
+            inputs. The model is not sure of that probability, and `chance_low` and `chance_high` give its interval.
 
         Raises:
             ValueError: If there is no model yet, `designs` lacks an input, or `level` is not between 0 and 1.
@@ -358,11 +364,12 @@ class Campaign:
             fix: As for `ask`.
 
         Returns:
-            A DataFrame of distinct settings, best first, with their predictions and 90% intervals. `chance` is that of
-            working and meeting the conditions; it is left out if there are no conditions and no run has failed.
-            `mismatch` is the predicted distance from a `match`. With one aim,
-            `best_measured` and `best_measured_row` give the best run so far, and `best_measured_repeat` what to expect
-            of it again. With several, `unbeaten_row` marks settings whose run nothing beats.
+            A DataFrame of distinct settings, best first, with their predictions and 90% intervals. `chance` is the
+            probability that a run there does not fail and meets the conditions. It is left out if there are no
+            conditions and no run has failed. `mismatch` is the predicted distance from a `match`. With one aim,
+            `best_measured` is the best result so far, `best_measured_row` is its row, and `best_measured_repeat` is
+            the result to expect if that run is repeated. With several aims, some of the settings may be those of a
+            past run that no other run beats in all aims, and `unbeaten_row` then gives that run's row.
 
         Raises:
             ValueError: If there is no goal, or no model yet.
@@ -376,7 +383,7 @@ class Campaign:
         return self.find_best(k, fix, maximize=maximize, minimize=minimize, match=match, where=where).table
 
     def find_best(self, k: int, fix: Fixed | None, **aims: Any) -> Best:
-        "What `best` gives as a table, and the command also in words."
+        "The answer of `best`, as an object that has both the table and the sentences that `dal-wild best` prints."
         return best_settings(self.runs, k, self._strategy, fix, **aims)
 
     def window(
@@ -391,8 +398,9 @@ class Campaign:
     ) -> pd.DataFrame:
         """Find the widest ranges within which every run is likely to meet some conditions. No run is added.
 
-        The window keeps to the constraints, and allows for noise, scatter, given inputs, a new block and failed runs.
-        With an aim, it lies around the best settings.
+        All settings in the window obey the space's constraints. The chance allows for noise in the results, scatter
+        in the inputs, `given` inputs, the shift of a new block, and the risk that a run fails. With an aim, the window
+        lies around the best settings.
 
         Args:
             where: The conditions, such as `"moisture <= 3"`: one, or a list.
@@ -423,7 +431,7 @@ class Campaign:
         return found.table
 
     def find_window(self, chance: float, fix: Fixed | None, **aims: Any) -> Window:
-        "What `window` gives as a table, and the command also in words."
+        "The answer of `window`, as an object that has both the table and the sentences that `dal-wild window` prints."
         return window_now(self.runs, chance, self._strategy, fix, **aims)
 
     @property
@@ -454,7 +462,8 @@ class Campaign:
         """Count the runs, judge the model, and say whether to go on. With an aim, say how much is left to gain.
 
         Args:
-            trend: Whether to find the error with a quarter and with half of the results too. That takes two more fits.
+            trend: Whether to show how the model's error has fallen. That takes two more fits, to a quarter and to half
+                of the results.
             maximize: As for `ask`.
             minimize: As for `ask`.
             match: As for `ask`.
@@ -545,15 +554,16 @@ class Campaign:
                 one run's inputs as a Series, and returns a number, a sequence in the order of the targets, or a dict.
                 If it raises, that run has failed.
             budget: The runs to pick in all, those of earlier calls included. So the same call goes on after a crash.
-                If sources have costs, it counts those.
-            k: The runs in a batch. With several workers, the runs in the first batch.
+                If the space declares sources with costs, such as a fine and a coarse mesh, it is their total cost.
+            k: The runs in a batch. With several workers, only the first batch has this size. Later runs are picked a
+                few at a time, as workers become free.
             path: The JSON file to save to. By default the campaign's `path`, or else a new file in the current folder.
             workers: How many runs at once, each in a process of its own. By default one, or as many as the scheduler's
                 cluster can take.
             scheduler: A Dask address or client, in place of local workers.
             timeout: The seconds after which a run is ended, and has failed.
-            until: Stop early, once the upper end of every target's error is below this share of the standard
-                deviation of its results.
+            until: Stop early, once the model's root mean square error is below this share of the standard deviation
+                of the results, for every target. The error is an estimate, and the upper end of its 90% range is used.
             retry_failed: Whether to run the failed runs again first, at no cost to the budget.
             progress: Whether to show the counts and the error on standard error.
             fix: As for `ask`.
@@ -617,7 +627,7 @@ class Campaign:
         try:
             self._ready_store().save(self.runs)
         except BaseException:
-            self._store = before
+            self._store = before  # a path that was refused does not become the campaign's
             raise
 
     @classmethod
@@ -645,7 +655,7 @@ class Campaign:
 
     @classmethod
     def on(cls, store: Store, *, model: Any = None, method: MethodLike | None = None, seed: int | None = None) -> Self:
-        "The campaign whose state is in `store`: a saved campaign, or a user's table."
+        "The campaign that is kept in `store`, which is a saved campaign or a user's table."
         runs = store.load()
         saved = from_settings(store.settings, model, method)
         seed = saved.seed if seed is None else seed
@@ -655,10 +665,10 @@ class Campaign:
 
     @property
     def _strategy(self) -> Strategy:
-        return Strategy(get_method(self.method), self.model, self.seed, *self._latest)
+        return Strategy(get_method(self.method), self.model, self.seed, self._latest, self._latest_for_picking)
 
     def _ready_store(self) -> Store:
-        "The store, told the settings to keep."
+        "The store, after giving it the seed and the method's name to save with the runs."
         if self._store is None:
             raise InputError("Give a path to save the campaign to.")
         self._store.settings = to_settings(self._strategy)
