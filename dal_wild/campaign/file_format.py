@@ -101,8 +101,8 @@ def _row_text(runs: Runs, run: RunEntry, columns: list[str]) -> str:
     limits = {runs.targets[i]: {"limit": run.y[i], "typed": typed} for i, typed in run.limits.items()}
     # The word "fail" is kept as typed. It means a failed run for now, but becomes a level once "pass" is told.
     fails = {name: word for name, word in run.words.items() if key(word) == FAIL and cells.get(name) in (None, FAILED)}
-    cells = cells | limits | fails
-    return _json([cells.get(name) for name in columns])
+    stored = cells | limits | fails
+    return _json([stored.get(name) for name in columns])
 
 # %% ../../nbs/campaign/file_format.ipynb #126af963
 class Writer:
