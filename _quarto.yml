@@ -288,9 +288,9 @@ website:
             - methods/sketch.ipynb
         - section: Goals
           contents:
-            - goals/picking.ipynb
             - goals/core.ipynb
             - goals/aims.ipynb
+            - goals/picking.ipynb
             - goals/candidates.ipynb
             - goals/learning.ipynb
             - goals/utility.ipynb
@@ -301,18 +301,18 @@ website:
             - goals/window.ipynb
             - goals/margins.ipynb
             - goals/boxes.ipynb
+            - goals/status.ipynb
             - goals/accuracy.ipynb
             - goals/prospects.ipynb
-            - goals/status.ipynb
         - section: Explanations
           contents:
             - explain/core.ipynb
-            - explain/shares.ipynb
             - explain/findings.ipynb
+            - explain/shares.ipynb
             - explain/failures.ipynb
             - explain/summary.ipynb
-            - explain/distillation.ipynb
             - explain/model_data.ipynb
+            - explain/distillation.ipynb
             - explain/payload.ipynb
             - explain/page.ipynb
         - section: Simulators and workers

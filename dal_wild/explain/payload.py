@@ -187,7 +187,7 @@ def shown_runs(found: Findings) -> Indices:
     has_priority = ~found.runs.measured
     has_priority[model.rows[model.surprising.any(axis=1)]] = True
     if found.best:
-        has_priority[model.rows[found.best.places]] = True
+        has_priority[model.rows[found.best.model_rows]] = True
     return sample_positions(has_priority, min(MOST_MARKS, MOST_CELLS // found.space.dim))
 
 # %% ../../nbs/explain/payload.ipynb #be770cfe
@@ -305,9 +305,9 @@ def best_data(best: Best, shown: Indices) -> Data:
     "The best settings, and each aim's value at them and at the runs that count."
     measured = best.measured
     expected = best.expected(best.x)
-    positions = best.model.rows[measured.places]
+    positions = best.model.rows[measured.model_rows]
     kept = np.flatnonzero(np.isin(positions, shown))
-    is_surprising = best.model.surprising[measured.places[kept]][:, best.objective.columns].any(axis=1)
+    is_surprising = best.model.surprising[measured.model_rows[kept]][:, best.objective.columns].any(axis=1)
     return {
         "settings": dict(zip(ascii_uppercase, best.x.tolist(), strict=False)),
         "runs": np.searchsorted(shown, positions[kept]).tolist(),

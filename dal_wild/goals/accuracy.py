@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # %% ../../nbs/goals/accuracy.ipynb #4b4b8ec4
 def held_out_misses(model: Model) -> Array:
-    "(rows, targets): each held-out prediction less its result, or NaN where that does not count."
+    "For each run and target, the held-out prediction minus the result. It is NaN where the result does not count."
     misses = model.held_out - model.y
     misses[misses * model.censored > 0] = 0
     real = is_real(model.space, model.x)
@@ -39,18 +39,20 @@ def held_out_error(model: Model) -> Array:
     return np.sqrt(np.nanmean(misses**2, axis=0))
 
 # %% ../../nbs/goals/accuracy.ipynb #8caed0f6
-LEAST_REAL_NOISE = 0.003  # of the results' standard deviation
+LEAST_REAL_NOISE = 0.003  # a fitted noise up to this share of the spread counts as tiny
 
 
 def noise_floor(model: Model) -> Array:
-    "For each target. It is NaN if the learner does not know it."
+    "The standard deviation of each target's noise, or NaN if the learner does not estimate it."
     if not hasattr(model.learner, "noise_"):
         return np.full(len(model.targets), np.nan)
     fitted = model.predictive(model.probes).typical_noise()
     fitted = np.min([fitted, model.error[0], held_out_error(model)], axis=0)
 
     blocks = [pd.factorize(labels)[0] for _, labels in model.runs.blocks.iloc[model.rows].items()]
-    _, first, point = np.unique(np.column_stack([model.x, *blocks]), axis=0, return_index=True, return_inverse=True)
+    # Runs are repeats of each other if they have the same settings and are in the same blocks.
+    settings_and_blocks = np.column_stack([model.x, *blocks])
+    _, first, point = np.unique(settings_and_blocks, axis=0, return_index=True, return_inverse=True)
     repeats_differ = (np.abs(model.y - model.y[first[point]]) > 0).any(axis=0)
     return np.where(~repeats_differ & (fitted <= LEAST_REAL_NOISE * model.spreads), 0.0, fitted)
 
@@ -95,7 +97,9 @@ def error_table(models: Sequence[Model]) -> pd.DataFrame:
 def worst_error(model: Model) -> float:
     "The largest `high` of any target, over its `spread`. It is infinite while a target has never varied."
     varies = model.spreads > 0
-    if not (varies.any() if len(varies) > MANY_TARGETS else varies.all()):  # a curve may well have a fixed point
+    # Among many targets, such as those of a curve, some may well be constant.
+    has_varied = varies.any() if len(varies) > MANY_TARGETS else varies.all()
+    if not has_varied:
         return np.inf
     return float(np.max(model.error[2][varies] / model.spreads[varies]))
 
@@ -103,19 +107,19 @@ def worst_error(model: Model) -> float:
 MEANING_OF_ERROR = "The error is how far a run's result typically lies from what the other runs predict for it."
 
 
-def error_sentence(name: str, own: Accuracy) -> str:
-    if own.spread == 0:
+def error_sentence(name: str, accuracy: Accuracy) -> str:
+    if accuracy.spread == 0:
         return f"{name}: every run gave the same result."
-    sentence = f"{name}: the error is about {number(own.held_out, 2)}."
-    sentence += f" Without a model it would be {number(own.spread, 2)}."
-    if own.noise > 0:
-        sentence += f" The noise floor is about {number(own.noise, 2)}."
+    sentence = f"{name}: the error is about {number(accuracy.held_out, 2)}."
+    sentence += f" Without a model it would be {number(accuracy.spread, 2)}."
+    if accuracy.noise > 0:
+        sentence += f" The noise floor is about {number(accuracy.noise, 2)}."
     return sentence
 
 # %% ../../nbs/goals/accuracy.ipynb #da84bb03
-MUCH_IS_FAR = 0.1  # of the allowed settings
-MUCH_LARGER = 2.0  # the ratio of two errors
-NEGLIGIBLE = 0.05  # an error, as a share of the results' standard deviation
+MUCH_IS_FAR = 0.1  # we mention it if this share of the allowed settings is far from any run
+MUCH_LARGER = 2.0  # and if the expected error is so many times the measured one,
+NEGLIGIBLE = 0.05  # unless it is below this share of the spread
 
 
 def unexplored_sentences(accuracies: Mapping[str, Accuracy], far: float) -> list[str]:
@@ -124,9 +128,9 @@ def unexplored_sentences(accuracies: Mapping[str, Accuracy], far: float) -> list
     if far >= MUCH_IS_FAR:
         sentences.append(f"Unexplored: {far:.0%} of the allowed settings are far from any run.")
     larger = [
-        f"{number(own.error, 2)} for {name}"
-        for name, own in accuracies.items()
-        if own.error > MUCH_LARGER * own.held_out and own.share > NEGLIGIBLE
+        f"{number(accuracy.error, 2)} for {name}"
+        for name, accuracy in accuracies.items()
+        if accuracy.error > MUCH_LARGER * accuracy.held_out and accuracy.share > NEGLIGIBLE
     ]
     if larger:
         sentences.append(
@@ -136,30 +140,30 @@ def unexplored_sentences(accuracies: Mapping[str, Accuracy], far: float) -> list
     return sentences
 
 # %% ../../nbs/goals/accuracy.ipynb #0a82d2fa
-GOOD_ENOUGH = 0.005  # of the results' standard deviation
-NOTHING_LEARNED = 0.9  # likewise
+GOOD_ENOUGH = 0.005  # an error below this share of the spread is tiny
+NOTHING_LEARNED = 0.9  # and one above this share is little better than that of the mean
 NEAR_THE_FLOOR = 1.6  # times the noise, for the upper end of the expected error
 AT_THE_FLOOR = 1.25  # times the noise, for the measured error
 
 
-def advice_for(own: Accuracy) -> str:
-    if own.spread == 0:
+def advice_for(accuracy: Accuracy) -> str:
+    if accuracy.spread == 0:
         return "nothing has been learned yet. Go on, and look elsewhere."
-    if own.high < GOOD_ENOUGH * own.spread:
+    if accuracy.high < GOOD_ENOUGH * accuracy.spread:
         return "the error is tiny everywhere. Stop, unless you need more digits."
-    if own.error > NOTHING_LEARNED * own.spread:
+    if accuracy.error > NOTHING_LEARNED * accuracy.spread:
         return "the model does little better than the mean. It needs more runs, or an input that is missing."
-    if own.high <= NEAR_THE_FLOOR * own.noise:
+    if accuracy.high <= NEAR_THE_FLOOR * accuracy.noise:
         return "the error is near the noise floor, so more runs buy little."
-    if own.held_out <= AT_THE_FLOOR * own.noise:
+    if accuracy.held_out <= AT_THE_FLOOR * accuracy.noise:
         return "the measured error is about as low as the noise allows. More runs would make sure of that everywhere."
     return "more runs can still lower the error."
 
 
 def advice_sentences(accuracies: Mapping[str, Accuracy]) -> list[str]:
     names_by_advice = defaultdict(list)
-    for name, own in accuracies.items():
-        names_by_advice[advice_for(own)].append(name)
+    for name, accuracy in accuracies.items():
+        names_by_advice[advice_for(accuracy)].append(name)
     return [f"For {listing(names)}, {advice}" for advice, names in names_by_advice.items()]
 
 # %% ../../nbs/goals/accuracy.ipynb #ae723c4f

@@ -45,7 +45,7 @@ class Aim(Protocol):
         "The quantities that it reads."
 
     def value(self, values: Mapping[str, Array], scales: Mapping[str, float]) -> Array:
-        "From those quantities, and each target's spread."
+        "Compute the aim from the `values` of those quantities. `scales` has each target's standard deviation."
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,13 @@ class Match:
         total = np.zeros(())
         for group in self.groups:
             variance = np.mean([scales[name] ** 2 for name in group]) if len(self.groups) > 1 else 1
-            total = total + sum((values[name] - self.wanted[name]) ** 2 for name in group) / (len(group) * variance)
+            squares = sum((values[name] - self.wanted[name]) ** 2 for name in group)
+            total = total + squares / (len(group) * variance)
         return np.sqrt(total / len(self.groups))
 
 # %% ../../nbs/goals/aims.ipynb #c4c7f608
 def read_match(match: Wanted, runs: Runs) -> Match:
-    "From a dict, or a table of one row."
+    "Read the values to match from a dict, or from a table of one row."
     if isinstance(match, Mapping | pd.Series):
         row = {find("target to match:", str(name), runs.targets): value for name, value in match.items()}
         match = pd.DataFrame([row])
@@ -108,7 +109,7 @@ class Objective:
 
     @cached_property
     def columns(self) -> list[int]:
-        "Of the targets that it depends on."
+        "The indices of the targets that the aims and conditions depend on."
         parts: list[Aim | Condition] = [*self.aims, *self.conditions]
         return self.quantities.columns_of(name for own in parts for name in own.names)
 
@@ -118,11 +119,11 @@ class Objective:
 
     @property
     def known_conditions(self) -> list[str]:
-        "Those that need no model, and simply narrow the space."
+        "The conditions that need no model, and simply narrow the space."
         return [own.text for own in self.conditions if not self.quantities.columns_of(own.names)]
 
 # %% ../../nbs/goals/aims.ipynb #c68aed21
-MOST_AIMS = 6
+MOST_AIMS = 6  # with more, hardly any run beats another in all of them
 
 
 def read_extremes(given: Names, sign: float, quantities: Quantities) -> list[Extreme]:

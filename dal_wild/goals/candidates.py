@@ -61,7 +61,7 @@ class OpenCandidates:
         return Pool(topped_up[usable_rows(self.space, topped_up, self.visited, self.risk, k)[:k]])
 
     def without_first(self, n: int) -> "OpenCandidates":
-        "This source, once its first `n` points are taken."
+        "The same candidates, after the first `n` points have been taken."
         return OpenCandidates(self.space, np.vstack([self.visited, self.points[:n]]), self.risk, self.points[n:])
 
 
@@ -87,11 +87,11 @@ class ListedCandidates:
         return Pool(self.points)
 
     def without_first(self, n: int) -> "ListedCandidates":
-        "This source, once its first `n` points are taken."
+        "The same candidates, after the first `n` points have been taken."
         return ListedCandidates(self.space, self.points[n:], None if self.pool_rows is None else self.pool_rows[n:])
 
 # %% ../../nbs/goals/candidates.ipynb #09034434
-CANDIDATES_PER_PICK = 64  # the paper's largest γ
+CANDIDATES_PER_PICK = 64  # the largest ratio of candidates to picks (γ) that the paper tried
 FEWEST_CANDIDATES = 2048
 MOST_CANDIDATES = 16_384
 
@@ -123,6 +123,6 @@ def even_start(request: Request) -> Choice:
     if len(runs) == 0 and runs.pool_x is None:
         x = first_batch(space, request.k, request.rng)
         return Choice(x, [START] * len(x))
-    source = candidates_for(request, Risk(runs))
-    rows = even_rows(space, source.points, min(request.k, len(source.points)), request.rng, runs.x)
-    return Choice.among(source.points, source.pool_rows, rows, START)
+    candidates = candidates_for(request, Risk(runs))
+    rows = even_rows(space, candidates.points, min(request.k, len(candidates.points)), request.rng, runs.x)
+    return Choice.among(candidates.points, candidates.pool_rows, rows, START)

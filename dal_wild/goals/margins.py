@@ -23,7 +23,7 @@ from ..space.core import Space
 from ..space.derived import columns_at
 
 # %% ../../nbs/goals/margins.ipynb #679edad9
-ROUNDING = 1e-9  # an excess so near to 0, in units of its standard deviation, is 0
+ROUNDING = 1e-9  # an excess within this many standard deviations of 0 counts as 0
 
 
 def off_the_boundary(excess: Array) -> Array:
@@ -33,21 +33,26 @@ def off_the_boundary(excess: Array) -> Array:
 
 
 def weighted_quantile(values: Array, weights: Array, levels: Array) -> Array:
-    "(draws, n): the quantile of `values` (draws, sample, n) along the sample, at each point's own level."
+    "The quantiles (draws, n) of `values` (draws, sample, n) along the sample. Each of the n points has its own level."
     order = np.argsort(values, axis=1)
     below = np.cumsum(weights[order], axis=1) < levels
-    place = below.sum(axis=1, keepdims=True).clip(max=len(weights) - 1)
-    return np.take_along_axis(values, np.take_along_axis(order, place, axis=1), axis=1)[:, 0]
+    index = below.sum(axis=1, keepdims=True).clip(max=len(weights) - 1)
+    at_quantile = np.take_along_axis(order, index, axis=1)
+    return np.take_along_axis(values, at_quantile, axis=1)[:, 0]
 
 # %% ../../nbs/goals/margins.ipynb #f7024ae9
-RARE = 0.95  # above this chance, the sample is drawn from a wider distribution, so that it reaches the tails,
-RARE_SAMPLE = 4  # and it is so many times as large
-SAMPLING_ALLOWANCE = 0.1  # the share of the allowed misses that is given up, since the sample is finite
-TIE_BREAK = 1e-3  # a grade's quantile moves in steps, and the chance orders the points on one step
+# For a chance above RARE, a plain sample would hold too few misses. So we use importance sampling from a wider
+# distribution, and make the sample RARE_SAMPLE times as large.
+RARE = 0.95
+RARE_SAMPLE = 4
+# A quantile from a sample has an error. To be safe we allow a tenth fewer misses, so a chance of 90% becomes 91%.
+SAMPLING_ALLOWANCE = 0.1
+# The quantile of a graded result moves in steps. A small multiple of the chance gives each step a slope to search on.
+TIE_BREAK = 1e-3
 
 
 class Margins:
-    "The margins for meeting an objective's conditions with this `chance`, from a sample of so many runs."
+    "The margins for meeting an objective's conditions with this `chance`, from `sample_size` simulated runs."
 
     def __init__(self, objective: Objective, model: Model, chance: float, sample_size: int) -> None:
         self.objective = objective
@@ -69,34 +74,34 @@ class Margins:
         self.units = spreads_of_excess(objective.conditions, named)
 
     def __call__(self, x: Array, caution: float, only: Sequence[int] | None = None) -> Array:
-        "Each point's margin: for all conditions together, or `only` for those in these places."
+        "Each point's margin, for all conditions together. `only` may give the indices of the conditions to use."
         return self.for_responses(x, self._pessimistic(len(x), caution), only).max(axis=0)
 
     def chance_of_missing(self, x: Array, caution: float) -> Array:
-        "For a run that works, with the same pessimism."
+        "The chance that a run at each point misses the conditions, if it works and the response is pessimistic."
         excess = self._excess(x, self._pessimistic(len(x), caution), range(len(self.units)))
         return (self.weights @ (excess > 0)).max(axis=0)
 
     def for_responses(self, x: Array, scores: Array, only: Sequence[int] | None = None) -> Array:
         "(draws, n): the quantile of the excess, if the response has these normal `scores` (draws, n, targets)."
-        places = range(len(self.units)) if only is None else only
+        indices = range(len(self.units)) if only is None else only
         blocks = row_blocks(len(x), len(scores) * len(self.weights) * len(self.objective.columns))
-        return np.hstack([self._quantiles(x[rows], scores[:, rows], places) for rows in blocks])
+        return np.hstack([self._quantiles(x[rows], scores[:, rows], indices) for rows in blocks])
 
     def _pessimistic(self, points: int, caution: float) -> Array:
-        "Scores that move each target up and down in turn."
+        "Normal scores of the response that move each target up and down in turn, by `caution` standard deviations."
         steps = caution * np.eye(len(self.objective.columns))
         return np.vstack([steps, -steps])[:, None].repeat(points, axis=1)
 
-    def _quantiles(self, x: Array, scores: Array, places: Sequence[int]) -> Array:
-        excess = self._excess(x, scores, places)
+    def _quantiles(self, x: Array, scores: Array, indices: Sequence[int]) -> Array:
+        excess = self._excess(x, scores, indices)
         works = 1 - self.model.chance_of_failure(x)
         wanted = 1 - (1 - SAMPLING_ALLOWANCE) * (1 - self.chance)
         quantiles = weighted_quantile(excess, self.weights, wanted / np.maximum(works, wanted))
         shortfall = wanted - works * (self.weights @ (excess <= 0))
         return np.where(works < wanted, np.maximum(quantiles, wanted - works), quantiles + TIE_BREAK * shortfall)
 
-    def _excess(self, x: Array, scores: Array, places: Sequence[int]) -> Array:
+    def _excess(self, x: Array, scores: Array, indices: Sequence[int]) -> Array:
         "(draws, sample, n): by how much each run of the sample misses the worst of some conditions."
         objective = self.objective
         made = self.cloud.around(self.model, x)
@@ -112,8 +117,8 @@ class Margins:
         named = objective.quantities.at(made, results, objective.columns)
 
         worst = np.full(results.shape[:-1], -FAR_OFF)
-        for place in places:
-            excess = objective.conditions[place].excess(named) / self.units[place]
+        for index in indices:
+            excess = objective.conditions[index].excess(named) / self.units[index]
             np.maximum(worst, off_the_boundary(excess), out=worst)
         return worst
 

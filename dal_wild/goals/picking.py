@@ -56,7 +56,9 @@ def rows_in_pool(runs: Runs, x: Array) -> Indices:
     "Each point's row in the pool, or -1. Without a pool, all are 0."
     if runs.pool_x is None:
         return np.zeros(len(x), np.intp)
-    pool, x = (runs.space.at_rest(as_chosen(runs.space, points)) + 0.0 for points in (runs.pool_x, x))
+    space = runs.space
+    pool = space.at_rest(as_chosen(space, runs.pool_x)) + 0.0  # adding 0.0 turns -0.0 into 0.0, whose bytes differ
+    x = space.at_rest(as_chosen(space, x)) + 0.0
     row_of = {point.tobytes(): row for row, point in enumerate(pool)}
     return np.array([row_of.get(point.tobytes(), -1) for point in x], np.intp)
 
@@ -68,13 +70,18 @@ def can_be_repeated(model: Model) -> NDArray[np.bool_]:
 
 
 def repeats(goal: Goal, request: Request) -> Choice:
+    "The runs to repeat, because their result is surprising in a target that the goal uses."
     runs = request.runs
     x = request.runs.x[:0]
     if request.fit is not None and (columns := list(goal.columns(runs))):
         model = request.fit()
         rows = model.rows[model.surprising[:, columns].any(axis=1) & can_be_repeated(model)]
-        x = runs.x[rows][unvisited(runs.space, runs.x[rows], np.delete(runs.x, rows, axis=0))]
-        x = as_chosen(request.space, x[[np.sum((runs.x[rows] == point).all(axis=1)) == 1 for point in x]])
+        surprising = runs.x[rows]
+        others = np.delete(runs.x, rows, axis=0)
+        # Leave out settings that already have a repeat, whether among the other runs or among the surprising ones.
+        x = surprising[unvisited(runs.space, surprising, others)]
+        is_single = [np.sum((surprising == point).all(axis=1)) == 1 for point in x]
+        x = as_chosen(request.space, x[is_single])
     if not len(x):
         return Choice(x, [])
     pool_rows = rows_in_pool(runs, x)
@@ -87,6 +94,7 @@ FEWEST_WITH_A_CONTROL = 3  # runs in a batch. In a smaller one, a control would 
 
 
 def control(goal: Goal, request: Request) -> Choice:
+    "One earlier run to repeat as a control, or an empty choice if none is needed."
     runs = request.runs
     none = Choice(runs.x[:0], [])
     columns = list(goal.columns(runs))
@@ -105,19 +113,24 @@ def control(goal: Goal, request: Request) -> Choice:
     return Choice.among(x, None if runs.pool_x is None else rows_in_pool(runs, x), best_known, REPEAT)
 
 # %% ../../nbs/goals/picking.ipynb #c451ee71
-FIRST_OTHER = 10  # runs, after which another source is no longer new
+FIRST_OTHER = 10  # the quota of first runs for each source but the real one. It is a choice: such runs are cheap
 
 
 def first_sources(sources: Sources, counts: NDArray[np.intp], possible: NDArray[np.bool_], has_model: bool) -> Array:
-    "The codes for as many picks as come before the model can decide. `counts` has each source's runs so far."
+    """The codes of the sources for the first picks, until the model can decide.
+
+    `counts` has each source's runs so far, and `possible` (sources, picks) says where each pick could be run.
+    """
     codes = np.array(list(sources.costs))
     costs = np.array(list(sources.costs.values()))
-    first = np.where(codes == sources.real, FEWEST_REAL, FIRST_OTHER)
+    quotas = np.where(codes == sources.real, FEWEST_REAL, FIRST_OTHER)
     counts = counts.copy()
     chosen: list[int] = []
-    while len(chosen) < possible.shape[1] and (not has_model or (counts < first).any()):
-        urgency = np.where(counts < first, counts / first - 1, counts * costs)
-        chosen.append(int(np.where(possible[:, len(chosen)], urgency, np.inf).argmin()))
+    while len(chosen) < possible.shape[1] and (not has_model or (counts < quotas).any()):
+        # The lowest rank goes next. It is negative for a source below its quota, and otherwise the amount spent.
+        ranks = np.where(counts < quotas, counts / quotas - 1, counts * costs)
+        ranks = np.where(possible[:, len(chosen)], ranks, np.inf)
+        chosen.append(int(ranks.argmin()))
         counts[chosen[-1]] += 1
     return codes[chosen]
 
@@ -127,7 +140,7 @@ def has_choice_of_source(space: Space) -> bool:
 
 
 def with_sources(choice: Choice, goal: Goal, request: Request, offered: Space) -> Choice:
-    "The `choice`, which is all real, with the source of each run among those that the space `offered` allows."
+    "The same `choice`, with each run moved from the real source to one of those that the space `offered` allows."
     runs = request.runs
     sources = offered.sources
     if sources is None or not has_choice_of_source(offered):
@@ -156,28 +169,28 @@ def add_runs(goal: Goal, runs: Runs, space: Space, k: int, fit: Callable[[], Mod
     space = held_at_typical(space, runs)
     fit_for_goal = None if fit is None else cache(lambda: fit().averaging(averaged))
     request = Request(runs, space, k, np.random.default_rng([seed, len(runs)]), fit_for_goal)
-    again = repeats(goal, request)
-    if not len(again.x):
-        again = control(goal, request)
-    if len(again.x):
-        runs.add_pending(again.x, again.picked_by, again.pool_rows)
-    if len(again.x) == k:
+    repeated = repeats(goal, request)
+    if not len(repeated.x):
+        repeated = control(goal, request)
+    if len(repeated.x):
+        runs.add_pending(repeated.x, repeated.picked_by, repeated.pool_rows)
+    if len(repeated.x) == k:
         return
     try:
-        if space.per_batch:  # a repeat, or else the best single run, settles what the whole batch shares
-            first = again if len(again.x) else goal.pick(replace(request, space=_as_picked(space), k=1))
+        if space.per_batch:
+            first = repeated if len(repeated.x) else goal.pick(replace(request, space=_as_picked(space), k=1))
             space = for_batch(space, first.x[0])
-        request = replace(request, space=_as_picked(space), k=k - len(again.x))
+        request = replace(request, space=_as_picked(space), k=k - len(repeated.x))
         choice = with_sources(goal.pick(request), goal, request, space)
     except UsedUp:
-        if len(again.x):
+        if len(repeated.x):
             return
         raise
     runs.add_pending(choice.x, choice.picked_by, choice.pool_rows)
 
 
 def _as_picked(space: Space) -> Space:
-    "Goals pick at the real source, unless another is fixed."
+    "The space in which a goal picks. It has only the real source, unless the user has fixed another."
     return at_source(space) if has_choice_of_source(space) else space
 
 # %% ../../nbs/goals/picking.ipynb #281a1855

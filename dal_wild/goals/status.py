@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     import altair as alt
 
 # %% ../../nbs/goals/status.ipynb #3f29465c
-MOST_SHOWN = 6  # targets, and surprising results
+MOST_SHOWN = 6  # targets, or surprising results. It keeps the status short
 
 
 def surprise_table(model: Model | None, runs: Runs) -> pd.DataFrame:
@@ -57,14 +57,16 @@ def surprise_lines(surprises: pd.DataFrame) -> list[str]:
         "Check it, or repeat it: the model believes it once a repeat agrees."
         for one in surprises[:MOST_SHOWN].itertuples()
     ]
-    return lines + [f"{len(surprises) - MOST_SHOWN} more results are surprising."] * (len(surprises) > MOST_SHOWN)
+    if len(surprises) > MOST_SHOWN:
+        lines.append(f"{len(surprises) - MOST_SHOWN} more results are surprising.")
+    return lines
 
 # %% ../../nbs/goals/status.ipynb #43b098fb
 DRIFT_SIGNIFICANCE = 0.05  # the usual level
 
 
 def drift_sentence(shifts: pd.Series) -> str:
-    "From a straight line through the shifts of dates, and the usual test of its slope."
+    "Whether the `shifts`, which are indexed by date, drift with time."
     times = shifts.index - shifts.index[0]
     line = linregress(times / times[-1], shifts)
     change = f"by about {abs(line.slope):.2g} from the first to the last"
@@ -150,7 +152,7 @@ class Status:
 
 # %% ../../nbs/goals/status.ipynb #b384e963
 def accuracies_of(runs: Runs, errors: pd.DataFrame) -> dict[View, Accuracy]:
-    "For each target or curve, from the rows of one model in an error table."
+    "The accuracy of each target or curve. `errors` has the rows of one model in an error table."
     return {view: Accuracy.of(errors.iloc[list(view.columns)]) for view in views_of(runs)}
 
 
@@ -163,7 +165,7 @@ def error_lines(accuracies: Mapping[str, Accuracy]) -> list[str]:
     return [*lines, *(f"  {error_sentence(name, accuracies[name])}" for name in names)]
 
 # %% ../../nbs/goals/status.ipynb #1f48210a
-Refit = Callable[[Indices], Model | None]  # the model of some of the runs, unless they are too few
+Refit = Callable[[Indices], Model | None]  # fits a model to some of the runs, or gives None if they are too few
 
 
 def counts_alone(runs: Runs, note: str) -> Status:
@@ -182,7 +184,10 @@ def counts_alone(runs: Runs, note: str) -> Status:
 def status_of(
     runs: Runs, model: Model, objective: Objective, seed: int, refit: Refit | None = None, space: Space | None = None
 ) -> Status:
-    "For an objective, which may be empty, in the runs' space or a narrower one. With `refit`, it has the trend."
+    """The status of the `runs`, for an `objective` that may be empty.
+
+    With `refit`, it includes the trend of the error. `space` narrows where further runs may be made.
+    """
     earlier = []
     if refit is not None:
         shuffled = np.random.default_rng(0).permutation(model.rows)

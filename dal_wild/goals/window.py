@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ROUGH_SAMPLE', 'ACCURATE_SAMPLE', 'RISK_OF_FAILING', 'END_OF_RANGE', 'STARTS', 'DEPTH', 'CHECKED', 'CONFIDENCE',
            'AIMED_AT', 'CLOSE_ENOUGH', 'FIRST_CAUTION', 'MOST_TRIES', 'RESPONSES', 'WATCHED', 'COLUMNS', 'Limits',
-           'seeds_for', 'share_holding', 'next_caution', 'Window', 'value_of', 'Edges', 'in_words']
+           'origins_for', 'share_holding', 'next_caution', 'Window', 'value_of', 'Edges', 'in_words']
 
 # %% ../../nbs/goals/window.ipynb #878a8cbc
 from collections.abc import Iterator, Mapping
@@ -34,8 +34,8 @@ from ..space.core import Space
 from ..space.sources import at_source
 
 # %% ../../nbs/goals/window.ipynb #483112e6
-ROUGH_SAMPLE = 32  # runs, from which a margin is found
-ACCURATE_SAMPLE = 256
+ROUGH_SAMPLE = 32  # simulated runs for the quick margin, which guides the searches
+ACCURATE_SAMPLE = 256  # and for the slow one, which decides whether a point is safe
 RISK_OF_FAILING = "the risk that a run fails"
 END_OF_RANGE = "the end of its range"
 
@@ -69,6 +69,7 @@ class Limits:
         return np.max([of_conditions, *(margin for _, margin in self._of_the_space(x))], axis=0)
 
     def _of_the_space(self, x: Array) -> Iterator[tuple[str, Array]]:
+        "Each limit that needs no model, in words, with its margin at the points `x`."
         space = self.space
         for rule in space.constraints:
             yield rule.text, constraint_margin(rule, space, x)
@@ -79,46 +80,46 @@ class Limits:
             yield f"the range of {space.names[column]}", np.where(beyond > 1e-9, beyond, -FAR_OFF)
 
 # %% ../../nbs/goals/window.ipynb #c29764cb
-STARTS = 1024
-DEPTH = 0.1  # a seed's margin is at least this share of the safest point's
-CHECKED = 16  # seeds, by the accurate margin
+STARTS = 1024  # random points, from the best of which a search sets out
+DEPTH = 0.1  # an origin's margin is at least this share of the safest point's
+CHECKED = 16  # the leading points of a search are checked with the accurate margin
 
 
-def seeds_for(safety: Safety, space: Space, starts: Array, best: Array | None, seed: int) -> list[Array]:
+def origins_for(safety: Safety, space: Space, starts: Array, best: Array | None, seed: int) -> list[Array]:
     "Safe points to grow a box around; none if no point is safe. `best` is the best settings, if there is an aim."
     rng = np.random.default_rng(seed)
-    x, room = search(lambda x: -safety.rough(x), starts, space, rng, climbers=CLIMBERS // 3)
-    if room.max() < 0:
+    x, slack = search(lambda x: -safety.rough(x), starts, space, rng, climbers=CLIMBERS // 3)
+    if slack.max() < 0:
         return []
 
     def first_safe(x: Array, scores: Array) -> list[Array]:
         leading = x[top_k(scores, CHECKED)]
         return list(leading[safety.accurate(leading) <= 0][:1])
 
-    safest = first_safe(x, room)
+    safest = first_safe(x, slack)
     if best is not None:
 
         def nearness(x: Array) -> Array:
             distances = np.linalg.norm(space.encode(x) - space.encode(best[None]), axis=1)
-            too_shallow = (safety.rough(x) + DEPTH * room.max()).clip(min=0)
+            too_shallow = (safety.rough(x) + DEPTH * slack.max()).clip(min=0)
             return np.where(too_shallow > 0, -FAR_OFF - too_shallow, -distances)
 
-        starts = np.vstack([best, x[top_k(room, 1)], starts])
+        starts = np.vstack([best, x[top_k(slack, 1)], starts])
         return first_safe(*search(nearness, starts, space, rng, climbers=CLIMBERS // 3)) or safest
 
-    if room.min() >= 0:
+    if slack.min() >= 0:
         return safest
-    clearance = KDTree(space.encode(x[room < 0])).query(space.encode(x[room >= 0]))[0]
-    return safest + first_safe(x[room >= 0], clearance)
+    clearance = KDTree(space.encode(x[slack < 0])).query(space.encode(x[slack >= 0]))[0]
+    return safest + first_safe(x[slack >= 0], clearance)
 
 # %% ../../nbs/goals/window.ipynb #72e5b085
-CONFIDENCE = 0.9
+CONFIDENCE = 0.9  # the share of draws for which the whole box must hold
 AIMED_AT = 0.92  # a little above it, so that the next box is likely to be accepted
-CLOSE_ENOUGH = 0.95
-FIRST_CAUTION = 2.2
-MOST_TRIES = 4
-RESPONSES = 200
-WATCHED = 96  # of the worst probes
+CLOSE_ENOUGH = 0.95  # a box that holds for more draws than this is needlessly small
+FIRST_CAUTION = 2.2  # only a first guess, which the tries correct
+MOST_TRIES = 4  # this and the next two trade accuracy for time
+RESPONSES = 200  # the draws
+WATCHED = 96  # the worst probes of the box, at which the draws are checked
 
 
 def share_holding(box: Box, limits: Limits, caution: float, seed: int) -> float:
@@ -131,7 +132,7 @@ def share_holding(box: Box, limits: Limits, caution: float, seed: int) -> float:
 
 
 def next_caution(caution: float, share: float) -> float:
-    "After a `share` of the responses held with this `caution`."
+    "The caution to try next, if the box that this `caution` gave held for a `share` of the draws."
     factor = np.clip((1 - AIMED_AT) / max(1 - share, 1e-9), 1 / 20, 4)
     return float(-ndtri(min(factor * ndtr(-caution), 0.5)))
 
@@ -161,9 +162,8 @@ class Window:
         self.space = at_source(held_at_typical(self.space, self.model.runs))
         conditions_alone = Objective([], objective.conditions, objective.quantities)
         self.limits = Limits(conditions_alone, self.model, self.space, self.chance)
-        self.starts = np.vstack(
-            [self.space.feasible.snap(self.model.x[-STARTS:]), self.space.sample(STARTS, self.seed)]
-        )
+        at_runs = self.space.feasible.snap(self.model.x[-STARTS:])
+        self.starts = np.vstack([at_runs, self.space.sample(STARTS, self.seed)])
         self._middle: Array | None = None  # of the latest box, from which the next one starts
         self.box, self.caution = self._calibrated()
 
@@ -171,24 +171,27 @@ class Window:
         "The largest box that holds for enough responses, if there is one, and the caution that gave it."
         least = float(ndtri(max(CONFIDENCE, self.chance)))  # so that each point has the chance that `predict` states
         caution = max(FIRST_CAUTION, least)
-        found: tuple[Box | None, float] = (None, least)
+        largest: Box | None = None
+        its_caution = least
         for _ in range(MOST_TRIES):
             box = self._largest(caution)
             share = 1.0 if box is None else share_holding(box, self.limits, caution, self.seed)
-            if box is not None and share >= CONFIDENCE and (found[0] is None or box.log_volume > found[0].log_volume):
-                found = (box, caution)
+            if box is not None and share >= CONFIDENCE and (largest is None or box.log_volume > largest.log_volume):
+                largest = box
+                its_caution = caution
             if share >= CONFIDENCE and (share <= CLOSE_ENOUGH or caution == least):
                 break
             caution = max(next_caution(caution, share), least)
-        return found
+        return largest, its_caution
 
     def _largest(self, caution: float) -> Box | None:
         safety = self.limits.safety(caution)
         boxes = self._around_the_middle(safety)
         if not boxes:
-            seeds = seeds_for(safety, self.space, self.starts, self.best, self.seed)
-            boxes = [largest_box(Layout(self.space, seed), safety) for seed in seeds]
-            if boxes and self.best is None:  # a box contains its seed, which holds it back if that lies at one side
+            origins = origins_for(safety, self.space, self.starts, self.best, self.seed)
+            boxes = [largest_box(Layout(self.space, origin), safety) for origin in origins]
+            # A box must contain its origin, which holds it back if that lies at one side. So try again from its middle.
+            if boxes and self.best is None:
                 self._middle = max(boxes, key=lambda box: box.log_volume).middle
                 boxes += self._around_the_middle(safety)
         return max(boxes, key=lambda box: box.log_volume, default=None)
@@ -204,8 +207,8 @@ class Window:
     def nearest(self) -> Array:
         "The settings that come nearest to being safe."
         margin = self.limits.safety(self.caution).rough
-        x, room = search(lambda x: -margin(x), self.starts, self.space, np.random.default_rng(self.seed))
-        return x[room.argmax()]
+        x, slack = search(lambda x: -margin(x), self.starts, self.space, np.random.default_rng(self.seed))
+        return x[slack.argmax()]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -288,7 +291,7 @@ class Edges:
         box = self.box
         axis = box.layout.axes[number]
         low, high = axis.value_at(np.array([box.low[number], box.high[number]]))
-        if box.high[number] - box.low[number] == 1:  # which for an angle should read as it was declared
+        if box.high[number] - box.low[number] == 1:  # the whole range. An angle's is given as it was declared
             low = box.layout.space.low[axis.column]
             high = box.layout.space.high[axis.column]
         causes = [self._cause(box.moved(number, side, finest_stride(box, number))) for side in (0, 1)]
@@ -314,7 +317,7 @@ class Edges:
         }
 
     def _of_filler(self, column: int) -> dict[str, Any]:
-        "Its range is all that the other inputs' ranges can ask of it."
+        "The row of an input that makes up a total. Its range is from the least to the most that the box needs of it."
         ends = []
         for sign in (-1, 1):
 
@@ -325,7 +328,7 @@ class Edges:
             ends.append(round(float(point[column]), 9) + 0.0)
         return {"low": ends[0], "high": ends[1], "note": "It makes up the total."}
 
-
+# %% ../../nbs/goals/window.ipynb #ac33ad53
 def in_words(row: pd.Series) -> str:
     "One row of the window's table, as a sentence or two."
     row = row.dropna()
