@@ -163,12 +163,17 @@ website:
             - methods/core.ipynb
         - section: Spaces
           contents:
+            - space/overview.ipynb
             - space/core.ipynb
             - space/inputs.ipynb
+            - space/frames.ipynb
+            - space/narrowing.ipynb
             - space/digits.ipynb
             - space/names.ipynb
             - space/schema.ipynb
             - space/schema_file.ipynb
+            - space/infer.ipynb
+            - space/dependence.ipynb
             - space/parsing.ipynb
             - space/expressions.ipynb
             - space/constraints.ipynb
@@ -180,11 +185,7 @@ website:
             - space/region.ipynb
             - space/snapping.ipynb
             - space/sampling.ipynb
-            - space/frames.ipynb
             - space/balance.ipynb
-            - space/narrowing.ipynb
-            - space/dependence.ipynb
-            - space/infer.ipynb
         - section: Tables
           contents:
             - tables/reading.ipynb

@@ -63,13 +63,14 @@ def _rows_of(table: DescriptorTable, levels: Sequence[str]) -> Array:
 def descriptor_arrays(
     scales: Mapping[str, Input], tables: Mapping[str, DescriptorTable], followers: Mapping[str, Follower]
 ) -> dict[str, Array]:
-    "An array (levels, descriptors) for each category that has descriptors and more than one level."
+    "An array (levels, descriptors) for each categorical input that has descriptors and more than one level."
     numeric = [followers[name] for name in sorted(followers, key=key) if followers[name].numeric]
     arrays = {}
     for name, scale in scales.items():
         if not scale.labels:
             continue
         columns = [_rows_of(tables[name], scale.labels)] if name in tables else []
+        # The first entry of `by_code` is for where the input does not apply.
         columns += [follower.by_code(scale.labels)[1:] for follower in numeric if follower.input == name]
         if columns:
             arrays[name] = np.column_stack(columns)

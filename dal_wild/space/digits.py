@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..checks import Array
 
 # %% ../../nbs/space/digits.ipynb #122fec71
-DIGITS = 12  # significant digits that survive our arithmetic; those beyond are noise, as in 0.30000000000000004
+DIGITS = 12  # the significant digits that we trust. A float has about 16, and arithmetic spoils the last few
 
 
 def magnitude(values: ArrayLike) -> Array:
@@ -25,6 +25,7 @@ def magnitude(values: ArrayLike) -> Array:
 def round_to(values: ArrayLike, decimals: ArrayLike) -> Array:
     "As `np.round`, but each value may have its own number of `decimals`."
     places = np.asarray(decimals, dtype=float)
+    # Only positive powers of ten can be exact in floating point, so we divide by 10 and never multiply by 0.1.
     up = 10.0 ** places.clip(0, 300)
     down = 10.0 ** (-places).clip(0, 300)
     return np.round(np.asarray(values) * up / down) * down / up + 0.0  # adding 0 turns -0.0 into 0.0
@@ -40,19 +41,19 @@ def number_text(value: float) -> str:
     return f"{value:.{DIGITS}g}"
 
 # %% ../../nbs/space/digits.ipynb #f569a05f
-ENCODED_BITS = 20  # about six digits: beyond what is measured, and short of floating-point noise
+ENCODED_BITS = 20  # about six digits: finer than a measurement, and far coarser than floating-point noise
 
 
 def rounded(encoded: Array, bits: int = ENCODED_BITS) -> Array:
-    "Encoded points without their last bits, which a change of unit alters."
+    "Encoded points, rounded to multiples of 2 to the power of minus `bits`."
     return np.round(encoded * 2**bits) / 2**bits + 0.0  # 0.0 turns -0.0 into 0.0
 
 # %% ../../nbs/space/digits.ipynb #a0444773
-USUAL_SHARE = 0.9
+USUAL_SHARE = 0.9  # a choice: with a higher share, a few stray values would be enough to set the precision
 
 
 def usual_decimals(values: Array, share: float = USUAL_SHARE) -> int:
-    "The fewest decimals, from 0 up, that write this `share` of the distinct values in full."
+    "The fewest decimals, from 0 up, with which this `share` of the distinct values can be written in full."
     distinct = np.unique(values)
     most = max(DIGITS - 1 - int(magnitude(np.abs(distinct).max())), 0)
     for decimals in range(most):

@@ -34,6 +34,7 @@ def nodes(node: Node) -> Iterator[Node]:
 
 
 def _names_in(tree: Node) -> tuple[str, ...]:
+    "The columns that a tree names, each once."
     used = [node.arguments[0] for node in nodes(tree) if node.operation in ("column", "is", "is not")]
     return tuple(dict.fromkeys(used))
 
@@ -52,7 +53,7 @@ def _value(node: Node, columns: Columns) -> Array:
 class Expression:
     """A formula of some of the columns `names`, such as `"3 * pd + 0.2 * hours"`.
 
-    `categories`, if given, lists those of every column that is not a number, which a formula cannot use.
+    `categories`, if given, has the levels of every column that is not a number. A formula cannot use such a column.
     Raises ValueError if the text is not a formula, or names no column.
     """
 
@@ -83,6 +84,7 @@ def in_order(formulas: Mapping[str, Expression]) -> dict[str, Expression]:
 
 # %% ../../nbs/space/expressions.ipynb #03312ec6
 def _substituted(node: Node, name: str, tree: Node) -> Node:
+    "The node, with `tree` in place of the column `name`."
     if node.operation == "column":
         return tree if node.arguments[0] == name else node
     parts = (_substituted(part, name, tree) if isinstance(part, Node) else part for part in node.arguments)
@@ -94,17 +96,19 @@ def _height(node: Node) -> int:
 
 
 def _written_out(tree: Node, formulas: Mapping[str, Expression]) -> Node:
+    "The tree, with all these formulas substituted for their names."
     for name, formula in reversed(in_order(formulas).items()):
         if name in _names_in(tree):
             tree = _substituted(tree, name, formula.tree)
-            if any(islice(nodes(tree), MAX_LENGTH, None)) or _height(tree) > MAX_DEPTH:
+            has_too_many_nodes = any(islice(nodes(tree), MAX_LENGTH, None))  # stops counting at the limit
+            if has_too_many_nodes or _height(tree) > MAX_DEPTH:
                 limits = f"{MAX_LENGTH:,} terms, or {MAX_DEPTH} operations inside one another"
                 raise InputError(f"with {name!r} written out, it is beyond the limit of {limits}.")
     return tree
 
 # %% ../../nbs/space/expressions.ipynb #941fbed1
 EQUAL_SHARE = 1e-10  # two sides are equal if they differ by less than this share of their size
-_TINY = 1e-100  # keeps 0 < 0 false
+_TINY = 1e-100  # makes `0 < 0` false, where a share of the size would be no margin at all
 
 
 def _compared(relation: str, left: Array, right: Array) -> Array:
@@ -142,7 +146,7 @@ def _weights(node: Node) -> Weights | None:
         sign = 1 if node.operation == "+" else -1
         return {name: left.get(name, 0) + sign * right.get(name, 0) for name in left | right}
     if node.operation == "*" and list(left) == [None]:
-        left, right = right, left
+        left, right = right, left  # put the constant factor on the right
     if list(right) != [None] or right[None] == 0:
         return None
     factor = right[None] if node.operation == "*" else 1 / right[None]
@@ -157,18 +161,25 @@ def linear_row(node: Node) -> LinearRow | None:
     weights = {name: weight for name, weight in difference.items() if name is not None and weight != 0}
     if not weights:
         return None
-    high = 0.0 - difference.get(None, 0.0)
+    high = 0.0 - difference.get(None, 0.0)  # unlike a plain minus sign, this never gives -0.0
     low = high if node.operation == "==" else -np.inf
     if next(iter(weights.values())) > 0:
         return weights, low, high
     return {name: -weight for name, weight in weights.items()}, 0.0 - high, 0.0 - low
 
 # %% ../../nbs/space/expressions.ipynb #e8056d50
+def _conjuncts(node: Node) -> list[Node]:
+    "The parts that a tree joins with `and`, however they are nested."
+    if node.operation != "and":
+        return [node]
+    return [part for argument in node.arguments for part in _conjuncts(argument)]
+
+
 class Condition:
     """A condition on some of the columns `names`, such as `"viscosity <= 50"`.
 
-    `categories`, if given, lists those of every column that is not a number. Such a column may then hold either text or
-    positions in its list. Raises ValueError if the text is not a condition, or names no column.
+    `categories`, if given, has the levels of every column that is not a number. Such a column may then hold either
+    text or codes. Raises ValueError if the text is not a condition, or names no column.
     """
 
     def __init__(self, text: str, names: Iterable[str], categories: Categories | None = None) -> None:
@@ -185,7 +196,7 @@ class Condition:
         return f"Condition({self.text!r})"
 
     def written_out(self, formulas: Mapping[str, Expression]) -> Self:
-        "The same condition, on the columns that these `formulas` are computed from."
+        "The same condition, with these `formulas` substituted for their names."
         other = copy(self)
         other.tree = _written_out(self.tree, formulas)
         other.names = _names_in(other.tree)
@@ -201,17 +212,16 @@ class Condition:
             same = self._is(columns, *node.arguments)
             return np.where(same == (node.operation == "is"), 0.0, np.inf)
         with np.errstate(all="ignore"):
-            left, right = (_value(side, columns) for side in node.arguments)
+            left = _value(node.arguments[0], columns)
+            right = _value(node.arguments[1], columns)
             return _compared(node.operation, left, right)
 
     def parts(self) -> list[tuple[Node, LinearRow | None]]:
         "The parts that must all hold, each with its linear form if it has one."
-        parts = [self.tree]
-        while any(part.operation == "and" for part in parts):
-            parts = [inner for part in parts for inner in (part.arguments if part.operation == "and" else [part])]
-        return [(part, linear_row(part)) for part in parts]
+        return [(part, linear_row(part)) for part in _conjuncts(self.tree)]
 
     def _is(self, columns: Columns, name: str, label: str) -> NDArray[np.bool_]:
+        "Where the column `name`, which holds codes or text, has this level."
         values = np.asarray(columns[name])
         if values.dtype.kind in "fi" and name in self._categories:
             return values == list(self._categories[name]).index(label)

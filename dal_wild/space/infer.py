@@ -27,39 +27,41 @@ from .parsing import MAX_LENGTH
 from .schema import CombinationRule, DeclaredInput, Follower, Rule, Schema, SumRule
 
 # %% ../../nbs/space/infer.ipynb #99da7fc9
-LOG_SPAN = 49.9  # a factor of 50, whatever a change of unit does to the last digit
-MOST_STEPS = 10_000  # more are finer than anyone sets
-MOST_LOG_STEPS = 1_000_000  # six decades
+LOG_SPAN = 49.9  # a choice. It is just under 50, so that a rounding error cannot decide a span of exactly 50
+MOST_STEPS = 10_000  # a range with more steps is finer than anyone sets it
+MOST_LOG_STEPS = 1_000_000  # a log scale needs more, to reach from its smallest step over six decades
 
 
 def _is_logarithmic(distinct: Array) -> bool:
-    "Whether the values span decades, with a median nearer to the geometric middle of the range than to its middle."
+    "Whether an input with these sorted values should have a log scale."
     low = distinct[0]
     high = distinct[-1]
     if low <= 0 or high / low <= LOG_SPAN:
         return False
-    geometric_middle = np.sqrt(low) * np.sqrt(high)
-    return bool(np.median(distinct) ** 2 < geometric_middle * (low + high) / 2)
+    geometric_mean = np.sqrt(low) * np.sqrt(high)
+    return bool(np.median(distinct) ** 2 < geometric_mean * (low + high) / 2)
 
 
-def _is_settable(span: float, step: float, most_steps: int = MOST_STEPS) -> bool:
-    "Whether a range of this width keeps its step. Whole numbers always do."
+def _keeps_step(span: float, step: float, most_steps: int = MOST_STEPS) -> bool:
+    "Whether a range of this width should have this step, or be continuous. A step of 1 is kept in any wider range."
     return span > step / 2 and (step >= 1 or span / step <= most_steps * (1 + 1e-9))
 
 
 def infer_input(values: Array, share: float = USUAL_SHARE) -> Input:
-    "The range of an input that has taken these values. Its step suits this `share` of them."
+    "The range of an input that has taken these values. Its step is fine enough for this `share` of them."
     distinct = np.unique(values)
     low = float(distinct[0])
     high = float(distinct[-1])
     log = _is_logarithmic(distinct)
-    step = float(tidy(10.0 ** -usual_decimals(distinct, 1.0 if log else share)))
-    rounding_is_finer = log and low / step < 10 ** (LOG_DIGITS - 1)  # than the table's smallest values
-    has_step = _is_settable(high - low, step, MOST_LOG_STEPS if rounding_is_finer else MOST_STEPS)
+    decimals = usual_decimals(distinct, 1.0 if log else share)  # on a log scale, the few small values count too
+    step = float(tidy(10.0**-decimals))
+    # Without a step, small values on a log scale would get more digits than the table gives them.
+    rounding_is_finer = log and low / step < 10 ** (LOG_DIGITS - 1)
+    has_step = _keeps_step(high - low, step, MOST_LOG_STEPS if rounding_is_finer else MOST_STEPS)
     return as_range(low, high, log, step if has_step else None)
 
 # %% ../../nbs/space/infer.ipynb #c16985cb
-FEWEST_VALUES = 5  # fewer do not show how finely a part can be set
+FEWEST_VALUES = 5  # a part with fewer values does not show how finely it can be set, and takes the finest part's step
 
 
 def _infer_parts(parts: pd.DataFrame, total: float, share: float) -> dict[str, Input]:
@@ -69,33 +71,36 @@ def _infer_parts(parts: pd.DataFrame, total: float, share: float) -> dict[str, I
     for name in parts:
         values = parts[name].to_numpy(float)
         own = decimals[name] if len(np.unique(values)) >= FEWEST_VALUES else max(decimals.values())
-        step = float(tidy(10.0 ** -max(own, usual_decimals(np.array([total])))))
-        notches = np.array([np.floor(values.min() / step + 1e-9), np.ceil(values.max() / step - 1e-9)])
-        low, high = tidy(notches * step).tolist()
-        if _is_settable(high - low, step):
+        needed = max(own, usual_decimals(np.array([total])))
+        step = float(tidy(10.0**-needed))
+        multiples = np.array([np.floor(values.min() / step + 1e-9), np.ceil(values.max() / step - 1e-9)])
+        low, high = tidy(multiples * step).tolist()
+        if _keeps_step(high - low, step):
             kinds[str(name)] = as_range(low, high, step=step)
         else:
             kinds[str(name)] = as_range(float(values.min()), float(values.max()))
     return kinds
 
 
-def _totals(numbers: pd.DataFrame, gappy: list[str]) -> Iterator[tuple[SumRule, pd.DataFrame]]:
+def _totals(numbers: pd.DataFrame, with_gaps: list[str]) -> Iterator[tuple[SumRule, pd.DataFrame]]:
     """Each constant total, with the rows that show the ranges of its parts.
 
-    An empty cell counts as 0 if that makes up the total. Otherwise its row is left out, if its column is `gappy`.
+    An empty cell may mean 0. But in the columns `with_gaps`, it may also be a value that was not recorded. So a row
+    with an empty cell in one of those is used only if it adds up to the total as it is.
     """
     filled = numbers.fillna(0)
     totals = find_totals(filled)
-    if not totals and gappy:
-        totals = find_totals(numbers.dropna(subset=gappy).fillna(0))
+    if not totals and with_gaps:
+        totals = find_totals(numbers.dropna(subset=with_gaps).fillna(0))
     for names, total, tolerance in totals:
         adds_up = np.isclose(filled[names].sum(axis=1), total, atol=tolerance)
-        is_complete = numbers[[name for name in names if name in gappy]].notna().all(axis=1)
-        yield SumRule(dict.fromkeys(names, 1.0), total, total, tolerance), filled.loc[is_complete | adds_up, names]
+        is_complete = numbers[[name for name in names if name in with_gaps]].notna().all(axis=1)
+        rule = SumRule(dict.fromkeys(names, 1.0), total, total, tolerance)
+        yield rule, filled.loc[is_complete | adds_up, names]
 
 # %% ../../nbs/space/infer.ipynb #92dc1ebb
-REPEATS = 3  # how often a value occurs, on average, if it is one of a few
-MOST_COMBINED = 100_000  # points in the grid of the inputs that are tied together, which is searched whole
+REPEATS = 3  # a choice: a column has "few values" only if each occurs at least so often on average
+MOST_COMBINED = 100_000  # points in the grid of such inputs, which must be listed to find the combinations in it
 
 
 def _combinations(table: pd.DataFrame, numeric: list[str]) -> list[CombinationRule]:
@@ -106,17 +111,20 @@ def _combinations(table: pd.DataFrame, numeric: list[str]) -> list[CombinationRu
     for leader in dict.fromkeys(follows.values()):
         names = [leader, *(name for name in few if follows.get(name) == leader)]
         combinations = table[names].drop_duplicates().sort_values(leader)
-        fits = sum(len(name) + 20 for name in names) * len(combinations) < MAX_LENGTH  # as an expression
-        if len(names) > 1 and fits and math.prod(combinations.nunique().tolist()) <= MOST_COMBINED:
-            rules.append(CombinationRule(tuple(names), tuple(map(tuple, combinations.to_numpy(float).tolist()))))
+        # The constraint becomes an expression, which takes about 20 characters for each value, besides its name.
+        characters = sum(len(name) + 20 for name in names) * len(combinations)
+        grid_points = math.prod(combinations.nunique().tolist())
+        if len(names) > 1 and characters < MAX_LENGTH and grid_points <= MOST_COMBINED:
+            rows = combinations.to_numpy(float).tolist()
+            rules.append(CombinationRule(tuple(names), tuple(map(tuple, rows))))
     return rules
 
 # %% ../../nbs/space/infer.ipynb #40f3f21d
-MAX_CATEGORIES = 1_000  # in one column
+MAX_CATEGORIES = 1_000  # levels in one column
 
 
 def _typed(inputs: pd.DataFrame) -> pd.DataFrame:
-    "The table with floats, and with one spelling of each category."
+    "The table with all numbers as floats, and with one spelling of each level."
     columns: dict[str, Any] = {}
     for name, column in inputs.items():
         name = str(name)
@@ -127,13 +135,14 @@ def _typed(inputs: pd.DataFrame) -> pd.DataFrame:
         labels = labels_in(recorded, name)
         if len(labels) > MAX_CATEGORIES:
             raise InputError(f"Column {name!r} has more than the limit of {MAX_CATEGORIES:,} categories.")
+        codes = codes_in(recorded, name, labels).astype(int)
         columns[name] = np.full(len(column), None, dtype=object)
-        columns[name][column.notna()] = np.array(labels, dtype=object)[codes_in(recorded, name, labels).astype(int)]
+        columns[name][column.notna()] = np.array(labels, dtype=object)[codes]
     return pd.DataFrame(columns)
 
 
 def follower_in(table: pd.DataFrame, name: str, leader: str) -> Follower:
-    "The values of a column that the category `leader` determines."
+    "The column `name` as a follower, with its value for each level of the column `leader`."
     firsts = table.drop_duplicates(leader).sort_values(leader)
     return Follower(leader, dict(zip(firsts[leader], firsts[name].tolist(), strict=True)))
 
@@ -141,8 +150,9 @@ def follower_in(table: pd.DataFrame, name: str, leader: str) -> Follower:
 def infer_schema(inputs: pd.DataFrame, declared: Schema, together: bool = True) -> Schema:
     """The `declared` schema, with an entry for each column of a table of inputs. Text is taken for categories.
 
-    Pass `together=False` if new runs come from a pool that is part of the table: its rows need no totals or followers,
-    and all of them stay on the steps. Raises InputError for an empty table or column, and for too many categories.
+    Pass `together=False` if new runs come from a pool whose rows are part of the table. Those rows are valid as they
+    are, so no totals, followers or combinations are sought, and the steps are fine enough for every value.
+    Raises InputError for an empty table or column, and for too many categories.
     """
     if inputs.empty:
         raise InputError("A space cannot be inferred from a table without runs. Give a space.")
@@ -153,6 +163,7 @@ def infer_schema(inputs: pd.DataFrame, declared: Schema, together: bool = True) 
     chosen = table.drop(columns=given)
     branches = find_branches(chosen)
 
+    # Each column on its own, in the rows where it applies.
     kinds: dict[str, Input] = {}
     for name in table:
         values = table[name][~absent_cells(table[name])[0]] if name in branches else table[name].dropna()
@@ -163,24 +174,27 @@ def infer_schema(inputs: pd.DataFrame, declared: Schema, together: bool = True) 
         else:
             kinds[name] = categories(sorted(values.unique(), key=key))
 
+    # Followers and fixed combinations. A number whose values a `when` or a combination lists may take only those.
     leaders = {branch.leader for branch in branches.values()}
-    keep_levels = [name for name in numeric if name in leaders]  # a `when` names their values
+    as_levels = [name for name in numeric if name in leaders]
     follows = dict(declared.follows)
     constraints: list[Rule] = []
     if together:
-        always = chosen.drop(columns=list(branches)).dropna(axis="columns")
+        always = chosen.drop(columns=list(branches)).dropna(axis="columns")  # the columns with a value in every run
         taken = set(map(key, [*follows, *leaders, *(follower.input for follower in follows.values())]))
         for name, leader in find_followers(always, [name for name in always if name not in numeric]).items():
             if key(name) not in taken:
                 follows[name] = follower_in(table, name, leader)
         for rule in _combinations(always, [name for name in numeric if name in always and name not in follows]):
             constraints.append(rule)
-            keep_levels += rule.names
-    for name in keep_levels:
+            as_levels += rule.names
+    for name in as_levels:
         kinds[name] = Levels(table[name].unique(), kinds[name].log)
+
+    # Totals. One that holds only followers needs no constraint.
     amounts = [name for name in numeric if name in chosen]
-    gappy = [name for name in amounts if name not in branches and table[name].hasnans]
-    for total, parts in _totals(table[amounts], gappy) if together else ():
+    with_gaps = [name for name in amounts if name not in branches and table[name].hasnans]
+    for total, parts in _totals(table[amounts], with_gaps) if together else ():
         if not set(map(key, parts)) <= set(map(key, follows)):
             kinds |= _infer_parts(parts, total.high, share)
             constraints.append(total)

@@ -20,7 +20,7 @@ def key(name: object) -> str:
 
 
 def find(what: str, name: object, names: Iterable[str]) -> str:
-    "The one of `names` that has the key of `name`. Raises ValueError, which calls it a `what`, if there is none."
+    "The one of `names` that has the key of `name`. Raises ValueError if none has; `what` says what was sought."
     known = list(names)
     wanted = key(name)
     for candidate in known:

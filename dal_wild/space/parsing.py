@@ -74,9 +74,10 @@ def _bare_name_pattern(text: str, names: Sequence[str]) -> str:
         reads_as_number = re.fullmatch(r"[\W\d]*|[\d.]+e[+-]?\d+", name.lower())
         if key(name) not in text_key or reads_as_number or name.lower() in _WORDS:
             continue
-        not_called = r"(?!\s*\()" if name.lower() in FUNCTIONS else ""
+        not_called = r"(?!\s*\()" if name.lower() in FUNCTIONS else ""  # `log(...)` is the function, not a column
         patterns.append(r"\s+".join(map(re.escape, normalize("NFC", name).split())) + not_called)
-    return rf"(?<![\w.])(?:{'|'.join(patterns) or '(?!)'})(?!\w)"
+    any_name = "|".join(patterns) or "(?!)"  # which matches nothing
+    return rf"(?<![\w.])(?:{any_name})(?!\w)"  # and never inside a longer word or a number
 
 
 def _as_python(text: str, names: Sequence[str]) -> tuple[str, dict[str, str]]:
@@ -103,8 +104,8 @@ def _as_python(text: str, names: Sequence[str]) -> tuple[str, dict[str, str]]:
     }
     pattern = "|".join(f"(?P<{kind}>{part})" for kind, part in parts.items())
     one_line = " ".join(normalize("NFC", text).split())
-    source = re.sub(pattern, swap, one_line, flags=re.IGNORECASE)
-    return source.strip(), placeholders
+    code = re.sub(pattern, swap, one_line, flags=re.IGNORECASE)
+    return code.strip(), placeholders
 
 # %% ../../nbs/space/parsing.ipynb #755ec62d
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
@@ -114,6 +115,7 @@ _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
 def _negated(node: Node) -> Node:
+    "The opposite of a condition, without a `not`."
     opposite = _OPPOSITES[node.operation]
     if opposite in ("and", "or"):
         return Node(opposite, tuple(map(_negated, node.arguments)))
@@ -121,20 +123,12 @@ def _negated(node: Node) -> Node:
 
 
 def _joined(operation: str, parts: Sequence[Node]) -> Node:
+    "The parts joined by `and` or `or`. A single part needs no joining."
     return parts[0] if len(parts) == 1 else Node(operation, tuple(parts))
 
 
-def _level_test(column: str, relation: str, position: int) -> Node:
-    "The node that compares a graded result with the level at this position."
-    value = Node("column", (column,))
-    at_least = Node("<=", (Node("number", (position - 0.5,)), value))
-    at_most = Node("<=", (value, Node("number", (position + 0.5,))))
-    tests = {">=": at_least, "<=": at_most, "==": Node("and", (at_least, at_most))}
-    opposites = {"<": ">=", ">": "<=", "!=": "=="}
-    return tests[relation] if relation in tests else _negated(tests[opposites[relation]])
-
-
 def _depth(tree: ast.AST) -> int:
+    "How deeply a syntax tree is nested. It is found without recursion, which a very deep tree would overflow."
     depth = 0
     layer = [tree]
     while layer:
@@ -142,91 +136,14 @@ def _depth(tree: ast.AST) -> int:
         depth += 1
     return depth
 
-# %% ../../nbs/space/parsing.ipynb #3237f0f3
+# %% ../../nbs/space/parsing.ipynb #67af82fa
 @dataclass(frozen=True)
-class _Reader:
-    "Copies Python's syntax tree into nodes, and refuses whatever is not on the list."
+class _TermReader:
+    "Copies a term from Python's syntax tree into nodes, and refuses any operation that is not listed."
 
-    names: Sequence[str]
-    placeholders: Mapping[str, str]
-    categories: Mapping[str, Sequence[str]] | None
-    graded: Mapping[str, LevelWords]
-
-    def condition(self, tree: ast.AST) -> Node:
-        match tree:
-            case ast.BoolOp(operator, parts):
-                return _joined("and" if isinstance(operator, ast.And) else "or", [*map(self.condition, parts)])
-            case ast.UnaryOp(ast.Not(), part):
-                return _negated(self.condition(part))
-            case ast.Compare(first, operators, rest):
-                links = zip([first, *rest], operators, rest, strict=False)
-                return _joined("and", [self.comparison(*link) for link in links])
-            case ast.Tuple():
-                raise InputError("it has a stray comma. Write decimals with a point, and join conditions with `and`.")
-        raise InputError("it needs a comparison, such as <=, >= or ==.")
-
-    def comparison(self, left: ast.AST, operator: ast.cmpop, right: ast.AST) -> Node:
-        if isinstance(operator, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple) and right.elts:
-            any_of = _joined("or", [self.comparison(left, ast.Eq(), option) for option in right.elts])
-            return any_of if isinstance(operator, ast.In) else _negated(any_of)
-        relation = _RELATIONS.get(type(operator))
-        if relation is None:
-            raise InputError("it may only compare with <, <=, >, >=, ==, != or `in [...]`.")
-        turned_round = relation.translate(str.maketrans("<>", "><"))
-        if test := self.level_test(left, relation, right) or self.level_test(right, turned_round, left):
-            return test
-        if relation in ("==", "!="):
-            test = self.same_category(left, right) or self.category_test(left, right) or self.category_test(right, left)
-            if test:
-                return test if relation == "==" else _negated(test)
-        if relation in (">", ">="):
-            return Node(relation.replace(">", "<"), (self.term(right), self.term(left)))
-        return Node(relation, (self.term(left), self.term(right)))
-
-    def level_test(self, subject: ast.AST, relation: str, other: ast.AST) -> Node | None:
-        "The node for a comparison of a graded result with one of its levels."
-        column = self.placeholders.get(subject.id) if isinstance(subject, ast.Name) else None
-        if column is None or not (isinstance(other, ast.Constant) and isinstance(other.value, str | bool)):
-            return None
-        if column in self.graded:
-            words = self.graded[column]
-            if (position := words.position(other.value)) is None:
-                raise unknown_name(f"level of {column!r}:", other.value, words)
-            return _level_test(column, relation, position)
-        is_word = self.categories is None and key(other.value) not in map(key, self.names)
-        if is_word and relation not in ("==", "!="):  # the levels are not known yet, and only the names are wanted
-            return Node("is", (column, str(other.value)))
-        return None
-
-    def same_category(self, left: ast.AST, right: ast.AST) -> Node | None:
-        "The node for `left == right`, if both name columns of categories."
-        labels = self.categories or {}
-        if not (isinstance(left, ast.Name) and isinstance(right, ast.Name)):
-            return None
-        first = self.placeholders.get(left.id, left.id)
-        second = self.placeholders.get(right.id, right.id)
-        if first not in labels or second not in labels or key(second) in map(key, labels[first]):
-            return None
-        in_second = {key(label): label for label in labels[second]}
-        shared = [(label, in_second[key(label)]) for label in labels[first] if key(label) in in_second]
-        if not shared:
-            raise InputError(f"{first!r} and {second!r} have no category in common, so they are never equal.")
-        each = [Node("and", (Node("is", (first, one)), Node("is", (second, other)))) for one, other in shared]
-        return _joined("or", each)
-
-    def category_test(self, subject: ast.AST, other: ast.AST) -> Node | None:
-        "The node for `subject == other`, if that compares a column with one of its categories."
-        name = self.written(subject)
-        label = self.written(other)
-        if name is None or label is None or key(name) not in map(key, self.names):
-            return None
-        column = find("name", name, self.names)
-        if self.categories is None:
-            quoted = isinstance(other, ast.Constant) and isinstance(other.value, str)
-            return Node("is", (column, label)) if quoted else None
-        if column not in self.categories:
-            return None
-        return Node("is", (column, find(f"category of {column!r}:", label, self.categories[column])))
+    names: Sequence[str]  # of all columns
+    placeholders: Mapping[str, str]  # the column that each placeholder stands for
+    categories: Mapping[str, Sequence[str]] | None  # the levels of each categorical column, if they are known
 
     def written(self, tree: ast.AST) -> str | None:
         "The text of a lone name, string or number."
@@ -264,6 +181,101 @@ class _Reader:
             raise InputError(f"{function} takes one value.")
         return Node(function, tuple(arguments))
 
+# %% ../../nbs/space/parsing.ipynb #e20df3ac
+def _level_test(column: str, relation: str, position: int) -> Node:
+    "The node that compares a graded result with the level at this position."
+    value = Node("column", (column,))
+    at_least = Node("<=", (Node("number", (position - 0.5,)), value))
+    at_most = Node("<=", (value, Node("number", (position + 0.5,))))
+    tests = {">=": at_least, "<=": at_most, "==": Node("and", (at_least, at_most))}
+    opposites = {"<": ">=", ">": "<=", "!=": "=="}
+    return tests[relation] if relation in tests else _negated(tests[opposites[relation]])
+
+# %% ../../nbs/space/parsing.ipynb #3237f0f3
+@dataclass(frozen=True)
+class _Reader(_TermReader):
+    "Copies conditions as well as terms."
+
+    graded: Mapping[str, LevelWords]  # the levels of each graded result
+
+    def condition(self, tree: ast.AST) -> Node:
+        match tree:
+            case ast.BoolOp(operator, parts):
+                return _joined("and" if isinstance(operator, ast.And) else "or", [*map(self.condition, parts)])
+            case ast.UnaryOp(ast.Not(), part):
+                return _negated(self.condition(part))
+            case ast.Compare(first, operators, rest):
+                links = zip([first, *rest], operators, rest, strict=False)  # a < b < c means a < b and b < c
+                return _joined("and", [self.comparison(*link) for link in links])
+            case ast.Tuple():
+                raise InputError("it has a stray comma. Write decimals with a point, and join conditions with `and`.")
+        raise InputError("it needs a comparison, such as <=, >= or ==.")
+
+    def comparison(self, left: ast.AST, operator: ast.cmpop, right: ast.AST) -> Node:
+        "The node for one comparison. The rules for levels are tried first, with the column on either side."
+        if isinstance(operator, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple) and right.elts:
+            any_of = _joined("or", [self.comparison(left, ast.Eq(), option) for option in right.elts])
+            return any_of if isinstance(operator, ast.In) else _negated(any_of)
+        relation = _RELATIONS.get(type(operator))
+        if relation is None:
+            raise InputError("it may only compare with <, <=, >, >=, ==, != or `in [...]`.")
+        turned_round = relation.translate(str.maketrans("<>", "><"))
+        if test := self.level_test(left, relation, right) or self.level_test(right, turned_round, left):
+            return test
+        if relation in ("==", "!="):
+            test = self.same_category(left, right) or self.category_test(left, right) or self.category_test(right, left)
+            if test:
+                return test if relation == "==" else _negated(test)
+        if relation in (">", ">="):
+            return Node(relation.replace(">", "<"), (self.term(right), self.term(left)))
+        return Node(relation, (self.term(left), self.term(right)))
+
+    def level_test(self, subject: ast.AST, relation: str, other: ast.AST) -> Node | None:
+        "The node for a comparison of a graded result with one of its levels."
+        column = self.placeholders.get(subject.id) if isinstance(subject, ast.Name) else None
+        if column is None or not (isinstance(other, ast.Constant) and isinstance(other.value, str | bool)):
+            return None
+        if column in self.graded:
+            words = self.graded[column]
+            if (position := words.position(other.value)) is None:
+                raise unknown_name(f"level of {column!r}:", other.value, words)
+            return _level_test(column, relation, position)
+        is_word = self.categories is None and key(other.value) not in map(key, self.names)
+        if is_word and relation not in ("==", "!="):
+            # No levels are known yet, and the caller only wants to learn which columns the condition names.
+            return Node("is", (column, str(other.value)))
+        return None
+
+    def same_category(self, left: ast.AST, right: ast.AST) -> Node | None:
+        "The node for `left == right`, if both name columns of categories."
+        labels = self.categories or {}
+        if not (isinstance(left, ast.Name) and isinstance(right, ast.Name)):
+            return None
+        first = self.placeholders.get(left.id, left.id)
+        second = self.placeholders.get(right.id, right.id)
+        if first not in labels or second not in labels or key(second) in map(key, labels[first]):
+            return None
+        in_second = {key(label): label for label in labels[second]}
+        shared = [(label, in_second[key(label)]) for label in labels[first] if key(label) in in_second]
+        if not shared:
+            raise InputError(f"{first!r} and {second!r} have no category in common, so they are never equal.")
+        each = [Node("and", (Node("is", (first, one)), Node("is", (second, other)))) for one, other in shared]
+        return _joined("or", each)
+
+    def category_test(self, subject: ast.AST, other: ast.AST) -> Node | None:
+        "The node for `subject == other`, if that compares a column with one of its categories."
+        name = self.written(subject)
+        label = self.written(other)
+        if name is None or label is None or key(name) not in map(key, self.names):
+            return None
+        column = find("name", name, self.names)
+        if self.categories is None:
+            quoted = isinstance(other, ast.Constant) and isinstance(other.value, str)
+            return Node("is", (column, label)) if quoted else None
+        if column not in self.categories:
+            return None
+        return Node("is", (column, find(f"category of {column!r}:", label, self.categories[column])))
+
 # %% ../../nbs/space/parsing.ipynb #cbacdda1
 Categories = Mapping[str, Sequence[str]]
 _EXAMPLES = {"condition": "a / b <= 3", "formula": "3 * a + b"}
@@ -272,9 +284,9 @@ _EXAMPLES = {"condition": "a / b <= 3", "formula": "3 * a + b"}
 def parse(text: str, names: Sequence[str], categories: Categories | None = None, what: str = "condition") -> Node:
     """The tree of a condition on the columns `names`, or of a "formula", which gives a number.
 
-    If `categories` is given, it lists those of every column that is not a number, and they are checked too. For a
-    graded result it has the `LevelWords`.
-    Raises ValueError, with the cause, for anything else, and beyond the limits.
+    `categories`, if given, has the levels of every column that is not a number, and the `LevelWords` of every graded
+    result. Any level that the text names is then checked too.
+    Raises ValueError, with the cause, if the text cannot be read, or is too long or too deeply nested.
     """
     if not isinstance(text, str):
         raise InputError(f"A {what} must be text, such as {_EXAMPLES[what]!r}, not {text!r}.")
@@ -282,8 +294,8 @@ def parse(text: str, names: Sequence[str], categories: Categories | None = None,
         raise InputError(f"A {what} may have at most {MAX_LENGTH:,} characters; this one has {len(text):,}.")
     too_deep = f"it nests more than the limit of {MAX_DEPTH} operations."
     try:
-        source, placeholders = _as_python(text, names)
-        tree = ast.parse(source, mode="eval").body
+        code, placeholders = _as_python(text, names)
+        tree = ast.parse(code, mode="eval").body
         if _depth(tree) > MAX_DEPTH:
             raise InputError(too_deep)
         graded = {name: words for name, words in (categories or {}).items() if isinstance(words, LevelWords)}

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 # %% ../../nbs/space/schema.ipynb #31b4252f
 @dataclass(frozen=True)
 class DescriptorTable:
-    "Numbers that describe the levels of a category: for each level, one for each of `names`, or None if it is unknown."
+    "Numbers that describe an input's levels. Each level has a row, with a number or None for each of `names`."
 
     names: tuple[str, ...]
     rows: Mapping[str, tuple[float | None, ...]]
@@ -41,26 +41,26 @@ class DeclaredInput:
     given: bool = False  # whether it is measured, but not chosen
     when: str = ""  # the condition under which it applies, if not always
     otherwise: float | str | None = None  # what a table holds where it does not apply
-    scatter: float = 0.0  # the standard deviation of its value as made
-    descriptors: "DescriptorTable | Path | pd.DataFrame | None" = None  # or the table that is still to be read
-    real: str | None = None  # the source that predictions are about
+    scatter: float = 0.0  # the standard deviation of its true value around its setting
+    descriptors: "DescriptorTable | Path | pd.DataFrame | None" = None  # a path or a frame is not read yet
+    real: str | None = None  # if its levels are sources (fidelities): the one that predictions are about
     cost: Mapping[str, float] | None = None  # of a run from each source
 
 # %% ../../nbs/space/schema.ipynb #2b5502e6
-NO_CATEGORY = -1.0  # the code of a category that does not apply
+NO_CATEGORY = -1.0  # the code that a categorical input counts as where it does not apply
 
 
 def as_label(value: Any) -> str:
-    "The name of a category. The category 2 has the same name whether it was read as 2, 2.0 or text."
+    "The name of a level. The level 2 has the same name whether it was read as 2, 2.0 or text."
     return number_text(value) if isinstance(value, float) else str(value)
 
 
 @dataclass(frozen=True)
 class Follower:
-    "A column that has one value for each category of an `input`."
+    "A column that has one value for each level of a categorical `input`."
 
     input: str
-    values: dict[str, float | str]  # by category
+    values: dict[str, float | str]  # by level
 
     @property
     def numeric(self) -> bool:
@@ -72,23 +72,25 @@ class Follower:
         return () if self.numeric else tuple(dict.fromkeys(map(as_label, self.values.values())))
 
     def by_code(self, categories: Sequence[str]) -> Array:
-        """The number, or the code of the text, where the input does not apply and then for each of its `categories`.
+        """A table for `look_up`: the follower's value for each of its input's levels, which are `categories`.
 
-        It is NaN for a retired category that has no value.
+        Text is given by its code, and a level without a value gets NaN. An extra first entry holds the value for
+        where the input does not apply.
         """
         codes = {label: code for code, label in enumerate(self.labels)}
         known = {key(label): codes[as_label(value)] if codes else value for label, value in self.values.items()}
-        return np.array([NO_CATEGORY if codes else 0.0, *(known.get(key(label), np.nan) for label in categories)])
+        absent = NO_CATEGORY if codes else 0.0
+        return np.array([absent, *(known.get(key(label), np.nan) for label in categories)])
 
 
 def look_up(by_code: Array, codes: Array) -> Array:
     "A follower's values at these codes of its input."
-    return by_code.take(codes.astype(int) + 1, mode="clip")
+    return by_code.take(codes.astype(int) + 1, mode="clip")  # NO_CATEGORY lands on the first entry
 
 # %% ../../nbs/space/schema.ipynb #b09d3989
 @dataclass(frozen=True)
 class SumRule:
-    "A weighted sum lies between `low` and `high`. Rows of a table, which are rounded, may miss that by `tolerance`."
+    "A weighted sum lies between `low` and `high`. The rounded rows of a table may miss that by `tolerance`."
 
     weights: Mapping[str, float]
     low: float
@@ -128,7 +130,8 @@ class LevelWords(tuple[str, ...]):
         positions = {key(word): position for position, word in enumerate(self)}
         if len(self) == 2:
             positions = TRUTH_VALUES | positions
-        return positions.get(key(value), positions.get(key(value).removesuffix(".0")))
+        word = key(value)
+        return positions.get(word, positions.get(word.removesuffix(".0")))  # a 1 may have been read as 1.0
 
 # %% ../../nbs/space/schema.ipynb #19eadc79
 class Overrulable:
@@ -166,7 +169,7 @@ class DeclaredTarget(Overrulable):
 
 @dataclass(frozen=True)
 class Reading(Overrulable):
-    "The `[table]` section: what the table's file leaves open."
+    "The `[table]` section: how to read the table's file, where that cannot be told from the file itself."
 
     sheet: tuple[str, ...] | None = None
     decimal: str | None = None
@@ -176,7 +179,7 @@ class Reading(Overrulable):
 def declared_for(name: str, targets: Mapping[str, DeclaredTarget]) -> DeclaredTarget:
     "All that the entries of `[targets]` declare of one target."
     patterns = [pattern for pattern in targets if matching(pattern, [name])]
-    patterns.sort(key=lambda pattern: key(pattern) == key(name))
+    patterns.sort(key=lambda pattern: key(pattern) == key(name))  # the target's own entry comes last
     declared = DeclaredTarget()
     for pattern in patterns:
         declared = declared.overruled_by(targets[pattern])
@@ -186,7 +189,7 @@ def declared_for(name: str, targets: Mapping[str, DeclaredTarget]) -> DeclaredTa
 def merged_targets(
     targets: Mapping[str, DeclaredTarget], later: Mapping[str, DeclaredTarget]
 ) -> dict[str, DeclaredTarget]:
-    "The entries of both, in which each key of a `later` one replaces that key alone."
+    "The entries of both. Where both describe one target, each field that the `later` one declares wins."
     merged = dict(targets)
     spellings = {key(name): name for name in targets}
     for name, target in later.items():
@@ -257,7 +260,8 @@ class Schema:
     def wanted(self) -> list[str]:
         """The targets, as far as they are known without the table.
 
-        The column of an aim is one, unless it has another role. `[targets]` chooses them if nothing else does.
+        They are the named targets, and the columns of the aims that have no other role. If there are neither named
+        targets nor a goal, they are the entries of `[targets]`.
         """
         if not self.named_targets and self.goal == DeclaredGoal():
             return list(self.targets)
@@ -266,22 +270,28 @@ class Schema:
         return [*self.named_targets, *aims]
 
     def overruled_by(self, other: "Schema") -> "Schema":
-        "This schema, with whatever `other` declares in place of its own word on the same thing."
+        """This schema merged with a later one, which wins wherever both speak of the same thing.
+
+        A column to which `other` gives a role loses any conflicting role that it had here.
+        """
+        # The columns that `other` says are no inputs, no targets, or not to be ignored.
         no_inputs = [*other.named_targets, *other.named_ignore, *other.blocks]
+        no_targets = [*other.named_inputs, *other.named_ignore, *other.inputs, *other.blocks]
         in_use = [*other.named_targets, *other.named_inputs, *other.inputs, *other.goal.columns, *other.blocks]
         if self.inputs and other.inputs:  # one space replaces the other, with all that refers to its inputs
             space = other
         else:
+            kept_inputs = _without(self.inputs, no_inputs)
+            kept_followers = _without(self.follows, [*no_inputs, *other.named_inputs])
             space = Schema(
-                inputs=other.inputs or {name: self.inputs[name] for name in _without(self.inputs, no_inputs)},
-                follows={name: self.follows[name] for name in _without(self.follows, [*no_inputs, *other.named_inputs])}
-                | dict(other.follows),
+                inputs=other.inputs or {name: self.inputs[name] for name in kept_inputs},
+                follows={name: self.follows[name] for name in kept_followers} | dict(other.follows),
                 constraints=(*self.constraints, *other.constraints),
             )
-        no_targets = [*other.named_inputs, *other.named_ignore, *other.inputs, *other.blocks]
+        kept_derived = {name: self.derived[name] for name in _without(self.derived, other.derived)}
         return replace(
             space,
-            derived={name: self.derived[name] for name in _without(self.derived, other.derived)} | dict(other.derived),
+            derived=kept_derived | dict(other.derived),
             targets=merged_targets(self.targets, other.targets),
             blocks=(*_without(self.blocks, [*in_use, *other.ignore, *other.named_ignore]), *other.blocks),
             ignore=(*_without(self.ignore, [*in_use, *other.ignore]), *other.ignore),

@@ -83,7 +83,7 @@ def _texts(what: str, given: Any, content: str = "column names") -> tuple[str, .
 
 
 def _named(section: str, given: Any) -> dict[str, Any]:
-    "A section that has one entry for each of some names."
+    "A section whose keys are the user's own names, such as `[inputs]`. No name may occur twice."
     if not isinstance(given, Mapping):
         raise InputError(f"[{section}] must be a table of names, not {given!r}.")
     if len(set(map(key, given))) != len(given):
@@ -93,7 +93,7 @@ def _named(section: str, given: Any) -> dict[str, Any]:
 
 @contextmanager
 def _about(what: object) -> Iterator[None]:
-    "Say what an error is about."
+    "Put `what` before the message of any ValueError that the block raises."
     try:
         yield
     except ValueError as error:
@@ -101,7 +101,9 @@ def _about(what: object) -> Iterator[None]:
 
 # %% ../../nbs/space/schema_file.ipynb #6761ad07
 def _reads_as_number(text: str) -> bool:
-    return any(character.isdigit() for character in text.strip().lstrip("+-.")[:1])
+    "Whether text begins like a number. Such a list is more likely a range with units or quotes than some levels."
+    first_character = text.strip().lstrip("+-.")[:1]
+    return first_character.isdigit()
 
 
 def _spelt_out(name: str, given: Any) -> Any:
@@ -138,7 +140,9 @@ def _kind(table: dict[str, Any], log: bool, integer: bool, periodic: bool) -> In
     if integer and not all(value.is_integer() for value in numbers.values()):
         raise InputError(f"an integer range needs whole bounds and a whole step, not ({low:g}, {high:g}).")
     kind = as_range(low, high, log, step)
-    return Real(low, high, log, step=step or 0.0, periodic=True, settings=SETTINGS) if periodic else kind
+    if periodic:
+        return Real(low, high, log, step=step or 0.0, periodic=True, settings=SETTINGS)
+    return kind
 
 
 def _scatter(given: Any, kind: Input) -> float:
@@ -204,8 +208,9 @@ def read_input(name: str, given: Any, folder: Path = Path()) -> DeclaredInput:
         for flag in FLAG_KEYS:
             if table.get(flag, False) not in (True, False):
                 raise InputError(f"{flag} must be true or false, with no quotes, not {table[flag]!r}.")
-        log, integer, periodic, per_batch, is_given = (bool(table.get(flag)) for flag in FLAG_KEYS)
-        kind = _kind({part: table[part] for part in KIND_KEYS if part in table}, log, integer, periodic)
+        flags = {flag: bool(table.get(flag)) for flag in FLAG_KEYS}
+        of_kind = {part: table[part] for part in KIND_KEYS if part in table}
+        kind = _kind(of_kind, flags["log"], flags["integer"], flags["periodic"])
     if kind is None:
         needs = "low and high (with step, log, integer or periodic), or levels, or categories"
         has = {part: value for part, value in table.items() if part != "descriptors"}
@@ -224,10 +229,10 @@ def read_input(name: str, given: Any, folder: Path = Path()) -> DeclaredInput:
             raise InputError("real and cost are for an input with categories. A formula for a cost goes in [derived].")
         return DeclaredInput(
             kind,
-            per_batch,
-            is_given,
-            when,
-            otherwise,
+            per_batch=flags["per_batch"],
+            given=flags["given"],
+            when=when,
+            otherwise=otherwise,
             scatter=_scatter(table["scatter"], kind) if "scatter" in table else 0.0,
             descriptors=_descriptors(table["descriptors"], folder) if "descriptors" in table else None,
             real=as_label(table["real"]) if "real" in table else None,
@@ -235,7 +240,7 @@ def read_input(name: str, given: Any, folder: Path = Path()) -> DeclaredInput:
         )
 
 # %% ../../nbs/space/schema_file.ipynb #5f265a6d
-MAX_DERIVED = 200
+MAX_DERIVED = 200  # a choice, which bounds the work that one file can cause
 
 
 def _follower(column: str, given: Any) -> Follower:
@@ -319,11 +324,12 @@ def _rule(number: int, given: Any) -> Rule:
         )
 
 # %% ../../nbs/space/schema_file.ipynb #63bfdf87
-def _codes(what: str, given: Any) -> tuple[float, ...]:
+def _failure_codes(what: str, given: Any) -> tuple[float, ...]:
     return tuple(_number(f"{what}: a code under failed", code) for code in as_list(given))
 
 
 def _levels(what: str, given: Any) -> tuple[str, ...] | tuple[float, ...]:
+    "The levels of a graded result: all words, or all numbers in rising order."
     levels = [str(level).lower() if isinstance(level, bool) else level for level in as_list(given)]
     if len(levels) < 2 or len(set(map(key, levels))) < len(levels) or "" in map(key, levels):
         raise InputError(f"{what}: levels must list two or more distinct results, not {given!r}.")
@@ -345,7 +351,7 @@ def _target(name: str, given: Any) -> DeclaredTarget:
         if table.keys() & {"scale", "low", "high"}:
             raise InputError(f"{what} has levels, so it takes no scale, low or high.")
     if "failed" in table:
-        table["failed"] = _codes(what, table["failed"])
+        table["failed"] = _failure_codes(what, table["failed"])
     if "scale" in table:
         table["scale"] = find(f"scale of target {name!r}:", table["scale"], ["linear", "log"])
     for end in table.keys() & {"low", "high"}:
@@ -364,7 +370,7 @@ def _targets(given: Any) -> dict[str, DeclaredTarget]:
         given = {str(name): {} for name in as_list(given)}
     return {name: _target(name, entry) for name, entry in _named("targets", given).items()}
 
-
+# %% ../../nbs/space/schema_file.ipynb #b69483de
 def _goal(given: Any, folder: Path) -> DeclaredGoal:
     table = _keys("[goal]", given, ("maximize", "minimize", "match", "where"))
     match = table.get("match")
@@ -445,16 +451,25 @@ def _plain_kind(kind: Input) -> dict[str, Any]:
     if isinstance(kind, Categorical):
         has_text = any(isinstance(level, str) for level in kind.levels)
         return {"categories" if has_text else "levels": _plain(kind.levels)}
-    log = {"log": True} if kind.log else {}
+    keys: dict[str, Any]
     if isinstance(kind, Levels):
-        return {"levels": list(kind.values)} | log
-    step = {"integer": True} if kind.whole and kind.step == 1 else {"step": kind.step} if kind.step else {}
-    return {"low": kind.low, "high": kind.high} | step | log | ({"periodic": True} if kind.periodic else {})
+        keys = {"levels": list(kind.values)}
+    else:
+        keys = {"low": kind.low, "high": kind.high}
+        if kind.whole and kind.step == 1:
+            keys["integer"] = True
+        elif kind.step:
+            keys["step"] = kind.step
+    if kind.log:
+        keys["log"] = True
+    if kind.periodic:
+        keys["periodic"] = True
+    return keys
 
 
 def _plain(value: Any) -> Any:
-    "A copy in which inputs, tuples and arrays are what JSON and TOML can hold."
-    if type(value) in (float, str):  # a table of descriptors has many
+    "A copy as plain data, in which kinds of input, tuples and arrays have become dicts and lists."
+    if type(value) in (float, str):  # a shortcut, since a table of descriptors holds very many of these
         return value
     match value:
         case Real() | Levels() | Categorical():
@@ -481,6 +496,7 @@ def read_schema(space: Any) -> Schema:
         return space.schema or read_schema({"inputs": space.inputs})
     if not isinstance(space, Mapping) or not space:
         raise InputError(f"A space must be a TOML file, a Space or a dict such as {{'a': (0, 1)}}, not {space!r}.")
+    # A dict holds either the sections of the file, or just the inputs.
     is_like_the_file = "inputs" in space or all(name in SECTIONS for name in space)
     return _schema(_plain(space if is_like_the_file else {"inputs": space}), Path())
 
@@ -511,7 +527,7 @@ def from_arguments(
         named_given=names("given", given),
         blocks=names("blocks", blocks),
         named_ignore=names("ignore", ignore),
-        failed=None if failed is None else _codes("failed", _plain(failed)),
+        failed=None if failed is None else _failure_codes("failed", _plain(failed)),
         reading=_reading({"sheet": sheet, "decimal": decimal, "encoding": encoding}),
     )
 
@@ -537,7 +553,7 @@ def read_declarations(table: object, space: Any, arguments: Schema) -> Schema:
 
 # %% ../../nbs/space/schema_file.ipynb #1a4f7da6
 def _declared(parts: Mapping[str, Any]) -> dict[str, Any]:
-    "The parts that say something."
+    "The parts that are not None, as plain data."
     return {name: _plain(value) for name, value in parts.items() if value is not None}
 
 
@@ -628,7 +644,7 @@ def _lines(table: Mapping[str, Any], remark: Callable[[str], str] = lambda name:
 
 # %% ../../nbs/space/schema_file.ipynb #30a928d0
 def schema_text(schema: Schema, heading: Sequence[str], comments: Mapping[str, str] | None = None) -> str:
-    "The text of a file that reads back as this schema. The `comments` are by column."
+    "The text of a file that reads back as this schema. `comments` has a comment for the line of each column."
 
     def remark(name: str) -> str:
         return f"  {_comment(comments[name])}" if comments and comments.get(name) else ""
