@@ -106,7 +106,8 @@ class Status:
         errors: A DataFrame with a row for each `target` and number of `results`. `held_out` is the root mean square
             error of predicting each run from the others. `error` is that to expect on new results anywhere, and `low`
             and `high` are the ends of its 90% range. `spread` is the results' standard deviation, and `noise` is the
-            noise floor. It is empty while there is no model.
+            noise floor. It is empty while there is no model. The default model learns its hyperparameters from all
+            runs, so its `held_out` is a little too low.
         suspects: A DataFrame of the surprising results: their `row` in your table, `target` and `value`, and the value
             `expected` from the other runs.
         sources: A DataFrame with a row for each `source` besides the real one: its number of `results`, and their
