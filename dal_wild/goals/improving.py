@@ -84,13 +84,13 @@ def shortlist(space: Space, x: Array, scores: Array, size: int, least: int) -> I
 def promising(improvement: Improvement, request: Request) -> tuple[Array, Indices | None, Indices]:
     "New points, their rows in the pool if there is one, and which of them make the shortlist."
     space = request.space
-    source = candidates_for(request)
+    candidates = candidates_for(request)
     sample_reduction = improvement.utility.sample_reduction
-    if source.finite:
-        x = source.points
-        scores = improvement(source.points)
+    if candidates.finite:
+        x = candidates.points
+        scores = improvement(candidates.points)
     else:
-        uniform = source.points[: max(request.k, len(source.points) // sample_reduction)]
+        uniform = candidates.points[: max(request.k, len(candidates.points) // sample_reduction)]
         starts = np.vstack([space.feasible.snap(improvement.baseline_points), uniform])
         x, scores = search(improvement, starts, space, request.rng, climbers=CLIMBERS // sample_reduction)
         new = unvisited(space, x, request.runs.x)
@@ -98,7 +98,7 @@ def promising(improvement: Improvement, request: Request) -> tuple[Array, Indice
         scores = scores[new]
     size = max(FEWEST_LISTED, SHORTLIST // improvement.utility.parts)
     kept = improvement.utility.rows_with_a_value(x)
-    return x, source.pool_rows, kept[shortlist(space, x[kept], scores[kept], size, request.k)]
+    return x, candidates.pool_rows, kept[shortlist(space, x[kept], scores[kept], size, request.k)]
 
 # %% ../../nbs/goals/improving.ipynb #c199c8e2
 NOISE_DRAWS = 32
