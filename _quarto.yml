@@ -188,31 +188,32 @@ website:
             - space/balance.ipynb
         - section: Tables
           contents:
+            - tables/overview.ipynb
+            - tables/setup.ipynb
             - tables/reading.ipynb
+            - tables/formats.ipynb
+            - tables/text.ipynb
+            - tables/header.ipynb
             - tables/cells.ipynb
             - tables/typed.ipynb
-            - tables/wording.ipynb
-            - tables/text.ipynb
-            - tables/formats.ipynb
-            - tables/header.ipynb
             - tables/columnar.ipynb
-            - tables/own_file.ipynb
+            - tables/roles.ipynb
             - tables/evidence.ipynb
             - tables/exports.ipynb
-            - tables/roles.ipynb
+            - tables/blocks.ipynb
+            - tables/own_file.ipynb
             - tables/settings.ipynb
             - tables/results.ipynb
-            - tables/blocks.ipynb
             - tables/notes.ipynb
-            - tables/setup.ipynb
-            - tables/runs.ipynb
-            - tables/layout.ipynb
             - tables/run.ipynb
+            - tables/layout.ipynb
+            - tables/runs.ipynb
             - tables/telling.ipynb
             - tables/writing.ipynb
             - tables/editing.ipynb
             - tables/workbook.ipynb
             - tables/limits.ipynb
+            - tables/wording.ipynb
         - section: Gaussian processes
           contents:
             - learner/surrogate.ipynb

@@ -61,7 +61,7 @@ def dates_repeat(cells: Sequence[Cell]) -> bool:
 
 # %% ../../nbs/tables/blocks.ipynb #8c8e419b
 _TWO_NUMBERS = r"(?<![\d/.-])(\d\d?)[-/.](\d\d?)[-/.]"  # a day and a month, in either order, before the year
-FIRST_YEAR = 1900  # pandas gives an earlier one to a date that has none
+FIRST_YEAR = 1900  # an earlier year is one that pandas made up, for a date without a year
 
 
 def _as_dates(labels: pd.Series) -> pd.Series | None:
@@ -77,9 +77,12 @@ def _as_dates(labels: pd.Series) -> pd.Series | None:
         return dates.dt.tz_localize(None)
 
     month_first = parsed(dayfirst=False)
-    day_first = parsed(dayfirst=True).where(first.notna(), month_first)
+    day_first = parsed(dayfirst=True).where(first.notna(), month_first)  # 2026-03-02 has only one order
     is_closer = day_first.max() - day_first.min() <= month_first.max() - month_first.min()
-    dates = day_first if first.max() > 12 or (is_closer and not second.max() > 12) else month_first
+    must_be_day_first = first.max() > 12
+    must_be_month_first = second.max() > 12
+    is_day_first = must_be_day_first or (is_closer and not must_be_month_first)
+    dates = day_first if is_day_first else month_first
     return dates if (dates.dt.year >= FIRST_YEAR).all() else None
 
 # %% ../../nbs/tables/blocks.ipynb #7c176920

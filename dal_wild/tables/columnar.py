@@ -31,6 +31,7 @@ from .text import SPACES, decode
 from .typed import Table
 
 # %% ../../nbs/tables/columnar.ipynb #76d627dc
+# The columns' roles are judged from the first rows, as a `Table`. These limits keep that quick.
 SAMPLE_ROWS = 2000
 SAMPLE_CELLS = 300_000
 
@@ -107,18 +108,20 @@ def _large_parquet(path: Path, check: Check) -> LargeTable | None:
 
 
 def _as_frame(table: pa.Table) -> pd.DataFrame:
-    "The columns move one by one, so that the table is never held twice."
+    "An Arrow table as a DataFrame. The columns are moved one by one, so that the table is never held twice."
     return table.to_pandas(ignore_metadata=True, split_blocks=True, self_destruct=True)
 
 # %% ../../nbs/tables/columnar.ipynb #658b0517
-HEAD_BYTES = 1_000_000
+HEAD_BYTES = 1_000_000  # the start of a file, in which the header is looked for
 
 
 def _head(path: Path) -> bytes:
     "The file's first lines."
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
-        return head + file.read(len(head) % 2 if head.startswith(codecs.BOM_UTF16_LE) else 0)  # a whole letter
+        if head.startswith(codecs.BOM_UTF16_LE):  # its line end has two bytes, and `readline` stops after the first
+            head += file.read(len(head) % 2)
+        return head
 
 
 def _rows_under(header: Header, path: Path, encoding: str) -> int:
@@ -136,20 +139,24 @@ def _text_frame(header: Header, path: Path, encoding: str, marks: str) -> pd.Dat
         comments.append(row.number)
         return "skip" if row.text.startswith("#") or row.text.isspace() else "error"
 
-    reading = {"skip_rows": header.last, "autogenerate_column_names": True, "encoding": encoding, "use_threads": False}
-    parsing = {"delimiter": header.raw.separator, "newlines_in_values": True, "ignore_empty_lines": False}
-    words = {"null_values": [""], "true_values": [], "false_values": []}  # any other word is kept as it is typed
     try:
-        frame = _as_frame(
-            pyarrow.csv.read_csv(
-                path,
-                pyarrow.csv.ReadOptions(**reading),
-                pyarrow.csv.ParseOptions(**parsing, invalid_row_handler=skip_comment),
-                pyarrow.csv.ConvertOptions(
-                    **words, strings_can_be_null=True, decimal_point="," if marks == "," else "."
-                ),
-            )
+        reading = pyarrow.csv.ReadOptions(
+            skip_rows=header.last, autogenerate_column_names=True, encoding=encoding, use_threads=False
         )
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=header.raw.separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=skip_comment,
+        )
+        converting = pyarrow.csv.ConvertOptions(
+            null_values=[""],  # any word, such as NA or true, is kept as it was typed
+            true_values=[],
+            false_values=[],
+            strings_can_be_null=True,
+            decimal_point="," if marks == "," else ".",
+        )
+        frame = _as_frame(pyarrow.csv.read_csv(path, reading, parsing, converting))
     except (pa.ArrowInvalid, UnicodeError) as error:
         raise InputError(
             f"{path} cannot be read. In a table this large, all rows must be equally wide. {error}"

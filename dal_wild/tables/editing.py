@@ -33,40 +33,42 @@ class TextGrid:
     def __init__(self, content: bytes, path: Path, style: Style) -> None:
         lines, self.encoding = decode(content, path, style.encoding)
         self.style = style
-        self._mark = b""
+        self._byte_order_mark = b""
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # keep the file's own order of bytes
-            self._mark = content[:2]
-            self.encoding = "utf_16_le" if self._mark == codecs.BOM_UTF16_LE else "utf_16_be"
+            self._byte_order_mark = content[:2]
+            self.encoding = "utf_16_le" if self._byte_order_mark == codecs.BOM_UTF16_LE else "utf_16_be"
         self.texts = lines
         if self.to_bytes() != content:
             raise InputError(f"{path} has letters that would be changed if it were written again. Save it in UTF-8.")
-        self.end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+        self.line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
         if not lines[-1].endswith(("\r", "\n")):
-            lines[-1] += self.end
-        *rows, (after, _) = split_rows([*lines, self.end], style.separator)
-        if after != self.end:
+            lines[-1] += self.line_end
+        # Add an empty line as a test. If it does not come back as a row of its own, an open quote has swallowed it.
+        *rows, (after, _) = split_rows([*lines, self.line_end], style.separator)
+        if after != self.line_end:
             raise InputError(f'{path}, row {len(rows) + 1}: a quote (") is not closed, so no row can follow it.')
         self.texts = [text for text, _ in rows]
         self.fields = [fields for _, fields in rows]
 
-    def _filled(self, row: int) -> int:
+    def _filled_width(self, row: int) -> int:
+        "The number of a row's fields, up to the last that is not empty."
         return max((place for place, field in enumerate(self.fields[row - 1], 1) if field.strip()), default=0)
 
     def last_row(self) -> int:
         "The number of the last row that holds anything."
-        return next(row for row in range(len(self.texts), 0, -1) if self._filled(row))
+        return next(row for row in range(len(self.texts), 0, -1) if self._filled_width(row))
 
     def width(self, rows: Iterable[int]) -> int:
         "How many columns these rows fill."
-        return max(map(self._filled, rows), default=0)
+        return max(map(self._filled_width, rows), default=0)
 
     def put(self, row: int, cells: Mapping[int, tuple[Cell, Form]]) -> None:
         "Set some cells of a row, which may be the one after the last. Its other cells keep their text."
         if row > len(self.texts):
-            self.texts.append(self.end)
+            self.texts.append(self.line_end)
             self.fields.append([])
         fields = self.fields[row - 1]
-        if not self._filled(row):
+        if not self._filled_width(row):
             fields.clear()
         is_spaced = self.style.separator == SPACES
         body = self.texts[row - 1].rstrip("\r\n")
@@ -74,7 +76,7 @@ class TextGrid:
         written = raw_fields(body, self.style.separator)
         if len(written) != len(fields):  # a blank row, or lined-up names with spaces, which now need quotes
             written = [self._written(field, column) for column, field in enumerate(fields)]
-        shift = 1 if is_spaced and fields and fields[0] in HEADER_MARKS else 0
+        shift = 1 if is_spaced and fields and fields[0] in HEADER_MARKS else 0  # a header's # is not a column
         for place, (cell, form) in cells.items():
             column = place + shift
             while len(fields) <= column:
@@ -98,10 +100,10 @@ class TextGrid:
     def to_bytes(self) -> bytes:
         text = "".join(self.texts)
         try:
-            return self._mark + text.encode(self.encoding)
+            return self._byte_order_mark + text.encode(self.encoding)
         except UnicodeEncodeError:
             lines = (escape_letters(line, self.encoding) for line in self.texts)
-            return self._mark + "".join(lines).encode(self.encoding)
+            return self._byte_order_mark + "".join(lines).encode(self.encoding)
 
 # %% ../../nbs/tables/editing.ipynb #0f758b56
 Values = Mapping[str, Any]  # by column; None empties a cell
@@ -115,7 +117,8 @@ class TableEditor:
     ) -> None:
         self._find_header = lambda: find_header(raw_tables_in(content, path, encoding=encoding), wanted, path)
         self._header = self._find_header()
-        self.content, self.table = content, table_under(self._header, path, MAX_RUNS, decimal)  # before any change
+        self.content = content  # this and `table` stay as they were before any change
+        self.table = table_under(self._header, path, MAX_RUNS, decimal)
         self.grid = TextGrid(content, path, self.table.style)
         self.rows = set(self.table.cells.index)  # the numbers of those that hold runs
         self._places = {key(name): place for place, name in enumerate(column_names(self._header))}
@@ -129,9 +132,9 @@ class TableEditor:
         changes = {**fill, **dict(zip(added, append, strict=True))}
         self._add_columns(list(dict.fromkeys(name for values in changes.values() for name in values)))
         for row, values in changes.items():
-            cells: dict[int, tuple[Cell, Form]] = (
-                dict.fromkeys(self._places.values(), (None, BARE)) if row >= first else {}
-            )
+            cells: dict[int, tuple[Cell, Form]] = {}
+            if row >= first:  # a new row gets a field for every column
+                cells = dict.fromkeys(self._places.values(), (None, BARE))
             for name, value in values.items():
                 form = style.forms.get(key(name)) or forms.get(key(name), BARE)
                 cell = value.text(form, style) if isinstance(value, Limit) else written_cell(value)
@@ -142,10 +145,11 @@ class TableEditor:
         return added
 
     def _add_columns(self, names: list[str]) -> None:
-        "Add to the header those that it lacks, to the right of everything that the rows hold."
+        "Add the columns that the header lacks, to the right of everything that the rows hold."
         new = {key(name): name for name in names if key(name) not in self._places}
         if not new:
             return
+        # A new column would stand above any `picked_by` cells that have no heading. So those get theirs first.
         markers = self._lift_markers() if self.table.spelling(MARKER) and MARKER not in self._places else {}
         if markers:
             new = {MARKER: MARKER} | new
@@ -157,7 +161,7 @@ class TableEditor:
         self._places |= places
 
     def _lift_markers(self) -> dict[int, Cell]:
-        "Lift out the `picked_by` cells that were pasted beyond the header, to put them under a heading."
+        "Remove the `picked_by` cells that were pasted beyond the header, and return them by row."
         header = self._find_header()  # its rows can be read only once
         markers = {}
         for row, cells in enumerate(header.raw.rows, header.last + 1):
@@ -180,7 +184,7 @@ class TableChanged(InputError):
 class TableFile:
     """A user's table that is updated in place. Each update is one write, whole or not at all.
 
-    The arguments are as in `read_table`. Raises ValueError if the file cannot be updated without
+    The arguments are as in `read_table`. Raises InputError if the file cannot be updated without
     loss, and OSError if it is read-only or open in a spreadsheet program.
     """
 

@@ -15,15 +15,15 @@ from .typed import Table
 # %% ../../nbs/tables/exports.ipynb #890fb7b4
 @dataclass(frozen=True)
 class Export:
-    "A program's columns, as names or patterns. A column counts for the first of the three kinds that matches it."
+    "A program's columns, as names or patterns. Of bookkeeping, inputs and results, the first that matches counts."
 
     program: str
     signature: Sequence[str]  # the table has all of these
     bookkeeping: Sequence[str]
     inputs: Sequence[str] = ()
     results: Sequence[str] = ()
-    target: str = ""  # the usual one
-    has_compounds: bool = False  # whether it has slots for compounds, which a run may leave empty
+    target: str = ""  # the result that is proposed if the user names no target
+    has_compounds: bool = False  # whether it has slots such as solvent_1 and solvent_2, which a run may leave empty
 
 
 EXPORTS = (
@@ -85,7 +85,7 @@ EXPORTS = (
 )
 NO_EXPORT = Export("", signature=[], bookkeeping=[])
 
-
+# %% ../../nbs/tables/exports.ipynb #636e4dbb
 def export_of(table: Table) -> Export:
     "The program that wrote this table, or `NO_EXPORT`. Summit marks its own columns in a second row of the header."
     if table.metadata:

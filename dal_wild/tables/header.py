@@ -29,63 +29,67 @@ def is_comment(row: Row) -> bool:
     return isinstance(first, str) and first.startswith("#") and not _ERROR_CELL.fullmatch(first)
 
 
-def header_cells(top: list[Row], index: int, page: RawTable) -> Row:
+def header_cells(top: list[Row], index: int, raw: RawTable) -> Row:
     "A row as a header: without a comment's mark, and without empty cells at its end. A lone # is a column's name."
     cells = list(top[index])
     in_preamble = index > 0 and bool(top[index - 1]) and str(top[index - 1][0]).startswith("% ")
-    if page.separator == SPACES and cells and cells[0] in HEADER_MARKS:
+    if raw.separator == SPACES and cells and cells[0] in HEADER_MARKS:
         del cells[0]
-    elif page.separator and cells and cells[0]:
+    elif raw.separator and cells and cells[0]:
         cells[0] = re.sub(r"^(#+|%) +" if in_preamble else r"^#+ +", "", str(cells[0]))
     while cells and cells[-1] is None:
         cells.pop()
     return cells
 
 # %% ../../nbs/tables/header.ipynb #16de1ab3
-TOP_ROWS, TOP_CELLS = 1000, 30_000  # the search ends at whichever comes first
+# The search ends after this many rows or cells. That allows a long preamble, and keeps a large file quick.
+TOP_ROWS = 1000
+TOP_CELLS = 30_000
 _NUMBERS = re.compile(r"[\d.+-][\d\s.,;|eE+-]+")  # a run that was split at the wrong separator
 
 
 class Score(NamedTuple):
     hits: int  # how many of the wanted columns the row names
     has_columns: bool  # whether it has more than one cell
-    delimited: bool  # any title splits at its spaces, so that is the last resort
-    plain: bool  # not a comment
-    size: int  # its cells, with words counted twice
+    delimited: bool  # whether the separator is other than spaces, at which any title would split
+    plain: bool  # whether it is not a comment
+    size: int  # its number of cells, with words counted twice, so that a header beats a row of numbers
 
 
 @dataclass(frozen=True)
 class ScoredRow:
-    page: RawTable
-    top: list[Row]  # the page's first rows
+    raw: RawTable
+    top: list[Row]  # the raw table's first rows
     index: int  # of this row among them
-    keys: frozenset[str]
+    keys: frozenset[str]  # of the names in the row
     score: Score
 
 # %% ../../nbs/tables/header.ipynb #ba1b9315
-def _candidates(page: RawTable, wanted: Sequence[str]) -> list[ScoredRow]:
-    top = _read_top(page)
+def _candidates(raw: RawTable, wanted: Sequence[str]) -> list[ScoredRow]:
+    "Each of the first rows that has a wanted name or any word, with its score."
+    top = _read_top(raw)
     exact = {key(name) for name in wanted}
     patterns = list(filter(is_pattern, wanted))
     found = []
     for index, row in enumerate(top):
-        names = [str(cell) for cell in header_cells(top, index, page) if cell is not None]
+        names = [str(cell) for cell in header_cells(top, index, raw) if cell is not None]
         keys = frozenset(map(key, names))
-        hits = len(exact & keys) + sum(key(p) not in keys and bool(matching(p, names)) for p in patterns)
+        pattern_hits = sum(key(pattern) not in keys and bool(matching(pattern, names)) for pattern in patterns)
+        hits = len(exact & keys) + pattern_hits
         if len(names) == 1 and len(wanted) > 1 and patterns:
             hits = 0  # a pattern can match a whole line that was split at the wrong separator
         words = sum(to_number(name, ".") is None and not _NUMBERS.fullmatch(name) for name in names)
         plain = not is_comment(row) or row[0] == "#"
-        score = Score(hits, len(names) > 1, page.separator != SPACES, plain, len(names) + words)
+        score = Score(hits, len(names) > 1, raw.separator != SPACES, plain, len(names) + words)
         if hits or words:
-            found.append(ScoredRow(page, top, index, keys, score))
+            found.append(ScoredRow(raw, top, index, keys, score))
     return found
 
 
-def _read_top(page: RawTable) -> list[Row]:
+def _read_top(raw: RawTable) -> list[Row]:
     top: list[Row] = []
     cells = 0
-    for row in page.rows:
+    for row in raw.rows:
         top.append(row)
         cells += len(row)
         if len(top) >= TOP_ROWS or cells >= TOP_CELLS:
@@ -93,19 +97,20 @@ def _read_top(page: RawTable) -> list[Row]:
     return top
 
 # %% ../../nbs/tables/header.ipynb #427e3d9e
-def _best(pages: Sequence[RawTable], wanted: Sequence[str], path: Path) -> ScoredRow:
-    candidates = [candidate for page in pages for candidate in _candidates(page, wanted)]
+def _best_row(raws: Sequence[RawTable], wanted: Sequence[str], path: Path) -> ScoredRow:
+    "The row that is the header. Raises InputError if there is none, or if two sheets have one."
+    candidates = [candidate for raw in raws for candidate in _candidates(raw, wanted)]
     best = max(candidates, key=lambda candidate: candidate.score, default=None)
-    if best is None or (not best.score.hits and _is_run(best)):
+    if best is None or (not best.score.hits and _is_run_not_header(best)):
         raise InputError(f"{path} is empty, or its header is missing. Add a first row that names each column.")
     if not best.score.hits:
         return best
-    rivals = [rival for rival in candidates if rival.score[:2] == best.score[:2]]
-    sheets = sorted({rival.page.sheet for rival in rivals if rival.page.sheet})
+    ties = [tie for tie in candidates if tie.score[:2] == best.score[:2]]  # equal in the first two fields
+    sheets = sorted({tie.raw.sheet for tie in ties if tie.raw.sheet})
     if len(sheets) > 1:
         raise InputError(f"{path} has such a table on the sheets {sheets}. Choose one with --sheet.")
-    earlier = [rival for rival in rivals if rival.page is best.page and rival.index < best.index]
-    return next((rival for rival in earlier if _is_same_table(rival, best)), best)
+    earlier = [tie for tie in ties if tie.raw is best.raw and tie.index < best.index]
+    return next((tie for tie in earlier if _is_same_table(tie, best)), best)
 
 # %% ../../nbs/tables/header.ipynb #637aca1a
 def _is_same_table(first: ScoredRow, second: ScoredRow) -> bool:
@@ -115,8 +120,8 @@ def _is_same_table(first: ScoredRow, second: ScoredRow) -> bool:
     return has_runs and 2 * len(first.keys & second.keys) >= max(len(first.keys), 3)
 
 
-def _is_run(row: ScoredRow) -> bool:
-    "Whether the row that is most like a header has numbers where the last row has them, but for one gap."
+def _is_run_not_header(row: ScoredRow) -> bool:
+    "Whether a row has numbers where the last row has them, with at most one exception."
     last = next(cells for cells in reversed(row.top) if any(cells))
     agree = [_is_number(cell) for cell, below in zip(row.top[row.index], last, strict=False) if _is_number(below)]
     return any(agree) and agree.count(False) <= 1
@@ -155,7 +160,7 @@ def _is_second_row(row: Row, names: Row, below: list[Row]) -> bool:
     return evidence >= min(2, len(filled))
 
 # %% ../../nbs/tables/header.ipynb #25d2a6fe
-def _join(upper: Row, lower: Row) -> Row:
+def _joined_names(upper: Row, lower: Row) -> Row:
     "The names of columns under two rows. An empty upper cell continues the heading to its left."
     pairs = list(zip_longest(upper, lower))
     names: Row = []
@@ -168,7 +173,7 @@ def _join(upper: Row, lower: Row) -> Row:
     return names
 
 # %% ../../nbs/tables/header.ipynb #b8a7d1d9
-def _complete(names: Row, above: Row) -> Row:
+def _completed_names(names: Row, above: Row) -> Row:
     "Fill in missing and repeated names from the row above."
     if sum(cell is not None for cell in above) < 2 or is_comment(above):
         return names
@@ -191,21 +196,21 @@ class Header:
     last: int  # the number of the header's last row
     names: Row  # None where a column has no name
     rows: list[Row]  # the header's own rows, to know them when they come again
-    span: int  # the cells in the row of names, with the empty ones at its end
+    span: int  # the number of cells in the row of names, counting the empty ones at its end
 
 
-def find_header(pages: Sequence[RawTable], wanted: Sequence[str], path: Path) -> Header:
-    "The header that best matches the `wanted` names or patterns. Raises ValueError if none does, or two sheets do."
-    best = _best(pages, wanted, path)
-    page = best.page
+def find_header(raws: Sequence[RawTable], wanted: Sequence[str], path: Path) -> Header:
+    "The header that best matches the `wanted` names or patterns. Raises InputError if none does, or two sheets do."
+    best = _best_row(raws, wanted, path)
+    raw = best.raw
     top = best.top
     index = best.index
-    rows = [header_cells(top, index, page)]
-    names = _complete(rows[0], top[index - 1]) if index else rows[0]
-    runs = [row for row in top[index + 2 : index + 30] if not is_comment(row)]
+    rows = [header_cells(top, index, raw)]
+    names = _completed_names(rows[0], top[index - 1]) if index else rows[0]
+    runs = [row for row in top[index + 2 : index + 30] if not is_comment(row)]  # enough to show what each column holds
     if index + 1 < len(top) and _is_second_row(top[index + 1], names, runs):
-        rows.append(header_cells(top, index + 1, page))
-        names = names if set(rows[1]) <= {None, *SUMMIT_KINDS} else _join(rows[0], rows[1])
+        rows.append(header_cells(top, index + 1, raw))
+        names = names if set(rows[1]) <= {None, *SUMMIT_KINDS} else _joined_names(rows[0], rows[1])
     last = index + len(rows)
-    page.rows = chain(top[last:], page.rows)
-    return Header(page, index + 1, last, names, rows, len(top[index]))
+    raw.rows = chain(top[last:], raw.rows)
+    return Header(raw, index + 1, last, names, rows, len(top[index]))

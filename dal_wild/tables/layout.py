@@ -23,9 +23,8 @@ from .blocks import block_column
 from .cells import BARE, FAIL, FAILED, JOB, MARKER, MARKER_PREFIX, NAN, REASON, UNRECORDED_WORDS
 from .reading import TableLike, read_table
 from .results import read_limits, read_markers, read_reasons, read_results, rows_with, status_columns
-from .run import RunEntry, Settings, Value, is_filled
+from .run import RunEntry, Settings, Value, is_filled, points_of, unrecorded_of
 from .settings import other_columns, settings_and_points, style_for, without_blank_rows
-from .telling import points_of, unrecorded_of
 from .typed import Style, Table
 
 # %% ../../nbs/tables/layout.ipynb #46a08619
@@ -48,10 +47,11 @@ class Columns:
         return self._by_key.setdefault(key(name), name)
 
 # %% ../../nbs/tables/layout.ipynb #eaa1c01c
-def settings_in(typed: pd.DataFrame, space: Space) -> list[Settings]:
+def settings_in(parsed: pd.DataFrame, space: Space) -> list[Settings]:
     "Each row's settings, in the order of the space's inputs."
-    columns = [typed[name].astype(object if space.is_category(name) else float) for name in space.names]
-    return list(zip(*(column.astype(object).where(column.notna(), None).tolist() for column in columns), strict=True))
+    columns = [parsed[name].astype(object if space.is_category(name) else float) for name in space.names]
+    values = [column.astype(object).where(column.notna(), None).tolist() for column in columns]  # NaN becomes None
+    return list(zip(*values, strict=True))
 
 
 def cells_in(others: pd.DataFrame, columns: Columns) -> list[dict[str, Value]]:
@@ -64,6 +64,7 @@ def cells_in(others: pd.DataFrame, columns: Columns) -> list[dict[str, Value]]:
 
 # %% ../../nbs/tables/layout.ipynb #a5ae0e40
 def _other_cells(table: Table, space: Space, targets: Sequence[str], style: Style) -> pd.DataFrame:
+    "The columns that are neither inputs nor targets."
     others = table.cells[other_columns(table, space, targets)].copy()
     for target in targets if space.targets else ():
         declared = space.target(target).standard_error
@@ -75,40 +76,45 @@ def _other_cells(table: Table, space: Space, targets: Sequence[str], style: Styl
             others[column] = np.where(np.isnan(errors), table.cells[column].to_numpy(), errors)
     return others
 
-
+# %% ../../nbs/tables/layout.ipynb #961c6e24
 def _words_in(
-    table: Table, space: Space, typed: pd.DataFrame, targets: Sequence[str], y: Array, columns: Columns
+    table: Table, space: Space, parsed: pd.DataFrame, targets: Sequence[str], y: Array, columns: Columns
 ) -> list[dict[str, str]]:
-    """Each row's words for its inputs and its results, as typed.
+    """Each row's words for its inputs and its results, in the user's spelling.
 
     A `fail` without a result is kept too, since its column may yet turn out to have two levels.
     """
     words: list[dict[str, str]] = [{} for _ in range(len(table))]
     for name in space.names:
         if column := table.spelling(name):
-            is_word = typed[name].isna().to_numpy() & table.cells[column].isin(UNRECORDED_WORDS).to_numpy()
+            is_word = parsed[name].isna().to_numpy() & table.cells[column].isin(UNRECORDED_WORDS).to_numpy()
             for position in np.flatnonzero(is_word).tolist():
                 words[position][columns.add(name)] = table.cells[column].iloc[position]
     for name, has_result in zip(targets, ~np.isnan(y.T), strict=True):
         is_graded = bool(space.target(name).words)
         if (column := table.spelling(name)) and (is_graded or not has_result.all()):
             for position, cell in enumerate(table.cells[column].tolist()):
-                if isinstance(cell, str) and (is_graded if has_result[position] else key(cell) == FAIL):
+                if not isinstance(cell, str):
+                    continue
+                is_level = is_graded and has_result[position]
+                may_become_level = not has_result[position] and key(cell) == FAIL
+                if is_level or may_become_level:
                     words[position][name] = cell
     return words
 
 
 def _job_number(cell: Value) -> int:
-    "The number in a cell of the runner's own column, or 0."
+    "The number of a simulator's run, from its cell in the column `JOB`. It is 0 if there is none."
     text = str(cell).removesuffix(".0")
     return int(text) if text.isdecimal() else 0
 
 # %% ../../nbs/tables/layout.ipynb #2091fc38
 def pruned_rows(table: Table) -> NDArray[np.bool_]:
+    "Which rows have the status 'pruned'."
     columns = status_columns(table)
     return rows_with(table, columns, frozenset(["pruned"]), among=np.full(len(table), bool(columns)))
 
-
+# %% ../../nbs/tables/layout.ipynb #1798a433
 def read_entries(
     table: Table,
     space: Space,
@@ -117,13 +123,14 @@ def read_entries(
     style: Style | None = None,  # the campaign's, whose units the numbers are converted to
     new_categories: bool = False,  # whether the table may have categories that the space lacks
 ) -> list[RunEntry]:
-    "A table's rows as runs of this space. Raises ValueError, naming the row and the column, for a bad cell."
+    "A table's rows as runs of this space. Raises InputError, naming the row and the column, for a bad cell."
     table = without_blank_rows(table, [*space.given_names, *targets])
     style = style_for(table, space, targets, style)
-    typed, _ = settings_and_points(table, space, style, new_categories, are_runs=True)
-    if space.dim > 1 and (is_blank := typed.isna().all(axis=1).to_numpy()).any():
+    parsed, _ = settings_and_points(table, space, style, new_categories, are_runs=True)
+    if space.dim > 1 and (is_blank := parsed.isna().all(axis=1).to_numpy()).any():
         row = table.cells.index[is_blank.argmax()]
         raise InputError(f"{table.name}, row {row}: every input is empty. Fill them in, or delete the row.")
+
     y, failed = read_results(table, targets, style, space.targets, limits=True)
     limits = read_limits(table, targets, space.targets)
     picked_by = read_markers(table)
@@ -132,14 +139,16 @@ def read_entries(
         y[position] = np.nan
         failed[position] = True
         limits.pop(position, None)
+
     others = cells_in(_other_cells(table, space, targets, style), columns)
     for position, reason in read_reasons(table, targets, failed).items():
         others[position].setdefault(columns.add(REASON), reason)
     if marker := table.spelling(MARKER):
         for other, cell, how in zip(others, table.cells[marker], picked_by, strict=True):
-            if how and cell != MARKER_PREFIX + how:  # the user's own text stays as it was typed
+            if how and cell != MARKER_PREFIX + how:  # the user's own text stays as it is
                 other[columns.add(marker)] = cell
-    words = _words_in(table, space, typed, targets, y, columns)
+
+    words = _words_in(table, space, parsed, targets, y, columns)
     block_columns = tuple(map(columns.add, space.blocks))
     return [
         RunEntry(
@@ -154,7 +163,7 @@ def read_entries(
             words=words[i],
             block_columns=block_columns,
         )
-        for i, (row, settings) in enumerate(zip(table.cells.index, settings_in(typed, space), strict=True))
+        for i, (row, settings) in enumerate(zip(table.cells.index, settings_in(parsed, space), strict=True))
     ]
 
 # %% ../../nbs/tables/layout.ipynb #a12bc136
@@ -165,14 +174,14 @@ class RunArrays:
         self.space = space
         self.targets = list(targets)
         self.entries = tuple(entries)
-        self._x: tuple[tuple[RunEntry, ...], Array] | None = None
+        self._x: tuple[tuple[RunEntry, ...], Array] | None = None  # the last `x`, with the runs that it was made from
 
     def __len__(self) -> int:
         return len(self.entries)
 
     @property
     def x(self) -> Array:
-        "The settings, with a column for each input. A category is its code. No value is NaN: see `unrecorded`."
+        "The settings, with a column for each input. A category is a whole number. No value is NaN: see `unrecorded`."
         if self._x is None or self._x[0] is not self.entries:
             self._x = self.entries, points_of(self.entries, self.space)
         return self._x[1]
@@ -251,6 +260,7 @@ class RunTable(RunArrays):
         self.block_columns = tuple(map(self.columns.add, space.blocks))
         self.style = style
         kinds = zip(self.inputs, space.declared.values(), strict=True)
+        # These inputs are shown as integers. A float holds whole numbers exactly only below 2**53.
         self._whole_inputs = [column for column, kind in kinds if kind.whole and max(-kind.low, kind.high) < 2**53]
         super().__init__(space, sorted(self.given_targets, key=key))
 
@@ -261,7 +271,7 @@ class RunTable(RunArrays):
 
     @property
     def patterns(self) -> list[str]:
-        "The target patterns that wait for a first result to name their columns."
+        "The patterns among the targets that match no column yet."
         return [name for name in self.wanted if not self.columns.find(name)]
 
     @property
@@ -271,13 +281,13 @@ class RunTable(RunArrays):
         return pd.DataFrame(columns, pd.RangeIndex(len(self)))
 
     def table(self, source: TableLike, wanted: Sequence[str], **options: Any) -> Table:
-        "Another table, with this campaign's decimal mark if its cells leave that open. The options are `read_table`'s."
+        "Read another table, with `read_table`'s options. If its decimal mark is unclear, it gets the campaign's."
         table = read_table(source, wanted, encoding=self.style.encoding, **options)
         if len(table.marks) == 1 or len(self.style.marks) != 1:
             return table
         text = "".join(cell for cell in table.cells.to_numpy().flat if isinstance(cell, str))
-        is_english = table.separator == "," and ("." in text or "," not in text)
-        return table if is_english else replace(table, marks=self.style.marks)
+        has_decimal_points = table.separator == "," and ("." in text or "," not in text)
+        return table if has_decimal_points else replace(table, marks=self.style.marks)
 
     def read(self, table: Table, new_categories: bool = False) -> list[RunEntry]:
         "Another table's rows as runs. Its columns join this table's."
@@ -290,7 +300,7 @@ class RunTable(RunArrays):
         cells |= dict.fromkeys(run.failed_targets, FAILED)
         results = zip(self.targets, run.y.tolist(), run.has_result.tolist(), strict=True)
         cells |= {name: self._result_cell(run, name, value) for name, value, is_there in results if is_there}
-        cells |= {self.targets[position]: typed for position, typed in run.limits.items()}
+        cells |= {self.targets[position]: limit for position, limit in run.limits.items()}
         if run.picked_by:
             cells.setdefault(self.columns.find(MARKER) or MARKER, MARKER_PREFIX + run.picked_by)
         if run.job:
@@ -298,7 +308,7 @@ class RunTable(RunArrays):
         return cells
 
     def _result_cell(self, run: RunEntry, target: str, value: float) -> Value:
-        "A result as it was typed. A `fail` that a result has replaced is not written."
+        "A result as a number, or as the word for its level. The user's own spelling is kept if it means that level."
         word = run.words.get(target)
         levels = None if word is None else self.space.target(target).words
         if levels is None:
@@ -318,7 +328,7 @@ class RunTable(RunArrays):
         return pd.DataFrame(columns, table.index)
 
     def inputs_of(self, position: int) -> dict[str, Value]:
-        "What a simulator is given: a run's inputs and the columns that follow them, in the table's order."
+        "What a simulator is given: a run's inputs and their followers, in the table's order."
         run = self.entries[position]
         values: dict[str, Value] = {}
         for name, value in zip(self.inputs, run.settings, strict=True):
@@ -326,8 +336,8 @@ class RunTable(RunArrays):
             if name in self._whole_inputs and isinstance(value, float) and value.is_integer():
                 values[name] = int(value)
         if self.space.followers:
-            typed = to_frame(self.space, points_of([run], self.space))
+            parsed = to_frame(self.space, points_of([run], self.space))
             for name, follower in self.space.followers.items():
                 is_known = run.settings[self.space.names.index(follower.input)] is not None
-                values[self.columns.find(name) or name] = typed[name].tolist()[0] if is_known else None
+                values[self.columns.find(name) or name] = parsed[name].tolist()[0] if is_known else None
         return {name: values[name] for name in self.columns.names if name in values} | values

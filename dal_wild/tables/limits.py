@@ -18,13 +18,13 @@ MAX_BATCH = 1_000  # runs suggested at once
 MAX_CELLS = 10_000_000  # in one table or sheet
 MAX_BYTES = 200_000_000  # of one file
 MAX_UNZIPPED = 1_000_000_000  # bytes of a workbook's contents
-MAX_UNSETTLED = 500  # columns whose role is not given; beside the inputs, these are ids, notes and descriptors
-MAX_PROBLEM_ROWS = 1_000_000  # of a table that is a benchmark's problem, and not a campaign's runs
+MAX_UNSETTLED = 500  # columns whose role is not declared; above MAX_INPUTS, since ids and remarks are among them
+MAX_PROBLEM_ROWS = 1_000_000  # rows of a data set that serves as a benchmark's problem
 MAX_PROBLEM_INPUTS = 1_000
 
 # %% ../../nbs/tables/limits.ipynb #c414e353
 def check_count(what: str, count: int, limit: int, advice: str = "") -> None:
-    "Raise ValueError if there are more of `what` than `limit`."
+    "Raise InputError if there are more of `what` than `limit`."
     if count > limit:
         raise InputError(f"There are {count:,} {what}; the limit is {limit:,}. {advice}".strip())
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['FEWEST_ROWS', 'ROWS_PER_SLIP', 'MOST_SLIPS', 'GAP', 'LOG_GAP', 'FEWEST_RESULTS', 'PENALTY', 'LONE_PENALTY',
-           'FULL_MARKS', 'SHOWN', 'far_values', 'likely_codes', 'BrokenDeclaration', 'broken_declarations',
+           'FULL_PERCENTAGE', 'SHOWN', 'far_values', 'likely_codes', 'BrokenDeclaration', 'broken_declarations',
            'check_bounds', 'without_broken_bounds', 'nan_notes', 'unrecorded_notes', 'notes_on', 'describe']
 
 # %% ../../nbs/tables/notes.ipynb #c831945e
@@ -27,15 +27,14 @@ from ..space.schema import as_label
 from .cells import FAILED_WORDS, MISSING_WORDS, SPREAD
 from .layout import pruned_rows
 from .results import rows_with, status_columns
-from .run import DIGITS, RunEntry
+from .run import DIGITS, RunEntry, settings_of, unrecorded_of
 from .settings import range_of
-from .telling import settings_of, unrecorded_of
 from .typed import Style, Table, name_rows
 
 # %% ../../nbs/tables/notes.ipynb #2c97da9a
 FEWEST_ROWS = 8  # with fewer, wide gaps are common
-ROWS_PER_SLIP = 12  # at most one row in this many is far, and never more than
-MOST_SLIPS = 3
+ROWS_PER_SLIP = 12  # at each end of the range, at most one row in this many can be far
+MOST_SLIPS = 3  # and never more than this many rows
 GAP = 1.5  # times the range of the rest; a sample of 8 from an even spread has such a gap about once in 300
 LOG_GAP = 2  # times the widest step among the rest, on a log scale
 
@@ -43,16 +42,21 @@ LOG_GAP = 2  # times the widest step among the rest, on a log scale
 def _is_far(value: float, rest: Array) -> bool:
     "Whether `value` lies far from `rest`, which is sorted and all on one side of it."
     levels, counts = np.unique(rest, return_counts=True)
-    if len(levels) < 2 or counts.max() > 0.8 * len(rest) or (len(levels) < 4 and counts.min() < 2):
+    is_nearly_constant = len(levels) < 2 or counts.max() > 0.8 * len(rest)
+    if is_nearly_constant or (len(levels) < 4 and counts.min() < 2):
         return False  # the rest has no range to speak of
-    if np.abs(levels - value).min() <= GAP * np.ptp(levels):
+    gap = np.abs(levels - value).min()
+    if gap <= GAP * np.ptp(levels):
         return False
     positive = levels[levels > 0]
     if value <= 0 or levels[0] < 0 or len(positive) < 2:
         return True
-    steps = np.diff(np.log(positive))
     spans_decades = positive[-1] >= 10 * positive[0] and np.median(rest) < np.ptp(levels) / 4
-    return not spans_decades or bool(np.abs(np.log(positive / value)).min() > LOG_GAP * steps.max())
+    if not spans_decades:
+        return True
+    log_gap = np.abs(np.log(positive / value)).min()
+    log_steps = np.diff(np.log(positive))
+    return bool(log_gap > LOG_GAP * log_steps.max())
 
 
 def far_values(values: Array) -> NDArray[np.bool_]:
@@ -61,7 +65,8 @@ def far_values(values: Array) -> NDArray[np.bool_]:
     ordered = np.sort(values[~np.isnan(values)])
     if len(ordered) < FEWEST_ROWS:
         return far
-    for count in range(1, min(max(1, len(ordered) // ROWS_PER_SLIP), MOST_SLIPS) + 1):
+    most = min(max(1, len(ordered) // ROWS_PER_SLIP), MOST_SLIPS)
+    for count in range(1, most + 1):  # try the highest and the lowest `count` values
         if _is_far(ordered[-count], ordered[:-count]):
             far |= values >= ordered[-count]
         if _is_far(ordered[count - 1], ordered[count:]):
@@ -69,10 +74,10 @@ def far_values(values: Array) -> NDArray[np.bool_]:
     return far
 
 # %% ../../nbs/tables/notes.ipynb #30f61987
-FEWEST_RESULTS = 3  # different ones, to compare a code with
-PENALTY = 10  # times the size of all other results, for a value that repeats
-LONE_PENALTY = 10**6  # the same, for any value
-FULL_MARKS = 100
+FEWEST_RESULTS = 3  # it takes this many different results to see that another one stands out
+PENALTY = 10  # a value that repeats is suspect if it is this many times the size of all other results
+LONE_PENALTY = 10**6  # a value that occurs once may just be an extreme result, so it must be far larger
+FULL_PERCENTAGE = 100
 
 
 def likely_codes(y: Array) -> list[list[float]]:
@@ -83,7 +88,8 @@ def likely_codes(y: Array) -> list[list[float]]:
     def is_code(value: float, rest: Array) -> bool:
         if len(rest) < FEWEST_RESULTS:
             return False
-        if abs(value) > max(FULL_MARKS, np.abs(rest).max() * (PENALTY if value in repeated else LONE_PENALTY)):
+        factor = PENALTY if value in repeated else LONE_PENALTY
+        if abs(value) > max(FULL_PERCENTAGE, np.abs(rest).max() * factor):
             return True
         are_scores = rest.min() == 0 and not (rest % 1).any()
         is_usual = value in (-99, -999, -9999) or (value in (-1, -9) and value in repeated and not are_scores)
@@ -93,7 +99,7 @@ def likely_codes(y: Array) -> list[list[float]]:
     for column in y.T:
         levels = np.unique(column[~np.isnan(column)])
         codes = []
-        for end in (0, -1, 0):  # a high code may hide a low one, and the other way round
+        for end in (0, -1, 0):  # the lowest, the highest, and the lowest again, since one code may hide another
             if len(levels) and is_code(levels[end], np.delete(levels, end)):
                 codes.append(float(levels[end]))
                 levels = np.delete(levels, end)
@@ -102,10 +108,12 @@ def likely_codes(y: Array) -> list[list[float]]:
 
 # %% ../../nbs/tables/notes.ipynb #cf9994cb
 class BrokenDeclaration(NamedTuple):
+    "A declaration about a target, and the runs whose results contradict it."
+
     target: str
-    part: str  # of the target's entry in the space: low, high, scale or levels
+    part: str  # which declaration it is: "low", "high", "scale" or "levels"
     runs: list[RunEntry]
-    words: str
+    message: str
 
 
 def broken_declarations(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> Iterator[BrokenDeclaration]:
@@ -127,19 +135,19 @@ def broken_declarations(space: Space, targets: Sequence[str], runs: Sequence[Run
         for part, (broken, why) in checks.items():
             if broken.any():
                 farthest = y[broken].max() if part == "high" else y[broken].min()
-                words = f"{target!r} reaches {farthest:.15g}, {why}"
-                yield BrokenDeclaration(target, part, list(compress(runs, broken)), words)
+                message = f"{target!r} reaches {farthest:.15g}, {why}"
+                yield BrokenDeclaration(target, part, list(compress(runs, broken)), message)
 
 # %% ../../nbs/tables/notes.ipynb #c4e42792
 def check_bounds(space: Space, targets: Sequence[str], runs: Sequence[RunEntry], table: str) -> None:
-    "Raise a ValueError that names the rows of `table` which break a declaration. A simulator's rows may."
-    for breach in broken_declarations(space, targets, [run for run in runs if not run.job]):
+    "Raise InputError, naming the rows of `table`, if results break a declaration. A simulator's rows are exempt."
+    for conflict in broken_declarations(space, targets, [run for run in runs if not run.job]):
         advice = "Correct the results, or change that bound in the space."
-        if breach.part == "scale":
+        if conflict.part == "scale":
             advice = "Type a result that was too small to measure as a limit, such as <0.05, or use a linear scale."
-        if breach.part == "levels":
+        if conflict.part == "levels":
             advice = "Correct the results, or change the levels. For averages of grades, declare low and high instead."
-        raise InputError(f"{table}, {name_rows(run.row for run in breach.runs)}: {breach.words}. {advice}")
+        raise InputError(f"{table}, {name_rows(run.row for run in conflict.runs)}: {conflict.message}. {advice}")
 
 # %% ../../nbs/tables/notes.ipynb #b665a6e6
 def without_broken_bounds(space: Space, targets: Sequence[str], runs: Sequence[RunEntry]) -> tuple[Space, list[str]]:
@@ -147,9 +155,9 @@ def without_broken_bounds(space: Space, targets: Sequence[str], runs: Sequence[R
     if not (found := list(broken_declarations(space, targets, runs))):
         return space, []
     declared = {target: space.target(target) for target in targets}
-    for breach in found:
-        declared[breach.target] = replace(declared[breach.target], **{breach.part: None})
-    notes = [f"{breach.words}. The result counts, and that declaration is not used." for breach in found]
+    for conflict in found:
+        declared[conflict.target] = replace(declared[conflict.target], **{conflict.part: None})
+    notes = [f"{conflict.message}. The result counts, and that declaration is not used." for conflict in found]
     return space.replace(targets=declared), notes
 
 # %% ../../nbs/tables/notes.ipynb #e4b6bb19
@@ -164,20 +172,17 @@ def _result_notes(table: Table, runs: Sequence[RunEntry], targets: Sequence[str]
         return []
     pending = np.array([run.pending for run in runs], bool)
     failed = np.array([run.failed for run in runs], bool)
-    notes = {}
-    notes["no result is given, so it counts as pending. Write 'failed' for a failed run"] = rows_with(
-        table, columns, MISSING_WORDS, pending
-    )
     statuses = [name for name in status_columns(table) if name not in columns]
-    notes["the status says that it failed, but it has results, and they count. Write 'failed' in their place"] = (
-        rows_with(table, statuses, FAILED_WORDS, ~failed)
-    )
-    notes["pruned, so it counts as failed: its value is the last one on the way, and not a result"] = pruned_rows(
-        table
-    ) & table.filled(columns).any(axis=1)
-    notes["the number after ± is not used. To use it, give it a column of standard errors"] = _rows_with_a_spread(
-        table, columns
-    )
+    missing = rows_with(table, columns, MISSING_WORDS, pending)
+    disputed = rows_with(table, statuses, FAILED_WORDS, ~failed)
+    pruned = pruned_rows(table) & table.filled(columns).any(axis=1)
+    with_spread = _rows_with_a_spread(table, columns)
+    notes = {
+        "no result is given, so it counts as pending. Write 'failed' for a failed run": missing,
+        "the status says that it failed, but it has results, and they count. Write 'failed' in their place": disputed,
+        "pruned, so it counts as failed: its value is the last one on the way, and not a result": pruned,
+        "the number after ± is not used. To use it, give it a column of standard errors": with_spread,
+    }
     return [
         f"{table.name}, {name_rows(table.cells.index[rows])}: {note}." for note, rows in notes.items() if rows.any()
     ]
@@ -211,7 +216,7 @@ def _far_notes(table: Table, settings: pd.DataFrame, space: Space) -> list[str]:
     return notes
 
 # %% ../../nbs/tables/notes.ipynb #67bd6141
-def _retired_notes(table: Table, settings: pd.DataFrame, space: Space) -> list[str]:
+def _unknown_category_notes(table: Table, settings: pd.DataFrame, space: Space) -> list[str]:
     notes = []
     for name in filter(space.is_category, space.given_names):
         labels = settings[name]
@@ -241,8 +246,8 @@ def unrecorded_notes(table: Table, runs: Sequence[RunEntry], space: Space) -> li
 def notes_on(table: Table, runs: Sequence[RunEntry], space: Space, targets: Sequence[str]) -> list[str]:
     "All notes on a table, which has a row for each of the `runs`."
     settings = settings_of(runs, space)[space.given_names]
-    applying = settings.mask(~applies_in(space, settings))
-    on_settings = [*_far_notes(table, applying, space), *_retired_notes(table, applying, space)]
+    applying = settings.mask(~applies_in(space, settings))  # NaN where an input does not apply to a run
+    on_settings = [*_far_notes(table, applying, space), *_unknown_category_notes(table, applying, space)]
     return [*table.notes, *_result_notes(table, runs, targets), *on_settings, *unrecorded_notes(table, runs, space)]
 
 # %% ../../nbs/tables/notes.ipynb #6f7ccd8e

@@ -41,6 +41,7 @@ def likely_bounds(heading: str, y: Array) -> DeclaredTarget:
 
 # %% ../../nbs/tables/own_file.ipynb #84e74bc3
 def _chosen_targets(runs: Runs, schema: Schema) -> dict[str, DeclaredTarget]:
+    "The entries of [targets]: the patterns, and each target that no pattern covers or that has an entry of its own."
     patterns = [pattern for pattern in schema.wanted if is_pattern(pattern) and not runs.columns.find(pattern)]
     declared = runs.schema.targets
     own_entries = set(map(key, declared))
@@ -53,6 +54,7 @@ def _chosen_targets(runs: Runs, schema: Schema) -> dict[str, DeclaredTarget]:
 
 
 def _comment(proposal: Proposal) -> str:
+    "The comment at the end of a column's line."
     reason = "as declared" if proposal == IGNORED else proposal.reason
     return f"CHECK: {reason}" if proposal.doubt else reason
 
@@ -71,7 +73,8 @@ def own_file_text(tables: Tables, schema: Schema, roles: Roles, path: Path, with
     targets = _chosen_targets(runs, schema)
     for name, y in zip(runs.targets, runs.y.T, strict=True):
         entry = targets.get(name)
-        if with_bounds and entry and (entry.low, entry.high, entry.scale, entry.levels) == (None,) * 4:
+        is_undeclared = entry and (entry.low, entry.high, entry.scale, entry.levels) == (None, None, None, None)
+        if with_bounds and is_undeclared:
             unit = runs.style.form(name).label
             bounds = likely_bounds(tables.runs.heading(name) + (f" ({unit})" if unit else ""), y)
             targets[name] = targets[name].overruled_by(bounds)

@@ -43,7 +43,7 @@ from .typed import Table, name_rows
 
 # %% ../../nbs/tables/reading.ipynb #90b03536
 def _repeats_header(row: Row, headers: list[list[str]]) -> bool:
-    "Whether a row is one of the header's rows, given as keys, again. Either may have more columns at its end."
+    "Whether a row repeats one of the `headers`, whose names are keys. Either may have more columns at its end."
     first = key(row[0])
     for keys in headers:
         starts_alike = keys[:1] == [first] and len(row) >= min(len(keys), 2)
@@ -53,11 +53,11 @@ def _repeats_header(row: Row, headers: list[list[str]]) -> bool:
 
 # %% ../../nbs/tables/reading.ipynb #3ee3fd45
 def _body(header: Header, path: Path, max_rows: int) -> tuple[dict[int, Row], dict[int, Row]]:
-    "The rows under the header by their numbers: the plain ones, and those that start with # but are as wide as a run."
+    "The rows under the header, by their numbers: the plain ones, and those that start with # but look like runs."
     limit = min(max_rows, MAX_CELLS // len(header.names))
     headers = [[key(cell) for cell in row] for row in header.rows]
     rows: dict[int, Row] = {}
-    marked: dict[int, Row] = {}
+    hash_rows: dict[int, Row] = {}
     for number, row in enumerate(header.raw.rows, header.last + 1):
         while row and row[-1] is None:
             row.pop()
@@ -66,25 +66,22 @@ def _body(header: Header, path: Path, max_rows: int) -> tuple[dict[int, Row], di
         if not is_comment(row):
             rows[number] = row
         elif 2 * len(row) > len(header.names) and any(to_number(cell, ".") is not None for cell in row[1:]):
-            marked[number] = row
-        if max(len(rows), len(marked)) > limit:
+            hash_rows[number] = row
+        if max(len(rows), len(hash_rows)) > limit:
             raise InputError(f"{path} has more than the limit of {limit:,} rows.")
-    return rows, marked
+    return rows, hash_rows
 
 # %% ../../nbs/tables/reading.ipynb #0be97f15
-def _are_ids(marked: dict[int, Row], rows: dict[int, Row]) -> bool:
+def _are_ids(hash_rows: dict[int, Row], rows: dict[int, Row]) -> bool:
     "Whether the first column holds ids or labels such as #12, so that these rows are not comments."
     others = [row[0] for row in rows.values() if row[0] is not None]
-    if not all(re.fullmatch(r"#\S.*|# \d+", str(row[0])) for row in marked.values()):
+    if not all(re.fullmatch(r"#\S.*|# \d+", str(row[0])) for row in hash_rows.values()):
         return False
-    if all(re.fullmatch(r"# ?\d+", str(row[0])) for row in marked.values()):
-        return not any(read_quantity(cell, ".") for cell in others) or len(marked) > len(others)
+    if all(re.fullmatch(r"# ?\d+", str(row[0])) for row in hash_rows.values()):
+        return not any(read_quantity(cell, ".") for cell in others) or len(hash_rows) > len(others)
     return not others
 
 # %% ../../nbs/tables/reading.ipynb #b6cd13ac
-MARK_CELLS = 50_000  # cells that are searched for the decimal mark
-
-
 def is_marker(cell: Cell) -> bool:
     return isinstance(cell, str) and cell.startswith(MARKER_PREFIX)
 
@@ -103,16 +100,18 @@ def _take_markers(rows: dict[int, Row], width: int) -> dict[int, Cell]:
 
 # %% ../../nbs/tables/reading.ipynb #9a621eb4
 def _check_text_row(row: Row, header: Header, where: str) -> None:
+    "Raise InputError if a cell has swallowed other rows, or lies beyond the header."
     width = len(header.names)
-    typed = header.names.index(JOB) if JOB in header.names else len(row)  # the rest is a simulator's, and may be a log
-    for cell in row[:typed]:
+    # The cells from the column JOB on are a simulator's, and may hold many lines of its log.
+    users_cells = row[: header.names.index(JOB)] if JOB in header.names else row
+    for cell in users_cells:
         if isinstance(cell, str) and ("\n" in cell or "\r" in cell):
             lines = [line.split(header.raw.separator) for line in cell.splitlines()[1:]]
             if any(len(line) >= width and any(read_quantity(part, ".") for part in line) for line in lines):
                 raise InputError(f'{where}: a quote (") is not closed, so the rows after it are part of one cell.')
     for column, cell in enumerate(row[width:], width):
-        is_note = column < header.span and to_number(cell, ".") is None
-        if cell is not None and not is_note:
+        is_remark = column < header.span and to_number(cell, ".") is None  # text under an empty heading
+        if cell is not None and not is_remark:
             raise InputError(f"{where}: {cell!r} lies beyond the header's {width} columns.")
 
 
@@ -127,6 +126,7 @@ def _check_spaced(header: Header, rows: dict[int, Row], name: str) -> None:
 
 # %% ../../nbs/tables/reading.ipynb #5257a5ed
 def _frame(header: Header, rows: dict[int, Row], name: str) -> pd.DataFrame:
+    "The rows as a DataFrame of cells. `name` is the file's, for messages."
     markers = _take_markers(rows, len(header.names))
     if header.raw.separator == SPACES:
         _check_spaced(header, rows, name)
@@ -153,6 +153,9 @@ def column_names(header: Header) -> list[str]:
     return [f"unnamed {place}" if name is None else str(name) for place, name in enumerate(header.names, 1)]
 
 # %% ../../nbs/tables/reading.ipynb #f505fc28
+MARK_CELLS = 50_000  # to keep a long table quick, only this many cells are searched for the decimal mark
+
+
 def _find_marks(frame: pd.DataFrame, separator: str | None) -> str:
     "The decimal marks that the first rows use. A file with semicolons and no clear number could use either."
     rows = max(10, MARK_CELLS // frame.shape[1])
@@ -161,7 +164,7 @@ def _find_marks(frame: pd.DataFrame, separator: str | None) -> str:
     return decimal_marks(with_marks) or (".," if separator == ";" else "")
 
 # %% ../../nbs/tables/reading.ipynb #71ae7686
-FEWEST_SUMMED = 3  # rows
+FEWEST_SUMMED = 3  # with fewer rows, a run could too easily equal their mean
 
 
 def _is_among_numbers(table: Table, runs: pd.DataFrame, column: str) -> bool:
@@ -179,7 +182,8 @@ def _sums_up(table: Table, runs: pd.DataFrame, row: pd.Series) -> bool:
         if quantity := read_quantity(cell, table.marks):
             values = pd.Series([found[0] for other in runs[column] if (found := read_quantity(other, table.marks))])
             statistics = values.astype(float).agg(["sum", "mean", "median", "std"])
-            rounding = 0.51 * 10.0 ** -usual_decimals(np.nan_to_num(np.array(quantity[:1], float)))
+            decimals = usual_decimals(np.nan_to_num(np.array(quantity[:1], float)))
+            rounding = 0.51 * 10.0**-decimals  # just over half a unit of the last digit
             matches.append(np.isclose(statistics, quantity[0], atol=rounding).any())
     return bool(matches) and all(matches)
 
@@ -196,7 +200,7 @@ def _without_totals(table: Table) -> Table:
     "The table without the rows that sum up the others, and with a note that names them."
     if len(table) <= FEWEST_SUMMED or not table.names:
         return table
-    places = table.filled(table.names).argmax(axis=1)
+    places = table.filled(table.names).argmax(axis=1)  # the column of each row's first filled cell
     firsts = pd.Series(table.cells.to_numpy()[np.arange(len(table)), places])
     labels = {cell for cell in set(firsts) if isinstance(cell, str) and _LABEL.fullmatch(cell)}
     if not labels:
@@ -231,7 +235,7 @@ def _end_of_runs(table: Table) -> int:
     index = table.cells.index
     if not pd.api.types.is_integer_dtype(index):
         return len(table)
-    after_gap = set((np.flatnonzero(np.diff(index) > 1) + 1).tolist())
+    after_gap = set((np.flatnonzero(np.diff(index) > 1) + 1).tolist())  # where the row numbers skip
     if not after_gap:
         return len(table)
     numeric = list(filter(table.is_numeric, table.names))
@@ -244,14 +248,14 @@ def _end_of_runs(table: Table) -> int:
         return any(_is_number(table, cell) for cell in row[numeric])
 
     end = len(table)
-    is_foreign = False
+    has_seen_misfit = False
     for position in range(len(table) - 1, FEWEST_SUMMED - 1, -1):
         row = table.cells.iloc[position]
         is_legend = _names_a_column(table, row)
         if has_numbers(row) and not is_legend and not has_words(row):
             break  # it could be a run
-        is_foreign = is_foreign or is_legend or has_words(row)
-        if is_foreign and position in after_gap and (is_legend or not has_numbers(row)):
+        has_seen_misfit = has_seen_misfit or is_legend or has_words(row)
+        if has_seen_misfit and position in after_gap and (is_legend or not has_numbers(row)):
             end = position
     return end
 
@@ -287,9 +291,9 @@ def stacked(upper: Table, lower: Table) -> Table:
     "The rows of two tables. The result has the name and the decimal mark of the `upper` one."
 
     def plain(cell: Cell) -> Cell:
-        "1.234 must not be read with the other table's decimal mark."
-        is_open = upper.marks not in ("", lower.marks) and isinstance(cell, str) and is_ambiguous(cell)
-        return to_number(cell, lower.marks) if is_open else cell
+        "A cell of the lower table. One like 1.234 becomes a number now, before the upper table's mark applies to it."
+        could_be_misread = upper.marks not in ("", lower.marks) and isinstance(cell, str) and is_ambiguous(cell)
+        return to_number(cell, lower.marks) if could_be_misread else cell
 
     spelt = [upper.spelling(name) or name for name in lower.names]
     names = list(dict.fromkeys([*upper.names, *spelt]))
@@ -312,14 +316,14 @@ def each_sheet(sheets: Sheets) -> list[str | None]:
 
 def table_under(header: Header, path: Path, max_rows: int, decimal: str | None) -> Table:
     "The table that starts at this header."
-    rows, marked = _body(header, path, max_rows)
+    rows, hash_rows = _body(header, path, max_rows)
     notes = list(header.raw.notes)
     if header.last > header.row:
         notes.append(f"{path.name}, row {header.last}: read as units or as part of the header, not as a run.")
-    if marked and _are_ids(marked, rows):
-        rows = dict(sorted((rows | marked).items()))
-    elif marked:
-        notes.append(f"{path.name}, {name_rows(marked)}: skipped as a comment, because of the # in front.")
+    if hash_rows and _are_ids(hash_rows, rows):
+        rows = dict(sorted((rows | hash_rows).items()))
+    elif hash_rows:
+        notes.append(f"{path.name}, {name_rows(hash_rows)}: skipped as a comment, because of the # in front.")
     if hidden := sorted(header.raw.hidden & rows.keys()):
         notes.append(f"{path.name}, {name_rows(hidden)}: hidden in the workbook, but read like any other row.")
     frame = _frame(header, rows, path.name)
@@ -343,7 +347,7 @@ def read_table(
     encoding: str | None = None,  # of a text file that is not in UTF-8
     check: Callable[[list[str]], None] = lambda names: None,  # is given the columns' names before any row is read
 ) -> Table:
-    "A file or a DataFrame as a `Table`. Raises ValueError, naming the cause, if it cannot be read or is too large."
+    "A file or a DataFrame as a `Table`. Raises InputError, naming the cause, if it cannot be read or is too large."
     if isinstance(source, Table):
         check(source.names)
         return source

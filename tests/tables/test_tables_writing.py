@@ -121,7 +121,7 @@ def test_an_output_leaves_nothing_beside_it_unless_the_cache_cannot_be_written(t
         for _ in range(2):
             write_table(BATCH, NEXT, Style())
         assert sorted(os.listdir()) == [*beside, "next.csv"]
-    monkeypatch.setattr("dal_wild.tables.writing.MOST_NOTES", 2)
+    monkeypatch.setattr("dal_wild.tables.writing.MOST_CHECKSUMS", 2)
     for number in range(4):
         write_table(BATCH, Path(f"{number}.csv"), Style())
     assert len(os.listdir(cache / "outputs")) == 2
