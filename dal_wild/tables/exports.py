@@ -47,7 +47,7 @@ EXPORTS = (
     Export(  # the download from its page of runs
         "MLflow",
         signature=["Run ID", "Start Time", "Status"],
-        bookkeeping=["Run ID", "Start Time", "Status", "Name", "TableLike Type", "TableLike Name", "User"],
+        bookkeeping=["Run ID", "Start Time", "Status", "Name", "Source Type", "Source Name", "User"],
         results=["Duration"],
     ),
     Export(  # the table of `search_runs`

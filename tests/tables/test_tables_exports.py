@@ -74,7 +74,10 @@ def test_mlflow():
         pd.date_range("2026-02-03", periods=N, freq="min"),
     )
     page = {"Start Time": start, "Duration": [f"{value}s" for value in B], "Run ID": ids, "Status": "FINISHED"}
-    check(after_one_question(["rmse"], pd.DataFrame({**page, "depth": A, "rmse": Y})), ["depth"])
+    page |= {"Source Type": "LOCAL", "Source Name": "train.py"}
+    downloaded = after_one_question(["rmse"], pd.DataFrame({**page, "depth": A, "rmse": Y}))
+    check(downloaded, ["depth"])
+    assert downloaded.left_out["Source Type"] == downloaded.left_out["Source Name"] == "MLflow's bookkeeping"
     found = {"run_id": ids, "experiment_id": 3, "status": "FINISHED", "artifact_uri": ids, "start_time": start}
     found |= {"metrics.mae": B, "metrics.rmse": Y, "params.depth": A.astype(str), "tags.mlflow.user": "ab"}
     check(after_one_question(["metrics.rmse"], pd.DataFrame(found)), ["params.depth"])
