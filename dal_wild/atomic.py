@@ -31,7 +31,7 @@ def check_writable(path: Path) -> None:
 def inherit(new: Path, old: Path) -> None:
     "Give `new` the owner, the group and the permissions of `old`. Its owner can always write it."
     details = old.stat()
-    with suppress(OSError, AttributeError):  # only the superuser gives files away, and Windows has no chown
+    with suppress(OSError, AttributeError):  # only the superuser may change the owner, and Windows has no chown
         os.chown(new, -1, details.st_gid)
         os.chown(new, details.st_uid, -1)
     with suppress(OSError):  # some network drives and memory sticks have no permissions

@@ -28,7 +28,10 @@ if HAS_NUMBA:
 
 
 def jit(function: Callable[..., Any]) -> Any:
-    "Compile `function` at its first call. It may fuse a product with a sum, and divides by zero as NumPy does."
+    """Compile `function` at its first call.
+
+    The compiler may use fused multiply-adds. A division by zero gives infinity or NaN, as in NumPy, and no exception.
+    """
     if not HAS_NUMBA:
         return function
     return njit(function, fastmath={"contract"}, error_model="numpy", nogil=True, forceinline=True)
@@ -50,7 +53,7 @@ def source_of(module: str) -> str:
 
 @cache
 def imports_of(module: str) -> set[str]:
-    "The package's modules that the import statements of `module` name. Parsing it whole would slow every start."
+    "The package's modules that `module` imports. A regular expression finds them, since parsing would be slow."
     named = set()
     for origin, names, whole in IMPORT.findall(source_of(module)):
         imported = resolve_name(origin or whole, module.rpartition(".")[0])

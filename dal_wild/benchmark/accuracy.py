@@ -55,7 +55,7 @@ def summarise_errors(blocks: Iterable[Array], count: int) -> ErrorMeasures:
     return ErrorMeasures(squares / count, total / count, quantile(np.concatenate(kept), 0.95), largest)
 
 # %% ../../nbs/benchmark/accuracy.ipynb #222b6c8b
-BLOCK = 2**16  # errors: few enough to stay in that cache
+BLOCK = 2**16  # the number of errors in a block, which is few enough to stay in that cache
 
 
 @cached_jit

@@ -192,10 +192,12 @@ def run_al(
 
     Args:
         problem: A name that `get_problem` knows, or a `Problem`.
-        method: A name from `METHODS`, a `Method`, or a function of a `Context`.
+        method: A name from `METHODS`, a `Method`, or a function. The function gets a `Context`, which holds the pool,
+            the labelled points and the model, and returns the row numbers of `k` points of the pool.
         gamma: The pool's size over `k`. It is required, except by `auto`, `na_qbc`, `sobol` and `random`.
         seed: The seed of the start, the pools, the test set and the learner.
-        steps: The number of batches. By default 50, or as many as a table has rows for.
+        steps: The number of batches. By default 50, or fewer if the problem is a table of measurements whose rows
+            run out before that.
         preset: The networks: `"wild"`, `"laptop"`, `"paper"` or `"tiny"`. By default `"laptop"` on the paper's
             problems, and `"wild"` on any other. It may also be a model, as for `learner`.
         learner: A scikit-learn regressor, a PyTorch module or a `Surrogate`, in place of the preset. It may also be

@@ -90,7 +90,7 @@ class Plan:
 
 # %% ../../nbs/benchmark/plan.ipynb #20ce7250
 PAPER_STEPS = 50
-MAX_POOL = 10_000_000  # points
+MAX_POOL = 10_000_000  # the most points that a pool may have
 MAX_LABELS = 10_000_000
 
 

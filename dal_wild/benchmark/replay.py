@@ -42,8 +42,9 @@ def _curves(plans: list[Plan]) -> pd.DataFrame:
     return pd.concat(curves, ignore_index=True)
 
 # %% ../../nbs/benchmark/replay.ipynb #45098ca6
-SMALLEST_BATCH = 10  # by default; the first batch is also all that the first model learns from
-LARGEST_BATCH = 40  # by default: the paper's
+# The least default batch size. The first batch is also all that the first model learns from.
+SMALLEST_BATCH = 10
+LARGEST_BATCH = 40  # the greatest default batch size, which is the paper's
 
 
 def replay_table(
@@ -72,7 +73,8 @@ def replay_table(
         model: Any regressor or PyTorch module. By default a `Surrogate`, or the `wild` networks if a method needs an
             `Ensemble`.
         learner: Another name for `model`.
-        **columns: `space`, `ignore`, `inputs`, `failed` and the like, as for a `Campaign`.
+        **columns: How to read the table. `space` gives the inputs' ranges, `ignore` and `inputs` say which columns
+            are inputs, and `failed` lists numbers that stand for a failed run. `Campaign` has the details.
 
     Returns:
         A DataFrame for `summarize`, with a row for each method, seed and step. `mse` is a share of the variance.
@@ -133,7 +135,8 @@ def benchmark_table(
         gamma: The pool's size over the batch's.
         preset: The networks: `"wild"`, which is the default, `"laptop"`, `"paper"` or `"tiny"`.
         learner: Any regressor or PyTorch module, in place of the preset.
-        **columns: `space`, `ignore`, `inputs`, `failed` and the like, as for a `Campaign`.
+        **columns: How to read the table. `space` gives the inputs' ranges, `ignore` and `inputs` say which columns
+            are inputs, and `failed` lists numbers that stand for a failed run. `Campaign` has the details.
 
     Returns:
         A DataFrame for `summarize`, with a row for each method, seed and step.

@@ -23,7 +23,7 @@ from ..methods.registry import METHODS, get_method
 from ..problems.registry import PROBLEMS
 
 # %% ../../nbs/benchmark/reuse.ipynb #bc46a9ee
-SHORT_CHECK = 3  # the steps of a further check, on a part that has already had a whole run
+SHORT_CHECK = 3  # the steps to repeat if a whole run has already checked the same problem, method or learner
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def plan_checks(jobs: list[Job], rows: pd.DataFrame, study: Mapping[str, Any]) -
     return checks
 
 # %% ../../nbs/benchmark/reuse.ipynb #d74b1c3f
-TOLERANCE = 1e-6  # relative; on one machine, a run repeats to the last bit
+TOLERANCE = 1e-6  # the relative difference allowed; on one machine, a run repeats to the last bit
 
 
 def confirm(check: Check, again: pd.DataFrame, folder: Path) -> None:

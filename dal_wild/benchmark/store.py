@@ -38,10 +38,10 @@ ERRORS = {  # the columns that measure a run's test error, each with its name in
     "max_error": "largest error",
 }
 DETAILS = ["settings", "environment", "timings", "variations"]
-STUDY = Path(str(files("dal_wild") / "data" / "study.parquet"))  # on the paper's problems
-TABLES_STUDY = STUDY.with_name("tables.parquet")  # on the twelve large tables
+STUDY = Path(str(files("dal_wild") / "data" / "study.parquet"))  # the study on the paper's problems
+TABLES_STUDY = STUDY.with_name("tables.parquet")  # the study on the twelve large tables
 
-_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())  # held once for each run, and not for each row
+_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())  # a text column of this type stores each value only once
 SCHEMA = pa.schema(
     {
         "problem": pa.string(),

@@ -70,7 +70,8 @@ def rows_to_label(problem: TableProblem, n_test: int) -> int:
 
 # %% ../../nbs/benchmark/supply.ipynb #ad97f164
 MOST_SHUFFLED = 20_000  # the rows of the largest table that is shuffled whole; a change alters the runs on some tables
-FIRST_DRAWS = 4096  # fixed, and doubled until there are enough, so that the draws do not depend on `count`
+# We draw this many rows, and double that until there are enough. So the draws do not depend on `count`.
+FIRST_DRAWS = 4096
 
 
 def in_random_order(total: int, count: int, rng: np.random.Generator) -> Indices:
@@ -85,7 +86,7 @@ def in_random_order(total: int, count: int, rng: np.random.Generator) -> Indices
     return found[:count]
 
 # %% ../../nbs/benchmark/supply.ipynb #38774ea1
-MOST_ROWS_OFFERED = 10_000  # to a method without γ: about as many candidates as `auto` draws in a space
+MOST_ROWS_OFFERED = 10_000  # a method without γ gets this many rows, about as many as `auto` draws in a space
 
 
 class RowSupply:

@@ -175,7 +175,7 @@ def carry_out(pool: DaskWorkers, jobs: list[Job], folder: Path, bar: tqdm) -> li
     return failures
 
 # %% ../../nbs/benchmark/sweep.ipynb #458bae44
-FAILURES_SHOWN = 5  # from each end of a long list
+FAILURES_SHOWN = 5  # a long list of failures is cut to this many at each end
 
 
 def _failed(failures: list[str], sweep: Sweep) -> SweepError:

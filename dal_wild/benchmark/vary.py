@@ -81,9 +81,11 @@ def with_settings(method: Method, changes: Mapping[str, Any]) -> Method:
     return dataclasses.replace(method, pick=pick, own_pool=_with_options(method.own_pool, changes))
 
 # %% ../../nbs/benchmark/vary.ipynb #12278230
-PROTOCOL = {"k": None, "n_start": None, "noise": 0.0}  # with the value of a run whose stored settings leave it out
+# The protocol's settings that can be varied. Each has the value to assume if a stored run does not record it.
+PROTOCOL = {"k": None, "n_start": None, "noise": 0.0}
 SET_BY_THE_RUN = ("space", "random_state", "device")
-TAKEN_NAMES = {*SCHEMA.names, "varied", "variant", "seeds", "steps", "gammas", "budget"}  # they are other columns
+# A varied setting becomes a column of the results, so it cannot have one of these names.
+TAKEN_NAMES = {*SCHEMA.names, "varied", "variant", "seeds", "steps", "gammas", "budget"}
 
 
 def learner_settings(model: Any) -> dict[str, Any]:

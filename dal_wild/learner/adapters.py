@@ -133,7 +133,7 @@ class Standardised(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
 # %% ../../nbs/learner/adapters.ipynb #70752c2d
 class Balanced(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    "A learner that is fitted to each target over its spread, and predicts in the targets' own units."
+    "A learner that is fitted to each target divided by its spread, and predicts in the targets' own units."
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -154,7 +154,7 @@ class Balanced(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self.scales_ * self.model_.predict_members(X)
 
     def networks(self) -> NetworkLearner | None:
-        "The model's networks, which predict the targets over their spreads."
+        "The model's networks, which predict the targets divided by their spreads."
         return networks_of(getattr(self, "model_", self.model))
 
 # %% ../../nbs/learner/adapters.ipynb #b96eabd8

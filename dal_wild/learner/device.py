@@ -27,7 +27,7 @@ def card_fault() -> str | None:
 
 # %% ../../nbs/learner/device.ipynb #7edafb0b
 DEVICES = ("auto", "cpu", "cuda")
-LARGE_NETWORKS = 1_000_000  # weights, in all of an ensemble's members together
+LARGE_NETWORKS = 1_000_000  # `auto` takes a GPU if all members together have at least this many weights
 
 
 def get_device(name: str, weights: int = 0) -> torch.device:

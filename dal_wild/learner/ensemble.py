@@ -57,7 +57,7 @@ def training_data(x: Array, y: Array, measured: NDArray[np.bool_], outputs: Outp
     return data._replace(weights=measured, basis=NOTHING if outputs.basis is None else outputs.basis)
 
 # %% ../../nbs/learner/ensemble.ipynb #d8152615
-COMPILED_BLOCK = 1024  # rows that compiled code predicts at once: it keeps only their outputs
+COMPILED_BLOCK = 1024  # compiled code predicts this many rows at once, since it keeps only their outputs
 
 
 class Ensemble(NetworkRegressor):
@@ -71,7 +71,7 @@ class Ensemble(NetworkRegressor):
         learning_rate: The peak learning rate.
         warm_start: Whether a later fit goes on from the last one's weights.
         warm_steps: The gradient steps of such a fit.
-        optimiser: `"adam"` or `"soap"`.
+        optimiser: `"adam"`, or `"soap"`, which is Adam along rotated axes (Vyas and others, 2024).
         betas: Adam's two decay rates.
         schedule: How the learning rate changes: `"linear"`, whose peak falls as 1/sqrt(fits so far), or `"plateau"`.
         weight_decay: The strength of the penalty on the weights.
@@ -80,8 +80,8 @@ class Ensemble(NetworkRegressor):
         frequency: If given, the first layer is sinusoidal, at this scale for inputs in [-1, 1].
         batch_norm: Whether each hidden layer has batch normalisation.
         dropout: The share of units that is dropped after each hidden layer.
-        head: The output layer: `"compressed"` learns the principal coordinates of long outputs. The others are
-            `"dense"` and `"convolutional"`.
+        head: The output layer: `"compressed"`, `"dense"` or `"convolutional"`. If `y` has more columns than the last
+            hidden layer has units, `"compressed"` learns the scores of its leading principal components instead.
         space: A `Space` that encodes the inputs. Without one they are standardised.
         device: `"cpu"`, `"cuda"`, or `"auto"`, which takes a GPU only for large networks.
         random_state: The seed of the first weights and of the batches.
@@ -99,7 +99,8 @@ class Ensemble(NetworkRegressor):
     _input_scale = UNIT_VARIANCE
     fits_: int  # the number of fits since the last cold start
     shape_: tuple[object, ...]  # what a warm start must keep
-    axes_: compiled.Axes | None = None  # SOAP's axes from the last compiled round
+    # The rotations that the optimiser SOAP used in the last fit, if compiled code did it. A warm start refines them.
+    axes_: compiled.Axes | None = None
 
     def __init__(
         self,
@@ -224,7 +225,8 @@ class Ensemble(NetworkRegressor):
     def gradient_factors(self, inputs: Tensor, direction: Tensor) -> list[tuple[Tensor, Tensor]]:
         """The two factors of each dense layer's gradient of `direction · coordinates(inputs)`, for each row.
 
-        They are the layer's input with a row of ones, and the gradient at its output: (members, features, rows).
+        The first is the layer's input, with one more feature that is always 1 and stands for the bias:
+        (members, layer's inputs + 1, rows). The second is the gradient at its output: (members, layer's outputs, rows).
         """
         if self.architecture_ is None:
             return [(with_ones(a), d) for a, d in gradient_factors(self.network_, inputs, direction)]
@@ -379,7 +381,9 @@ def optimiser_for(model: Ensemble, rows: int, done: int) -> Optimiser:
     return Optimiser(rates, (beta1, beta2), soap=model.optimiser == "soap", weight_decay=weight_decay)
 
 # %% ../../nbs/learner/ensemble.ipynb #adf68e2d
-DIVERGED = 100  # times the labels' variance; a network that has merely learned nothing has an error of about 1
+# Training has diverged if the error is about this many times the labels' variance.
+# A network that has merely learned nothing has an error about equal to that variance.
+DIVERGED = 100
 
 
 def check_divergence(model: Ensemble, x: Array, y: Array) -> None:
@@ -410,7 +414,7 @@ def train_round(model: Ensemble, data: Labelled, done: int, rng: np.random.Gener
 # %% ../../nbs/learner/ensemble.ipynb #b18a4fa5
 def follow_outputs(model: Ensemble, y: Array, rng: np.random.Generator) -> None:
     "Refit the output coordinates to `y`, and rewrite the last layer so that the predictions stay the same."
-    if model.head == "convolutional":  # it cannot be rewritten, so it keeps its first coordinates
+    if model.head == "convolutional":  # this head cannot be rewritten, so it keeps the coordinates of the first fit
         return
     old = model.outputs_
     model.outputs_ = fit_outputs(y, most_coordinates(model), rng, old)

@@ -46,13 +46,16 @@ class HasCovariance(Protocol):
 
 # %% ../../nbs/learner/interface.ipynb #6cbc0dde
 class JudgesItself(Protocol):
-    "A learner that knows how far it can be trusted. It also has `held_out_`, each run's prediction from the others."
+    """A learner that knows how far it can be trusted.
+
+    It also has the attribute `held_out_`, in which each run is predicted from the other runs.
+    """
 
     def predictive(self, X: Array, targets: Sequence[int] | None = None) -> "Predictive":
         "The distribution of the results at `X`: of all targets, or of those in these columns."
 
     def error(self, probes: Array) -> tuple[Array, Array, Array]:
-        "Each target's expected root mean square error at the `probes`, and the ends of its 90% range."
+        "Each target's expected root mean square error over the points `probes`, and the ends of its 90% range."
 
     def far_from_data(self, X: Array) -> Array:
         "Whether each point lies outside the region that the runs cover."
@@ -75,7 +78,7 @@ class RunsNetworks(HasMembers, Protocol):
         "The members' mean."
 
     def weight_count(self) -> int:
-        "About the number of weights, in all members together."
+        "A rough count of the weights, in all members together."
 
     def tensor(self, values: ArrayLike) -> "Tensor":
         "`values` in single precision, on the networks' device."
@@ -93,7 +96,7 @@ class RunsNetworks(HasMembers, Protocol):
         "The members' predictions: (members, rank, rows)."
 
     def mean_coordinates(self, X: ArrayLike) -> Array:
-        "The members' mean: (n, rank)."
+        "The mean of the members' `coordinates`: (n, rank)."
 
     def over_blocks(self, function: "Callable[[Tensor], Tensor]", X: ArrayLike) -> "Tensor":
         "A `function` of the `inputs` of `X`, computed a block of rows at a time."
@@ -132,7 +135,7 @@ class HasVariants(RunsNetworks, Protocol):
         "As `single`, with dropout of the hidden features at that `rate`."
 
     def dropout_passes(self, inputs: "Tensor", passes: int, rng: np.random.Generator) -> "Tensor":
-        "As `coordinates`, that many times over with dropout left on: (passes · members, rank, rows)."
+        "The `coordinates` from several `passes` with dropout left on: (passes · members, rank, rows)."
 
 
 class NetworkLearner(HasHiddenFeatures, HasGradients, HasVariants, Protocol):

@@ -51,24 +51,25 @@ def matrix_root(covariance: Array) -> Array:
     return np.tril(triangle)[np.argsort(order), :rank]
 
 # %% ../../nbs/learner/predictive.ipynb #a4b9676f
-Link = Callable[[Array, Array, Array], Array]  # to results, from latent values and their mean and standard deviation
-NODES = 64  # scores over which a mean is taken
-FEWEST_NODES = 2  # for a spectrum, to save memory. They are exact for a linear link
-MANY_TARGETS = 16  # more than this are a spectrum
-HERMITE_TERMS = 6  # of Mehler's series. Its terms shrink with the powers of the correlation
+# A link takes latent values, and their distribution's mean and standard deviation. It returns results.
+Link = Callable[[Array, Array, Array], Array]
+NODES = 64  # a mean is taken over this many scores
+FEWEST_NODES = 2  # a spectrum gets only this many scores, to save memory; they are exact for a linear link
+MANY_TARGETS = 16  # more targets than this are treated as a spectrum
+HERMITE_TERMS = 6  # the terms of Mehler's series that we keep; they shrink with the powers of the correlation
 
 
 @dataclass(frozen=True)
 class Predictive:
     "The results to expect at n points. The three arrays are (n, targets), on the latent scale."
 
-    centre: Array
-    variance: Array  # of the noise-free response
+    centre: Array  # the mean of the noise-free response
+    variance: Array  # the variance of that response
     noise: Array  # the variance of one result about that response
     link: Link
     factors: Callable[[], Iterable[Factor]]  # a function, since they are costly and seldom needed
-    member_scores: Callable[[], Array]  # (members, n, targets): of the response, the same functions at any points
-    grades: Mapping[int, Grades] = field(default_factory=dict)  # of the graded targets, by their columns
+    member_scores: Callable[[], Array]  # gives each committee member's scores of the response: (members, n, targets)
+    grades: Mapping[int, Grades] = field(default_factory=dict)  # the levels of each graded target, by its column
 
     def outcomes(self, scores: Array, noise: bool = True) -> Array:
         "The results of new runs, or without `noise` the response, at standard normal `scores`, which broadcast."
@@ -106,7 +107,10 @@ class Predictive:
         return low, high
 
     def quantiles(self, scores: Array) -> Array:
-        "(scores, n, targets): of a new result. Those of a grade would only name its levels, so it gets its response's."
+        """The quantiles of a new result at these `scores`: (scores, n, targets).
+
+        For a graded target they would only name its levels, so it gets the quantiles of its response instead.
+        """
         quantiles = self.outcomes(scores[:, None, None])
         if self.grades:
             graded = list(self.grades)
@@ -135,7 +139,7 @@ class Predictive:
         return errors
 
     def covariance(self) -> Array:
-        "(n, n, targets): between the results of new runs, by Mehler's formula."
+        "The covariance between the results of new runs, by Mehler's formula: (n, n, targets)."
         # The correlation of two latent values is that of the responses, diluted by the noise.
         latent = sum(factor.covariance[..., None] * factor.squared_loadings for factor in self.factors())
         response_share = _ratio(self.variance, self.variance + self.noise)
@@ -155,9 +159,10 @@ class Predictive:
         return matrix
 
     def fields(self, scales: Array) -> Iterator[Field]:
-        """For each factor, its part of the results' covariance, and of a label's noise, as sums over the targets.
+        """For each factor, its part of the covariance (n, n) and its part of the noise's variance (n,).
 
-        The results are in units of their `scales`. The link is taken as a straight line that gives the right `std`.
+        Both are summed over the targets, each of which is first divided by its entry in `scales`. The link is
+        replaced by a straight line, whose slope at each point gives the right `std`.
         """
         factors = list(self.factors())
         variances = np.array([np.outer(one.covariance.diagonal().clip(0), one.squared_loadings) for one in factors])

@@ -32,8 +32,9 @@ from .threads import threads_for
 from ..space.core import Space
 
 # %% ../../nbs/learner/surrogate.ipynb #73c8a484
-SUMMARY_RUNS = 256  # at most, over which the typical noise and the typical run are found
-LOG_SKEW = np.log(10)  # from this skew on, a step at the bottom of the range counts as ten at the top
+SUMMARY_RUNS = 256  # `noise_` and `block_shifts` are computed from at most this many of the runs, for speed
+# `log_scale_` is True from this skew on. The warp is then ten times as steep at the lowest result as at the highest.
+LOG_SKEW = np.log(10)
 
 
 class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -141,7 +142,9 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.x_ = arrangement.in_own_blocks(arrangement.encode(inputs))
         x, distinct, places = arrangement.rows(self.x_, given)
         is_used = places >= 0
-        self.x_[is_used] = x[places[is_used]]  # with the codes that the fit has for unknown values
+        # `encode` gives all unrecorded inputs the same code, but in `x` each row has its own, so that two such rows
+        # are not taken for replicates. Keep those codes, or `held_out_` would not find the rows again.
+        self.x_[is_used] = x[places[is_used]]
 
         # Fit, and put the targets back in the user's order.
         geometry = arrangement.encode.geometry
@@ -156,7 +159,9 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     @property
     def held_out_(self) -> Array:
-        """(rows, targets): each training row's prediction from the other runs, without its replicates in its block.
+        """(rows, targets): each training row's prediction from the other runs.
+
+        Runs with the same inputs are left out together. If there are blocks, only those in the row's own block are.
 
         The hyperparameters were learned from all runs, so these predictions are a little too good.
 
@@ -203,12 +208,12 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
             return {}
         runs = in_next_block(self._thinned(self.x_), geometry)
         by_prediction = np.argsort(self.fit_.predictive(runs).centre.sum(axis=1))
-        typical = runs[by_prediction[len(runs) // 2]]
+        typical = runs[by_prediction[len(runs) // 2]]  # the run with the median prediction
         tables = {}
         for column, block in enumerate(self.arrangement_.blocks, start=len(geometry.kinds)):
-            labels, points = points_in_each(block, column, typical)
+            names, points = points_in_each(block, column, typical)
             medians = self._median_of(self.fit_.predictive(points))
-            tables[block.name] = pd.DataFrame(medians - medians.mean(axis=0), pd.Index(labels))
+            tables[block.name] = pd.DataFrame(medians - medians.mean(axis=0), pd.Index(names))
         return tables
 
     @property
@@ -254,7 +259,8 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _slices(self, rows: int) -> Iterator[slice]:
         targets = len(self.fit_.low)
-        return row_blocks(rows, 32 + targets)  # a row's quadrature takes memory too, even for one target
+        # A mean is an average over many quantiles of the distribution, so a row takes memory even with one target.
+        return row_blocks(rows, 32 + targets)
 
     def _in_slices(self, X: Any, answer: Callable[[Predictive], Sequence[Array]]) -> list[Array]:
         "Some (n, targets) answers, found for a few rows at a time so that the memory stays small."
@@ -369,14 +375,17 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return np.any([model.remoteness.is_far(x) for model in self.fit_.target_models], axis=0)
 
     def covariances(self, X: Any, scales: ArrayLike = 1.0) -> Iterator[Field]:
-        """Describe the model's error as independent fields, for methods that pick runs.
+        """Give the covariance of the model's errors between the rows, for methods that pick runs.
+
+        The error is a sum of independent parts. There is one for each target, or for a spectrum, one for each group
+        of its principal components.
 
         Args:
             X: Inputs, as for `predict`.
             scales: For each target, the size of error that counts as 1.
 
         Yields:
-            For each field, its covariance (n, n) and the variance (n,) of a label's noise.
+            For each part, a pair: its covariance (n, n), and the variance (n,) of the noise in a new result.
 
         Examples:
             >>> covariance, noise = next(model.covariances(X[:4]))

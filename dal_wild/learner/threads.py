@@ -14,7 +14,8 @@ from functools import cache
 from threadpoolctl import ThreadpoolController
 
 # %% ../../nbs/learner/threads.ipynb #516a0726
-SMALL_NETWORK = 200_000  # weights, in all members together; the default `Ensemble` has about a third of this
+# A model is small if all its members together have fewer weights. The default `Ensemble` has about a third as many.
+SMALL_NETWORK = 200_000
 _libraries = cache(ThreadpoolController)  # finding the loaded libraries takes milliseconds
 
 

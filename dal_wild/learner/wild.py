@@ -22,7 +22,7 @@ from .nn.tuning import TRIAL_ROUNDS, TunedNetworks, folds_of, frequencies_for, s
 from ..space.core import Space
 
 # %% ../../nbs/learner/wild.ipynb #ef4b7df4
-ENOUGH_ROWS = 64  # to show how an input is spread
+ENOUGH_ROWS = 64  # this many labels are enough to show how an input is spread
 LARGE_ERROR = 0.25  # a held-out error that a wrong frequency could explain
 GROWTH = 1.5
 

@@ -18,7 +18,7 @@ from .model import member_variance
 
 # %% ../../nbs/methods/cluster_var.ipynb #61e14c13
 SHORTLIST_PER_PICK = 10  # a longer shortlist gives more varied picks, but admits less uncertain ones
-POINTS_PER_CLUSTER = 10  # on average, so a full shortlist makes one cluster for each pick
+POINTS_PER_CLUSTER = 10  # the mean size of a cluster, at which a full shortlist makes one cluster for each pick
 
 
 def clusters_of(features: Array) -> Indices:

@@ -80,7 +80,10 @@ class Context:
 
     @property
     def scaled_y(self) -> Array:
-        """`y` in the units in which errors count: its own in the benchmark, and each target's spread in a campaign.
+        """`y`, scaled so that an error of 1 matters equally in every column.
+
+        In `run_al` and `select` this is `y` itself. A `Campaign` may have targets in different units, so there each
+        column is divided by its standard deviation.
 
         Examples:
             >>> def beside_the_highest(context):
@@ -140,8 +143,8 @@ class Method:
         needs: What it cannot do without: any of `"labels"`, `"predictions"`, `"committee"` and `"ensemble"`. A model
             that cannot give these is refused before the work starts.
         has_gamma: False if there is no pool size to choose.
-        identity: A version of the method, which you promise to change whenever its picks do. Without one, a sweep
-            checks stored runs before it reuses them.
+        identity: A version of the method, which you promise to change whenever its picks do. `run_sweep` reuses the
+            runs that it has stored. Without an identity, it first repeats one, to check that the curve is the same.
         description: One line for tables.
         own_pool: A function of a `PoolRequest` that returns the method's own candidates, in the space's units.
         inputs_only: True if it reads neither labels nor the model, and so can pick before there are any.

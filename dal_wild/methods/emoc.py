@@ -55,7 +55,7 @@ def output_change(
 
 # %% ../../nbs/methods/emoc.ipynb #25dca28f
 REFERENCE_POINTS = 64
-WATCHED_OUTPUTS = 4  # at each reference point
+WATCHED_OUTPUTS = 4  # this many outputs are drawn for each reference point
 
 
 def pick_emoc(context: Context) -> Indices:

@@ -23,7 +23,7 @@ from .core import Indices
 # %% ../../nbs/methods/greedy.ipynb #9993edb7
 View = tuple[Array, Array]  # the candidates and the labelled points, in the same coordinates
 
-CPU_BLOCK = 2**16  # distances computed at once: 512 kB, which fits a core's cache
+CPU_BLOCK = 2**16  # this many distances are computed at once: 512 kB, which fits a core's cache
 GPU_BLOCK = 2**25  # the same on a GPU: 256 MB
 FEWEST_ROWS = 16  # a thinner block makes a slow matrix product
 

@@ -15,7 +15,7 @@ from .posterior import BLOCK, pick_greedily
 from .sketch import sketch_of
 
 # %% ../../nbs/methods/lcmd.ipynb #1443d1cc
-DISTANCES_AT_ONCE = 2**20  # 4 MB of them, so the pool × centres matrix never exists
+DISTANCES_AT_ONCE = 2**20  # this many take 4 MB, so the whole pool × centres matrix never exists
 FEWEST_ROWS = 64  # a thinner block makes a slow matrix product
 
 

@@ -102,7 +102,7 @@ HEAD_WIDTH = 16
 HEAD_STEPS = 100
 HEAD_RATE = 0.02
 HEAD_BETAS = (0.9, 0.99)
-PAIRS = 64  # of labelled points, at each step
+PAIRS = 64  # each training step compares this many pairs of labelled points
 
 
 class Head:

@@ -50,7 +50,7 @@ def whitened(context: Context) -> tuple[Tensor, Tensor]:
     return pool.T, moments
 
 # %% ../../nbs/methods/posterior.ipynb #d23a438e
-BLOCK = 1024  # rows handled at once, so that no second copy of the features is made
+BLOCK = 1024  # this many rows are handled at once, so that no second copy of the features is made
 
 
 class Posterior:

@@ -17,7 +17,7 @@ from ..learner.nn.network import product
 from .core import Context
 
 # %% ../../nbs/methods/sketch.ipynb #be5e674a
-FEWEST_DIRECTIONS = 8  # of the outputs, for all members together; our choice
+FEWEST_DIRECTIONS = 8  # all members together take at least this many output directions; the number is our choice
 
 
 def output_directions(outputs: int, count: int, rng: np.random.Generator) -> Array:
@@ -67,7 +67,7 @@ class Sketch:
         return self.model.over_blocks(self, x).T
 
 # %% ../../nbs/methods/sketch.ipynb #16425e9e
-FEATURES = 512  # as in Holzmüller and others
+FEATURES = 512  # the length of a sketch, as in Holzmüller and others
 
 
 def sketch_of(context: Context) -> tuple[Sketch, Tensor]:

@@ -16,7 +16,8 @@ from .core import Context, Indices, Pool
 from ..space.core import Space
 
 # %% ../../nbs/methods/variance_reduction.ipynb #9f00c752
-LEAST_NOISE = 1e-6  # as a share of the mean variance; below it a gain would be a ratio of rounding errors
+# The least noise, as a share of the mean variance. Below it, a gain would be a ratio of rounding errors.
+LEAST_NOISE = 1e-6
 
 
 class FieldPosterior:
@@ -63,11 +64,11 @@ def elbow_room(distances: Array) -> Array:
     return np.minimum(distances / (np.median(distances) or 1), 1) ** 2
 
 # %% ../../nbs/methods/variance_reduction.ipynb #28eac165
-TYPICAL = 1024  # the shortlist's candidates that have a weight
-EXTRA = 256  # and those that have none
-LEAST_GAIN = 1e-150  # so that distance decides when the model expects no error at all
-ROUND = 256  # picks
-MOST_PENDING = 1024  # beyond this many, a random subset is taken into account
+TYPICAL = 1024  # the shortlist has at most this many candidates with a weight
+EXTRA = 256  # it also has at most this many whose weight is 0
+LEAST_GAIN = 1e-150  # a floor on the gain, so that distance decides when the model expects no error at all
+ROUND = 256  # the most picks in one round
+MOST_PENDING = 1024  # if more runs are pending, only a random subset of this size is taken into account
 
 
 def at_most(count: int, rows: Indices, rng: np.random.Generator) -> Indices:

@@ -40,8 +40,8 @@ class Problem:
         fn: The oracle. It maps an array (n, dim_x) to (n,) or (n, dim_y).
         bounds: A `Space`, or the dict that makes one.
         dim_y: The number of outputs. By default it is learned from the first call.
-        identity: A version of the oracle, which you promise to change whenever its labels do. Without one, a sweep
-            checks stored runs before it reuses them.
+        identity: A version of the oracle, which you promise to change whenever its labels do. `run_sweep` reuses the
+            runs that it has stored. Without an identity, it first repeats one, to check that the curve is the same.
         description: One line for tables.
 
     Attributes:
@@ -95,7 +95,8 @@ class Problem:
             targets: The result columns: names, or patterns such as `"R_*"`. If there are several, each is divided by
                 its standard deviation.
             name: What results and charts call it.
-            **columns: `space`, `ignore`, `inputs`, `failed` and the like, as for a `Campaign`.
+            **columns: How to read the table. `space` gives the inputs' ranges, `ignore` and `inputs` say which columns
+                are inputs, and `failed` lists numbers that stand for a failed run. `Campaign` has the details.
 
         Returns:
             A `Problem` that labels those rows only. Its `rows.x` and `rows.y` hold them.
@@ -151,7 +152,8 @@ class Problem:
         return y
 
 # %% ../../nbs/problems/core.ipynb #f758c2cc
-ROWS_AT_ONCE = 10_000  # are compared with their neighbours, so that only this many are ever copied
+# Comparing neighbours in the sorted order needs a copy of the rows, so we copy only this many at a time.
+ROWS_AT_ONCE = 10_000
 
 
 def _records(x: Array) -> NDArray[np.void]:

@@ -70,7 +70,7 @@ def to_unit_range(values: Array, low: Array, high: Array) -> Array:
 # The recipe of the authors' 2022 code.
 TREES = 50
 DEPTH = 15
-HELD_OUT = 0.2  # the share of the rows
+HELD_OUT = 0.2  # the share of the rows that is kept for testing
 
 
 def fit_regressor(table: Array) -> tuple["RandomForestRegressor", float]:

@@ -12,7 +12,7 @@ from ..checks import Array
 from .core import Problem
 
 # %% ../../nbs/problems/robo.ipynb #adb22afd
-LENGTHS = np.array([0.5, 0.5, 1.0])  # of the segments, from the base outwards
+LENGTHS = np.array([0.5, 0.5, 1.0])  # the lengths of the segments, from the base outwards
 
 
 def arm_tip(x: Array) -> Array:

@@ -114,7 +114,7 @@ def _placeholders_rejoined(arguments: list[str]) -> list[str]:
 
 # %% ../../nbs/runner/command.ipynb #39d35533
 ACTIVE_IN_CMD = set('"%!^&|<>\r\n')
-SPLITTING_IN_CMD = set(",;=")  # unless the argument is in quotes, which it gets if it has a space
+SPLITTING_IN_CMD = set(",;=")  # these split an argument unless it is in quotes, which it gets if it has a space
 
 
 def goes_through_cmd(program: str) -> bool:
@@ -155,7 +155,7 @@ def with_absolute_path(argument: str, run_files: set[str]) -> str:
     return argument
 
 # %% ../../nbs/runner/command.ipynb #6886e66c
-TEMPLATE_ENDINGS = (".template", ".tmpl", ".tpl")  # dropped from the name of the filled copy
+TEMPLATE_ENDINGS = (".template", ".tmpl", ".tpl")  # these are dropped from the name of the filled copy
 
 
 def template_files(templates: Sequence[str | Path]) -> dict[str, Path]:
@@ -202,8 +202,8 @@ INPUTS = "inputs.json"
 COMMAND = "command.txt"
 STDOUT = "stdout.log"
 STDERR = "stderr.log"
-LOG_TAIL = 2**20  # bytes read from a log's end; a line of 40,000 results fits
-LINES_SHOWN = 10  # of the log of a failed run
+LOG_TAIL = 2**20  # this many bytes are read from a log's end, which is enough for a line of 40,000 results
+LINES_SHOWN = 10  # a failed run is reported with this many lines of its log
 
 
 def new_run_folder(parent: Path, run: int) -> Path:
@@ -234,11 +234,83 @@ def last_lines(log: Path) -> list[str]:
         lines = lines[1:]
     return [line for line in lines if line.strip()]
 
-# %% ../../nbs/runner/command.ipynb #d1c7d4ca
+# %% ../../nbs/runner/command.ipynb #a3b4f7fd
 BUILT_IN = ("inputs", "folder", "run", "here")
 NEAR_MISS = 0.8  # difflib's similarity above which a word in a template's braces is taken for a misspelt input
 
 
+def _check_placeholders(arguments: Iterable[str], templates: Iterable[Path], names: Sequence[str]) -> None:
+    known = [*names, *BUILT_IN]
+    choices = f"The inputs are: {', '.join(names)}."
+    for argument in arguments:
+        for word in unknown_placeholders(argument, known):
+            raise InputError(
+                f"The command has {{{word}}}, which is not an input. {choices} "
+                f"To pass the braces on as they are, write {{{{{word}}}}}."
+            )
+    for template in templates:
+        for word in unknown_placeholders(_text_of(template) or "", known):
+            if nearest := get_close_matches(word.lower(), [name.lower() for name in names], 1, NEAR_MISS):
+                raise InputError(f"{template} has {{{word}}}, which is not an input. Did you mean {nearest[0]!r}?")
+
+# %% ../../nbs/runner/command.ipynb #c1a88fbf
+def _check_templates(templates: Mapping[str, Path], runs_folder: Path) -> None:
+    for name, source in templates.items():
+        if name in (INPUTS, COMMAND, STDOUT, STDERR):
+            raise InputError(f"Each run writes its own {name}, so the template {source} needs another name.")
+        if source.is_relative_to(runs_folder):
+            raise InputError(f"The template {source} lies among the runs' folders. Keep the two apart.")
+
+
+def _checked_results(path: Path) -> Path:
+    if path.is_absolute() or ".." in path.parts:
+        raise InputError(f"The results file must lie in each run's own folder: give a name such as {path.name!r}.")
+    return path
+
+
+def _program(name: str, folder: Path) -> str:
+    "The path of the program: a file in the run's folder or at an absolute path, or else a name on the PATH."
+    file = folder / name
+    if found := shutil.which(file) or (not os.path.dirname(name) and shutil.which(name)):
+        return os.path.abspath(found)
+    if file.is_file():
+        raise InputError(f"{name} is not executable. Use `chmod +x`, or put its interpreter first in the command.")
+    raise InputError(f"There is no program called {name}.")
+
+# %% ../../nbs/runner/command.ipynb #b3122eb2
+def _last_change(file: Path) -> int | None:
+    return file.stat().st_mtime_ns if file.exists() else None
+
+
+def _check_unchanged(change_times: Mapping[Path, int | None]) -> None:
+    "Raise `SimulatorError` if a shared file has changed since these times were noted."
+    for file, before in change_times.items():
+        if _last_change(file) != before:
+            raise SimulatorError(
+                f"{file} changed during a run, and all runs share it. If the program writes it, name it as "
+                f"{{folder}}/{file.name}. If you edited it, run the campaign again."
+            )
+
+
+def _outcome(run: int, folder: Path, status: int, results: Path | None) -> Outcome:
+    "The results of a program that has ended by itself, or why there are none."
+    if status != 0:
+        printed = last_lines(folder / STDERR) or last_lines(folder / STDOUT) or ["The program printed nothing"]
+        message = f"{printed[-1]} ({describe_status(status)})"
+    else:
+        try:
+            if results is not None:
+                return Outcome(run, read_results(folder / results))
+            return Outcome(run, parse_output(last_lines(folder / STDOUT)))
+        except ValueError as error:
+            message = str(error)
+    return failure(run, message.replace(str(folder), "."))
+
+
+def _details(folder: Path) -> str:
+    return "\n".join([*last_lines(folder / STDERR)[-LINES_SHOWN:], f"The run's files are in {folder}."])
+
+# %% ../../nbs/runner/command.ipynb #d1c7d4ca
 class Command:
     """An external program as a simulator, for `Campaign.run`. Each run gets a folder of its own.
 
@@ -276,11 +348,7 @@ class Command:
         self.folder = Path(folder).absolute()
         self.results = None if results is None else _checked_results(Path(results))
         self.templates = template_files([templates] if isinstance(templates, str | Path) else templates)
-        for name, source in self.templates.items():
-            if name in (INPUTS, COMMAND, STDOUT, STDERR):
-                raise InputError(f"Each run writes its own {name}, so the template {source} needs another name.")
-            if source.is_relative_to(self.folder):
-                raise InputError(f"The template {source} lies among the runs' folders. Keep the two apart.")
+        _check_templates(self.templates, self.folder)
         # A results file that a trial left among the templates would be read as the results of every run.
         self.templates.pop(str(self.results), None)
 
@@ -300,18 +368,7 @@ class Command:
 
     def check(self, names: Sequence[str]) -> None:
         "Raise `ValueError` if a placeholder is not among the inputs' `names`."
-        known = [*names, *BUILT_IN]
-        choices = f"The inputs are: {', '.join(names)}."
-        for argument in self.arguments:
-            for word in unknown_placeholders(argument, known):
-                raise InputError(
-                    f"The command has {{{word}}}, which is not an input. {choices} "
-                    f"To pass the braces on as they are, write {{{{{word}}}}}."
-                )
-        for template in self.templates.values():
-            for word in unknown_placeholders(_text_of(template) or "", known):
-                if nearest := get_close_matches(word.lower(), [name.lower() for name in names], 1, NEAR_MISS):
-                    raise InputError(f"{template} has {{{word}}}, which is not an input. Did you mean {nearest[0]!r}?")
+        _check_placeholders(self.arguments, self.templates.values(), names)
 
     def check_program(self) -> None:
         "Raise `ValueError` if this machine cannot start the program, unless each run brings or names its own."
@@ -335,13 +392,8 @@ class Command:
             ending = supervisor.wait(run, lambda: program.poll() is not None)
         finally:
             program.end()
-        for file, before in change_times.items():
-            if _last_change(file) != before:
-                raise SimulatorError(
-                    f"{file} changed during a run, and all runs share it. If the program writes it, name it as "
-                    f"{{folder}}/{file.name}. If you edited it, run the campaign again."
-                )
-        ending = ending or interrupt_in(program.returncode) or self._outcome(run, folder, program.returncode)
+        _check_unchanged(change_times)
+        ending = ending or interrupt_in(program.returncode) or _outcome(run, folder, program.returncode, self.results)
         return replace(ending, details=_details(folder)) if isinstance(ending, Outcome) else ending
 
     def _prepare(self, folder: Path, run: int, inputs: Mapping[str, Any]) -> list[str]:
@@ -357,41 +409,3 @@ class Command:
             check_for_cmd(self.arguments, values)
         (folder / COMMAND).write_text(shlex.join(arguments) + "\n", encoding="utf-8")
         return arguments
-
-    def _outcome(self, run: int, folder: Path, status: int) -> Outcome:
-        "The results of a program that has ended by itself, or why there are none."
-        if status != 0:
-            printed = last_lines(folder / STDERR) or last_lines(folder / STDOUT) or ["The program printed nothing"]
-            message = f"{printed[-1]} ({describe_status(status)})"
-        else:
-            try:
-                if self.results is not None:
-                    return Outcome(run, read_results(folder / self.results))
-                return Outcome(run, parse_output(last_lines(folder / STDOUT)))
-            except ValueError as error:
-                message = str(error)
-        return failure(run, message.replace(str(folder), "."))
-
-# %% ../../nbs/runner/command.ipynb #c1a88fbf
-def _checked_results(path: Path) -> Path:
-    if path.is_absolute() or ".." in path.parts:
-        raise InputError(f"The results file must lie in each run's own folder: give a name such as {path.name!r}.")
-    return path
-
-
-def _program(name: str, folder: Path) -> str:
-    "The path of the program: a file in the run's folder or at an absolute path, or else a name on the PATH."
-    file = folder / name
-    if found := shutil.which(file) or (not os.path.dirname(name) and shutil.which(name)):
-        return os.path.abspath(found)
-    if file.is_file():
-        raise InputError(f"{name} is not executable. Use `chmod +x`, or put its interpreter first in the command.")
-    raise InputError(f"There is no program called {name}.")
-
-
-def _last_change(file: Path) -> int | None:
-    return file.stat().st_mtime_ns if file.exists() else None
-
-
-def _details(folder: Path) -> str:
-    return "\n".join([*last_lines(folder / STDERR)[-LINES_SHOWN:], f"The run's files are in {folder}."])

@@ -54,8 +54,8 @@ class AskTell(Protocol):
 
 # %% ../../nbs/runner/core.ipynb #f4027e7a
 POLL_SECONDS = 0.05  # how long a step waits for a run to end
-SAVE_AGAIN = 1.0  # seconds between attempts to save, while a disk is full or a table has a bad cell
-DURATIONS_KEPT = 50  # the latest runs, from which the time of a run is estimated
+SAVE_AGAIN = 1.0  # the seconds to wait after a save has failed
+DURATIONS_KEPT = 50  # the time of a run is estimated from this many of the latest runs
 
 
 class Dispatcher:
@@ -144,9 +144,9 @@ class Dispatcher:
         raise error
 
 # %% ../../nbs/runner/core.ipynb #06248496
-PLANS_AHEAD = 3  # the queue must last through this plan and the next, and runs do not end at even intervals
+PLANS_AHEAD = 3  # the queue lasts for this many rounds of planning
 WORKERS_PER_QUEUED_RUN = 4
-WARM_UP_RUNS = 20  # the default model needs five results and a user's own needs ten, so a fit has been timed by then
+WARM_UP_RUNS = 20  # by this many runs, the model has been fitted and the fit has been timed
 
 
 def queue_length(workers: int, durations: Collection[float], plan_seconds: float, k: int) -> int:

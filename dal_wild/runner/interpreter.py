@@ -103,7 +103,7 @@ class Interpreter:
             self._requests.close()
 
 # %% ../../nbs/runner/interpreter.ipynb #f364e838
-IDLE_SECONDS = 60.0  # after which an idle interpreter is closed
+IDLE_SECONDS = 60.0  # an interpreter is closed once it has been idle for this long
 
 
 class IdleInterpreters:

@@ -18,7 +18,7 @@ from .simulator import Outcome, SimulatorError
 ALPHA = 1e-3  # a false alarm costs one control run, so this wastes about one run in a thousand
 SINGLE_TEST_ALPHA = 1e-2  # larger, for the tests that are made only once: at a campaign's end, and when it resumes
 FEWEST_IN_A_ROW = 3
-MOST_IN_A_ROW = 10  # a first batch of the default size, which spreads over the whole space
+MOST_IN_A_ROW = 10  # this is the default size of the first batch, which spreads over the whole space
 
 
 def streak_length(worked: int, failed: int, chance: float) -> int:

@@ -54,8 +54,9 @@ class Serial(Executor):
 
 # %% ../../nbs/runner/simulations.ipynb #9053b868
 SOLVER_ATTEMPTS = 2  # a second signal to the solver alone is taken as its way of failing
-WORKER_ATTEMPTS = 4  # as often as Dask tries a task whose workers die
-BACKLOG = 1  # waiting tasks: one lets an adaptive cluster grow, and more would be points picked long before they run
+WORKER_ATTEMPTS = 4  # Dask, too, tries a task this often if its workers die
+# One waiting task lets an adaptive cluster grow. More would be points that are picked long before they run.
+BACKLOG = 1
 
 
 def _timed(simulator: Simulator, run: int, inputs: Inputs, supervisor: Supervisor) -> Outcome | Interrupted:

@@ -23,7 +23,7 @@ Value = float | str | bool | None
 Inputs = Mapping[str, Any]
 Values = dict[str, Value] | list[float | str]  # by name, or in the order of the targets
 
-LONGEST_ERROR = 300  # characters; the message goes into one cell of the user's table
+LONGEST_ERROR = 300  # a message is cut to this many characters, since it goes into one cell of the user's table
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def describe_status(status: int) -> str:
     return f"ended by {cause.name}{hint}"
 
 # %% ../../nbs/runner/simulator.ipynb #a9640b40
-POLL_SECONDS = 0.02  # between two checks of a run
+POLL_SECONDS = 0.02  # the time between two checks of a run
 LONGEST_GAP_SECONDS = 2.0  # a longer gap between two checks means that this process was suspended
 
 

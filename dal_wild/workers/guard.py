@@ -22,8 +22,8 @@ import psutil
 from .signals import CONTROL_C_EXIT, INTERRUPTS, SIGNALLED
 
 # %% ../../nbs/workers/guard.ipynb #293b25aa
-GRACE_SECONDS = 1.0  # from SIGTERM to SIGKILL
-POLL_SECONDS = 0.05  # between two checks of whether a process still runs
+GRACE_SECONDS = 1.0  # the time from SIGTERM to SIGKILL
+POLL_SECONDS = 0.05  # the time between two checks of whether a process still runs
 
 
 def is_alive(process: psutil.Process) -> bool:

@@ -49,8 +49,8 @@ def print_to_stderr(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 # %% ../../nbs/workers/pool.ipynb #25a21006
-FIRST_NOTICE = 5.0  # seconds; a worker that is only being restarted is back by then
-NOTICE_EVERY = 300.0  # seconds; often enough to see, and seldom enough for a night's log
+FIRST_NOTICE = 5.0  # the seconds until the first notice; a worker that is only being restarted is back by then
+NOTICE_EVERY = 300.0  # the seconds between notices: often enough to see, and seldom enough for a night's log
 
 
 class EmptyClusterNotice:
@@ -136,7 +136,8 @@ class DaskWorkers(Executor):
         "Have a worker call `fn`. Raises `ValueError` if it cannot be sent."
         sent = pickle.dumps(pack(partial(fn, *args, **kwargs)))
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")  # an oracle's weights go with each run
+            # A task can be large for a good reason: some benchmark problems carry a trained network with them.
+            warnings.filterwarnings("ignore", "Sending large graph")
             future: Future = self._executor.submit(lambda sent: pickle.loads(sent).open()(), sent, key=f"run-{uuid4()}")
         self._unfinished.add(future)
         future.add_done_callback(self._record_end)

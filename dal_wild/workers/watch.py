@@ -23,7 +23,7 @@ from .signals import INTERRUPTS, SIGNALLED, ending_signal, interruption, raising
 
 # %% ../../nbs/workers/watch.ipynb #1a12104d
 MARK = "DAL_WILD_WATCH"
-POLL_SECONDS = 0.5  # between two listings of the owner's descendants
+POLL_SECONDS = 0.5  # the time between two listings of the owner's descendants
 
 # The owner's messages.
 PING = b"?"  # answer, unless an interrupt has arrived

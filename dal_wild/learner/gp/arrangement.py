@@ -39,7 +39,7 @@ class Measurements:
         return Measurements(y, self.weights[rows], errors, censored)
 
 # %% ../../../nbs/learner/gp/arrangement.ipynb #55760496
-MOST_COPIES = 100  # of one row, so that a huge weight does not make a huge table
+MOST_COPIES = 100  # the most copies of one row, so that a huge weight does not make a huge table
 
 
 def split_again(results: Results) -> tuple[Results, NDArray[np.intp]]:
@@ -67,7 +67,9 @@ def standardised(y: Array) -> Array:
     return rounded(np.nan_to_num(z, copy=False), BITS)
 
 # %% ../../../nbs/learner/gp/arrangement.ipynb #32c7dc96
-SORTING_TARGETS = 16  # with the sum of all, enough to tell replicates apart. A spectrum would be slow to sort by
+# Replicates are sorted by this many targets at most, since sorting by a whole spectrum would be slow.
+# Together with the sum of all targets, that is enough to tell them apart.
+SORTING_TARGETS = 16
 
 
 def row_order(x: Array, given: Measurements) -> NDArray[np.intp]:

@@ -20,7 +20,7 @@ from .hyperparameters import UNKNOWN
 from ...space.digits import rounded
 
 # %% ../../../nbs/learner/gp/blocks.ipynb #bfa4006d
-DATES = {"datetime64", "datetime", "date"}  # as pandas names them
+DATES = {"datetime64", "datetime", "date"}  # pandas' names for the types of dates
 
 
 @dataclass(frozen=True)

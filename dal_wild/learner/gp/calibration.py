@@ -25,9 +25,9 @@ def optimism_factor(runs: Array | int, fitted_share: float = 1.0) -> Array:
 
 # %% ../../../nbs/learner/gp/calibration.ipynb #7db1cf44
 PRIOR_RUNS = 4.0
-TRUSTED_RUNS = 500.0  # with so many runs, the variance may be halved
+TRUSTED_RUNS = 500.0  # with this many runs, the estimate may fall as low as 1/2
 LEAST_UNCERTAINTY = 0.08  # the standard error of the error's logarithm that remains, however many runs there are
-Z_90 = 1.645  # standard deviations on either side of a 90% range
+Z_90 = 1.645  # a normal 90% range reaches this many standard deviations to either side
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Calibration:
 
 # %% ../../../nbs/learner/gp/calibration.ipynb #d8f4df34
 UNIFORM_KURTOSIS = 1.8
-MOST_CONCENTRATED = 0.5  # as if two results held all the variance
+MOST_CONCENTRATED = 0.5  # the concentration is capped at its value when two results hold all the variance
 
 
 def concentration(results: Array) -> float:

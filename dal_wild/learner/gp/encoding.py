@@ -27,7 +27,7 @@ from ...space.digits import rounded
 from ...space.inputs import Categorical
 
 # %% ../../../nbs/learner/gp/encoding.ipynb #8c5b4ce0
-NUMERIC = {"floating", "integer", "mixed-integer-float", "boolean", "decimal"}  # as pandas names them
+NUMERIC = {"floating", "integer", "mixed-integer-float", "boolean", "decimal"}  # pandas' names for numeric types
 
 
 def check_cells(table: pd.DataFrame) -> None:
@@ -115,7 +115,9 @@ class DeclaredColumn:
         return places
 
 # %% ../../../nbs/learner/gp/encoding.ipynb #37f7eba6
-BITS = 26  # that are kept of a scaled number: far finer than any real setting, and coarser than a unit's rounding
+# A scaled number is rounded to this many bits. That is far finer than any real setting, and coarser than the
+# rounding error of a change of units.
+BITS = 26
 
 
 def column_order(values: Array, row_totals: Array) -> NDArray[np.intp]:
@@ -148,7 +150,7 @@ def level_distances(descriptors: Array) -> Array:
     return squareform(rounded(LEVEL_GAP * squares / squares.mean(), BITS))
 
 # %% ../../../nbs/learner/gp/encoding.ipynb #d4a2972b
-UNIFORM_VARIANCE = 1 / 3  # of a number that may lie anywhere in [-1, 1]
+UNIFORM_VARIANCE = 1 / 3  # the variance of a uniform number in [-1, 1]
 
 
 def unknown_values(coded: Array, kinds: NDArray[np.int64]) -> tuple[Array, Array]:

@@ -124,8 +124,11 @@ class Fit:
 
 # %% ../../../nbs/learner/gp/fit.ipynb #e6142837
 STRONG_SKEW = 4.0  # the warp is then 55 times steeper at one end than at the other
-CLEARLY_BETTER = 0.9  # times the held-out error, so that a near tie goes to the more probable model
-NEGLIGIBLE_ERROR = 1e-4  # of the results' range. Below it, two held-out errors differ only by numerical accident
+# The fit with no warp must have less than this share of the warped fit's held-out error.
+# So a near tie goes to the more probable model.
+CLEARLY_BETTER = 0.9
+# Below this share of the results' range, two held-out errors differ only by numerical accident.
+NEGLIGIBLE_ERROR = 1e-4
 
 
 def on_a_useful_scale(results: Results, search: Search) -> tuple[Pilot, Search]:
@@ -178,7 +181,8 @@ def fit_numeric(x: Array, given: Measurements, search: Search) -> tuple[Mixture,
     return mixture, warp, np.isin(np.arange(len(x)), given_rows[surprising])
 
 # %% ../../../nbs/learner/gp/fit.ipynb #01a249c3
-MOST_GRADED_POINTS = 200  # that hyperparameters are learned from. Every row has a site, which makes each step slower
+# Hyperparameters are learned from at most this many points. Every graded row has a site, which makes each step slower.
+MOST_GRADED_POINTS = 200
 
 
 def fit_graded(x: Array, given: Measurements, levels: Array, search: Search) -> tuple[Mixture, Grades]:

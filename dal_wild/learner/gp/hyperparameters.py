@@ -23,7 +23,7 @@ from ...jit import cached_jit
 # %% ../../../nbs/learner/gp/hyperparameters.ipynb #db44e632
 NUMBER = -2
 CATEGORY = -1
-UNKNOWN = 1e100  # far beyond any scaled input or code
+UNKNOWN = 1e100  # the code for a value that was not recorded, far beyond any scaled input or level
 
 
 class Geometry(NamedTuple):
@@ -97,7 +97,8 @@ INPUT_PRIORS = {
     RADIAL_LENGTH: SoftLaplacePrior(0, 2, 0.5, 1, -8, 14),
     WARP_STRENGTH: SoftLaplacePrior(0, 4, 4, 0.15, -5, 5),
 }
-DESCRIPTOR_PRIOR = SoftLaplacePrior(0, 1, 1, 1, -8, 8)  # for what a category stores under WARP_STRENGTH
+# The prior of the entry that a category keeps in the row WARP_STRENGTH.
+DESCRIPTOR_PRIOR = SoftLaplacePrior(0, 1, 1, 1, -8, 8)
 SOURCE_PRIORS = {
     LOADING: SoftLaplacePrior(1, 2, 3, 0.2, -20, 20),
     RADIAL: SoftLaplacePrior(-1, 0.2, 0.5, 1, -32, 18),
@@ -138,13 +139,14 @@ def priors_of(geometry: Geometry) -> list[SoftLaplacePrior]:
     return priors + list(SHARED_PRIORS.values())
 
 # %% ../../../nbs/learner/gp/hyperparameters.ipynb #c00ae6d4
-POOLING_STRENGTHS = np.array([[1.5], [0.5], [1.5]])  # for LENGTH, SHARE and RADIAL_LENGTH; tuned with the priors
+# How strongly LENGTH, SHARE and RADIAL_LENGTH are pulled toward their means. These were tuned with the priors.
+POOLING_STRENGTHS = np.array([[1.5], [0.5], [1.5]])
 # A steeper right slope for the kernel's variances. If all results are grades or limits, nothing sets a scale,
 # and the likelihood would raise those variances without end.
 INTERVALS_SLOPE = 2.0
 
 
-WARP_SUPPORT = 4  # runs
+WARP_SUPPORT = 4  # this many runs at each end of an input's range limit how strong its warp may be
 LEAST_WARP_LIMIT = 1.0
 
 

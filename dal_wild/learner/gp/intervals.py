@@ -85,7 +85,8 @@ def sites_for(means: Array, variances: Array, low: Array, high: Array, noise: Ar
     return sites
 
 # %% ../../../nbs/learner/gp/intervals.ipynb #cece1f64
-MOST_SWEEPS = 12  # over all sites. The next vector of hyperparameters goes on from where these end
+# The most passes over all sites. The next vector of hyperparameters starts from the sites that they leave.
+MOST_SWEEPS = 12
 SETTLED = 0.01  # a site stays if updating it would move its f by less than this, in the cavity's standard deviations
 
 

@@ -42,8 +42,8 @@ from dal_wild.learner.gp.hyperparameters import (
 TAYLOR_COEFFICIENTS = tuple(np.log(2) ** k / factorial(k) for k in range(13, -1, -1))
 LOG2_E = np.log2(np.e)
 LEAST_POWER = -80.0  # smaller correlations are as good as 0, and underflow makes arithmetic slow
-EXPONENT_BIAS = 1023  # a double stores its exponent plus this,
-MANTISSA_BITS = 52  # above so many bits of mantissa
+EXPONENT_BIAS = 1023  # a double stores its exponent with this added
+MANTISSA_BITS = 52  # the number of bits that lie below the exponent
 
 
 @jit

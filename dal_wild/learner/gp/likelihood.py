@@ -57,7 +57,7 @@ class PooledReplicates:
         self.deviations = z - self.means[results.point_of]
 
 # %% ../../../nbs/learner/gp/likelihood.ipynb #784b8b27
-JITTER = 1e-14  # some tens of times the precision of a double
+JITTER = 1e-14  # this is some tens of times the precision of a double
 
 
 def jitter_for(prior_variance: float, points: int) -> float:
@@ -163,7 +163,7 @@ def free_entries(results: Results, geometry: Geometry, size: int, learns_skew: b
     return free
 
 # %% ../../../nbs/learner/gp/likelihood.ipynb #d9235f8e
-SKEW_STEP = 1e-6  # of the finite difference
+SKEW_STEP = 1e-6  # the step of the finite difference in the skew
 
 
 class LogPosterior:

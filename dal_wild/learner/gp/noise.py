@@ -42,7 +42,7 @@ def scatter_of(pilot: Pilot) -> Scatter:
     return Scatter(results.points[is_usable], variances, freedoms[is_usable].astype(float))
 
 # %% ../../../nbs/learner/gp/noise.ipynb #4c4d1cd4
-SIGNIFICANCE = 0.002  # stricter than usual, since the test also answers to heavy tails
+SIGNIFICANCE = 0.002  # the test's level is stricter than usual, since heavy tails can also set it off
 
 
 def is_uneven(scatter: Scatter) -> bool:

@@ -20,7 +20,7 @@ from .likelihood import Factorisation, PooledReplicates, jitter_for
 from .results import Results, some_rows
 
 # %% ../../../nbs/learner/gp/process.ipynb #6e710ba9
-BLOCK_ENTRIES = 2**18  # 2 MB of doubles
+BLOCK_ENTRIES = 2**18  # the entries of a matrix that are computed at once: 2 MB of doubles
 
 
 def row_blocks(rows: int, width: int) -> Iterator[slice]:
@@ -84,7 +84,7 @@ class Process:
 
 # %% ../../../nbs/learner/gp/process.ipynb #017bf8e2
 INDUCING_POINTS = 1100  # half of the most that the exact process takes
-SPARSE_JITTER = 1e3  # times the exact process's, which keeps the two factorisations accurate
+SPARSE_JITTER = 1e3  # this many times the exact process's jitter keeps the two factorisations accurate
 
 
 def times_triangle(rows: Array, triangle: Array) -> Array:
@@ -138,7 +138,7 @@ class SparseProcess(Process):
         return times_triangle(across, self.whitener) @ self.explained
 
 # %% ../../../nbs/learner/gp/process.ipynb #006fba7c
-MOST_EXACT = 2200  # points. The factor of each exact process then takes about 40 MB
+MOST_EXACT = 2200  # the most points of an exact process, whose Cholesky factor then takes about 40 MB
 JITTER_FACTORS = (0, 1e1, 1e2, 1e4, 1e6)
 
 

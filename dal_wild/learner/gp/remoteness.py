@@ -16,7 +16,7 @@ from .hyperparameters import CATEGORY, NUMBER, Geometry, typical_settings
 
 # %% ../../../nbs/learner/gp/remoteness.ipynb #83f4698b
 MARGIN_RUNS = 6.0
-MARGINS = (0.03, 0.3)  # the least and the most, which apply above 200 runs and below 20
+MARGINS = (0.03, 0.3)  # the least and the greatest margin, which apply above 200 runs and below 20
 NEIGHBOUR_QUANTILE = 0.95
 REACH_IN_NEIGHBOURS = 2.0
 REACH_IN_MARGINS = 3  # the least reach, so that runs in tight clusters do not make all else a gap

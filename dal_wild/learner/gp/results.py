@@ -102,7 +102,8 @@ class Results:
         return self.by_point(values) / np.bincount(self.point_of)[:, None]
 
 # %% ../../../nbs/learner/gp/results.ipynb #3e348299
-ROWS_PER_POINT = 3  # on average, at most. It bounds the work for a table with very many replicates
+# A subset has at most this many rows for each point, on average. That bounds the work if there are many replicates.
+ROWS_PER_POINT = 3
 
 
 def some_rows(results: Results, most: int) -> NDArray[np.bool_]:

@@ -24,11 +24,11 @@ from .results import Results
 from .search import SHORT_RUN, Effort, Pilot, local_mode
 
 # %% ../../../nbs/learner/gp/sampling.ipynb #9339cb3d
-LEAPFROG_STEPS = 10  # in a move. Each costs one gradient
-FIRST_STEP = 0.3  # only a start, since the step size adapts
-TARGET_ACCEPTANCE = 0.7  # near the 0.65 that is best in theory
+LEAPFROG_STEPS = 10  # the steps in one move, each of which costs one gradient
+FIRST_STEP = 0.3  # the step size at the start, from which it adapts
+TARGET_ACCEPTANCE = 0.7  # the share of moves that should be accepted; in theory 0.65 is best
 STEP_RATE = 2.0  # how fast the step size adapts
-MASS_RATE = 1.5  # above 1, so that recent gradients count for more than in a plain mean
+MASS_RATE = 1.5  # how fast the masses adapt; above 1, recent gradients count for more than in a plain mean
 LEAST_MASS = 0.1  # limits the steps in a direction in which the cost is flat
 STEP_JITTER = (0.6, 1.4)  # a random factor on each move's steps, so that no path keeps returning to its start
 DIVERGED = 50.0  # a path that gains this much energy is given up, since it would never be accepted
@@ -85,7 +85,7 @@ def sample(posterior: LogPosterior, mode: Array, count: int, rng: np.random.Gene
     return [chain.draw() for _ in range(count)]
 
 # %% ../../../nbs/learner/gp/sampling.ipynb #e053e8b2
-PARALLEL_UPDATES = 2  # each costs a factorisation of the whole table
+PARALLEL_UPDATES = 2  # how often all sites are updated; each time costs a factorisation of the whole table
 
 
 def cavities(process: Process, results: Results, z: Array, noise: Array) -> tuple[Array, Array]:
@@ -138,8 +138,8 @@ def imputed(latent: Latent, means: Array, variances: Array, rng: np.random.Gener
     return z
 
 # %% ../../../nbs/learner/gp/sampling.ipynb #65193568
-GROWTH_QUANTILES = (0.1, 0.9)  # of the latent values. Beyond them the noise stops changing
-CORRELATED = 2  # processes give the correlations between points. Each costs a whole covariance matrix
+GROWTH_QUANTILES = (0.1, 0.9)  # the noise stops changing beyond these quantiles of the latent values
+CORRELATED = 2  # only this many processes give the correlations, since each costs a whole covariance matrix
 
 
 class Moments(NamedTuple):

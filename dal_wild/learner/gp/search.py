@@ -39,7 +39,9 @@ from .results import Results, some_rows
 # %% ../../../nbs/learner/gp/search.ipynb #97ef2486
 MOST_POINTS = 400
 MOST_DRAWS = 8
-DRAWS_TIMES_POINTS = 600  # so a table gets all its draws up to 75 points, and only the mode above 300
+# The number of draws is this divided by the number of points.
+# So a table gets all its draws up to 75 points, and only the mode above 300.
+DRAWS_TIMES_POINTS = 600
 POINTS_EXPONENT = 0.2
 
 
@@ -105,10 +107,11 @@ def local_mode(posterior: LogPosterior, start: Array, evaluations: int) -> Mode:
     return best
 
 # %% ../../../nbs/learner/gp/search.ipynb #9267f797
-SHORTENINGS = (1.2, 2.4, 3.6)  # of the log length scale, so each is about 3.3 times shorter than the last
-MOST_TRIED_ALONE = 8  # inputs. Each trial costs a factorisation
+# The amounts taken from the log length scale. Each makes it about 3.3 times shorter than the one before.
+SHORTENINGS = (1.2, 2.4, 3.6)
+MOST_TRIED_ALONE = 8  # with more inputs than this, none is tried alone, since each trial costs a factorisation
 DIMENSIONS_ALONE = 1.5  # the D for one input alone. It is above 1, since the others still have some effect
-SPACING_SLACK = 0.5  # added to log(n)
+SPACING_SLACK = 0.5  # this is added to log(n) in that limit
 
 
 def likeliest_lengths(posterior: LogPosterior, start: Array) -> Array:
@@ -157,7 +160,7 @@ def interacting_start(posterior: LogPosterior, skew: float) -> Array:
     return start
 
 # %% ../../../nbs/learner/gp/search.ipynb #59cf3243
-FEWEST_REAL = 3  # runs of the real source, without which no other source can be found useless
+FEWEST_REAL = 3  # with fewer runs of the real source, no other source can be found useless
 
 
 def starts_for(posterior: LogPosterior, skew: float, log_skew: float) -> list[Array]:
@@ -201,10 +204,11 @@ class Pilot:
             self.expected[~seen], self.variance[~seen] = self.process.moments(results.x[~seen])
 
 # %% ../../../nbs/learner/gp/search.ipynb #dc3d8b96
-SHORT_RUN = 40  # evaluations of the cost
+SHORT_RUN = 40  # a short run evaluates the cost this many times
 LONG_RUN = 60
 MOST_LONG_RUNS = 4
-WORTHWHILE_GAIN = 0.03  # in the cost for each row. It is what 3% less held-out error would gain
+# A run is repeated if the cost fell by this much for each row, which is what 3% less held-out error would gain.
+WORTHWHILE_GAIN = 0.03
 
 
 @dataclass(frozen=True)

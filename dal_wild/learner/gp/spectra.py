@@ -16,20 +16,8 @@ from .encoding import BITS
 from ...space.digits import rounded
 
 # %% ../../../nbs/learner/gp/spectra.ipynb #2bcc984d
-FILL_RANKS = (
-    1,
-    2,
-    4,
-    4,
-    8,
-    8,
-    16,
-    16,
-    16,
-    32,
-    32,
-    32,
-)  # rising, since a high rank would just fit the first guesses
+# The rank of each pass. It starts low, since a high rank would just fit the first guesses.
+FILL_RANKS = (1, 2, 4, 4, 8, 8, 16, 16, 16, 32, 32, 32)
 
 
 def filled(z: Array, censored: Array) -> Array:

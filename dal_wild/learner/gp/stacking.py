@@ -41,7 +41,7 @@ def stacking_weights(own: Array, others: list[Array], observed: Array) -> Array:
     return weights / max(weights.sum(), 1)
 
 # %% ../../../nbs/learner/gp/stacking.ipynb #8526b1cf
-FEWEST_POINTS = 200  # with exact results. A table must have more than this
+FEWEST_POINTS = 200  # stacking needs more than this many points with exact results
 LEAST_ERROR = 0.02  # the mixture's held-out error must be above this share of the results' standard deviation
 
 
@@ -73,7 +73,8 @@ def _predict_columns(
     return predict(encode(x)).reshape(len(x), -1)[:, columns]
 
 # %% ../../../nbs/learner/gp/stacking.ipynb #be7c4192
-WIDTH = 32  # of each hidden layer. It is also the most outputs, since they all depend linearly on the last layer
+# The width of each hidden layer. It is also the most outputs, since they all depend linearly on the last layer.
+WIDTH = 32
 ROUNDS = 8
 BATCH_SIZE = 96
 

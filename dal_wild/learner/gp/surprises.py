@@ -30,9 +30,10 @@ def outlier_cost(residuals: Array, scale: float) -> float:
     return float(np.log(np.pi * scale * (1 + (residuals / scale) ** 2) / OUTLIER_CHANCE).sum())
 
 # %% ../../../nbs/learner/gp/surprises.ipynb #9289fef2
-OUTSTANDING = 6.0  # times the median absolute residual. For normal residuals that is four standard deviations
+# A candidate's residual is over this many times the median absolute one: four standard deviations, if they are normal.
+OUTSTANDING = 6.0
 ROWS_PER_SURPRISE = 12  # if more than one row in so many stands out, that is a feature of the function
-FEWEST_VALUES = 6  # different values among the other results, without which we cannot say what is usual
+FEWEST_VALUES = 6  # if the other results have fewer different values, we cannot say what is usual
 
 
 def residuals_of(pilot: Pilot, results: Results, expected: Array) -> Array:
@@ -86,7 +87,7 @@ def outliers_among(pilot: Pilot, search: Search) -> Mask:
 
 # %% ../../../nbs/learner/gp/surprises.ipynb #929068a4
 AGREEMENT = 0.25  # a repeat must be within this share of the result's distance from that median
-CONFIRMED_WEIGHT = 100.0  # which leaves a tenth of the noise's standard deviation
+CONFIRMED_WEIGHT = 100.0  # this weight leaves a result a tenth of the noise's standard deviation
 
 
 def confirmed_among(results: Results, outliers: Mask, geometry: Geometry) -> Mask:
@@ -103,7 +104,7 @@ def confirmed_among(results: Results, outliers: Mask, geometry: Geometry) -> Mas
     return confirmed
 
 # %% ../../../nbs/learner/gp/surprises.ipynb #f0739731
-ROUNDS = 3  # at most, since each takes several searches
+ROUNDS = 3  # the test is made at most this often, since each round takes several searches
 
 
 def without_surprises(pilot: Pilot, search: Search) -> tuple[Pilot, Mask]:
@@ -125,10 +126,11 @@ def without_surprises(pilot: Pilot, search: Search) -> tuple[Pilot, Mask]:
     return pilot, outliers
 
 # %% ../../../nbs/learner/gp/surprises.ipynb #c1995967
-FAR_OUTSIDE = 4.0  # times the next largest distance from the column's median
-WELL_BEHAVED = 9.0  # the most for that next largest distance, in median distances. Above it, the column has a long tail
-MOST_ALONE = 2  # values in a row
-WHOLE_ROW = 0.25  # of its values
+FAR_OUTSIDE = 4.0  # a value stands out if it is this many times as far from its column's median as any other
+# If the next farthest value is this many median distances out, the column has a long tail, and nothing stands out.
+WELL_BEHAVED = 9.0
+MOST_ALONE = 2  # up to this many values of a row can be surprising by themselves
+WHOLE_ROW = 0.25  # a whole row is surprising if more than this share of its values stand out
 
 
 def standing_out(column: Array) -> Mask:

@@ -43,8 +43,8 @@ def calibration_of(mixture: Mixture, held_out_mean: Array, auxiliary_weight: flo
 
 # %% ../../../nbs/learner/gp/target_model.ipynb #ff9ca2dc
 MEMBERS = 32
-ANCHORS = 256  # more would follow finer detail, at a cost that grows with the cube of their number
-LEAST_EIGENVALUE = 1e-8  # relative to the largest. Smaller ones are mostly rounding error
+ANCHORS = 256  # more anchors would follow finer detail, at a cost that grows with the cube of their number
+LEAST_EIGENVALUE = 1e-8  # eigenvalues below this share of the largest are mostly rounding error
 
 
 def anchored_draws(mixture: Mixture, cover: Remoteness, seed: int) -> tuple[Array, Array]:

@@ -111,8 +111,9 @@ class Declarations:
         return skews
 
 # %% ../../../nbs/learner/gp/targets.ipynb #e1f27ef6
-USUAL_LIMITS = (0, 1, 100)  # of an amount, a fraction and a percentage
-PILE_SHARE = 0.25  # any other value needs this much evidence, since rounded results are often tied by chance
+USUAL_LIMITS = (0, 1, 100)  # the limits of an amount, a fraction and a percentage
+# Any other value must come from this share of the settings, since rounded results are often tied by chance.
+PILE_SHARE = 0.25
 
 
 def piled_ends(points: NDArray[np.intp], y: Array, is_limit: NDArray[np.bool_]) -> tuple[float, float]:
@@ -135,7 +136,8 @@ def piled_ends(points: NDArray[np.intp], y: Array, is_limit: NDArray[np.bool_]) 
 
 # %% ../../../nbs/learner/gp/targets.ipynb #400c9ff6
 NEAR_ZERO = 0.1  # a result below this share of the largest is near zero
-FEWEST_NEAR_ZERO = 5  # if zero were no bound, so many would all lie above it only once in 32 times
+# This many results must be near zero. If zero were no bound, they would all lie above it only once in 32 times.
+FEWEST_NEAR_ZERO = 5
 
 
 def natural_floor(y: Array) -> Array:

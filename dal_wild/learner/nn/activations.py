@@ -20,9 +20,12 @@ ZERO = float32(0)
 ONE = float32(1)
 
 # Taylor coefficients
-SINE = tuple(float32((-1) ** k / factorial(2 * k + 1)) for k in range(6))  # of sin(r) / r, in powers of r²
-COSINE = tuple(float32((-1) ** k / factorial(2 * k)) for k in range(7))  # of cos(r), in powers of r²
-POWER_OF_TWO = tuple(float32(np.log(2) ** k / factorial(k)) for k in range(7))  # of 2^r, in powers of r
+# The Taylor coefficients of sin(r) / r, in powers of r².
+SINE = tuple(float32((-1) ** k / factorial(2 * k + 1)) for k in range(6))
+# Those of cos(r), in powers of r².
+COSINE = tuple(float32((-1) ** k / factorial(2 * k)) for k in range(7))
+# The Taylor coefficients of 2^r, in powers of r.
+POWER_OF_TWO = tuple(float32(np.log(2) ** k / factorial(k)) for k in range(7))
 
 
 @jit

@@ -375,7 +375,7 @@ def train(
     return axes
 
 # %% ../../../nbs/learner/nn/compiled.ipynb #fc764b3b
-BLOCK = 128  # points at once: more would save calls, and fewer keep the trace small enough for the cache
+BLOCK = 128  # the points in a block: more would save calls, and fewer keep the trace small enough for the cache
 
 
 @cached_jit

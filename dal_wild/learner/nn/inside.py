@@ -93,8 +93,8 @@ def hidden_features(module: nn.Module, x: Tensor) -> list[Tensor]:
     return usable or [x]
 
 # %% ../../../nbs/learner/nn/inside.ipynb #c3ec3655
-LONGEST_GRADIENT = 4093  # m. It is prime, so that it does not line up with a layer's width.
-ENTRIES_AT_ONCE = 2**24  # of whole gradients: 64 MB
+LONGEST_GRADIENT = 4093  # the length m, which is prime so that it does not line up with a layer's width
+ENTRIES_AT_ONCE = 2**24  # whole gradients are computed this many entries at a time, which is 64 MB
 
 
 @cache

@@ -53,7 +53,7 @@ def check_below(name: str, value: ArrayLike, limit: float) -> None:
         raise InputError(f"{name} must be at least 0 and below {limit}, not {value!r}.")
 
 # %% ../../../nbs/learner/nn/regressor.ipynb #58de5ec1
-CPU_BLOCK = 256  # rows that PyTorch takes at once: their activations stay in the processor's cache
+CPU_BLOCK = 256  # PyTorch takes this many rows at once, so that their activations stay in the processor's cache
 GPU_BLOCK = 4096  # the same on a GPU, which needs larger blocks to be busy
 
 

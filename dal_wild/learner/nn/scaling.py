@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from ...checks import Array
 
 # %% ../../../nbs/learner/nn/scaling.ipynb #963abc0c
-UNCLIPPED = 2.0  # standard deviations; bending the ordinary values too would cost accuracy on clean problems
+# Values within this many standard deviations stay as they are. Bending them too would cost accuracy on clean problems.
+UNCLIPPED = 2.0
 
 
 @dataclass(frozen=True)

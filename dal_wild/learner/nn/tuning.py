@@ -68,7 +68,8 @@ LASSO = 10.0  # the group lasso's weight beside weight decay
 TRIAL_FACTOR = 2.5
 LARGEST_MOVE = 2.0  # the most by which one round multiplies or divides c
 LEAST_FACTOR = 1e-3
-MOST_FACTOR = 2.0  # with more, networks that have learned nothing yet shrink to zero, and never do
+# The largest c. With more, networks that have learned nothing yet shrink to zero, and never learn.
+MOST_FACTOR = 2.0
 
 
 def adjusted_factor(factor: float, stronger: Array, weaker: Array) -> float:
@@ -86,7 +87,7 @@ def adjusted_factor(factor: float, stronger: Array, weaker: Array) -> float:
 # %% ../../../nbs/learner/nn/tuning.ipynb #6fffcd19
 RATE_POWER = 0.15
 USUAL_ERROR = 0.1  # the held-out error at which the rate is the given one
-BETAS = (0.8, 0.95)  # Adam's decay rates, short because a round is
+BETAS = (0.8, 0.95)  # Adam's decay rates, which forget quickly because a round is short
 
 
 def optimiser_for(error: float, factor: float, values: int, steps: int, learning_rate: float) -> Optimiser:
@@ -111,8 +112,9 @@ def input_scales(relevance: Array, error: float) -> Array:
     return scales / np.sqrt(np.mean(scales**2))
 
 # %% ../../../nbs/learner/nn/tuning.ipynb #f95cbf8f
-FIRST_ERROR = 0.01  # assumed in the first round: too little penalty is put right sooner than too much
-LEAST_ERROR = 1e-8  # about what single precision can reach
+# The held-out error assumed in the first round. Too little penalty is put right sooner than too much.
+FIRST_ERROR = 0.01
+LEAST_ERROR = 1e-8  # this is added to a held-out error, and is about what single precision can reach
 
 
 @dataclass

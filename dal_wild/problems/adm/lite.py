@@ -21,8 +21,8 @@ from .oracle import FREQUENCIES, SPACE, Floats, fingerprint
 from ..core import Problem
 
 # %% ../../../nbs/problems/adm/lite.ipynb #b839af2a
-LIGHT = 299.792458  # µm·THz
-MIDDLE_HEIGHT = 0.45  # µm: the middle of the height's range
+LIGHT = 299.792458  # the speed of light, in µm·THz
+MIDDLE_HEIGHT = 0.45  # the middle of the height's range, in µm
 
 
 class Cell:
@@ -68,7 +68,7 @@ def guided(cell: Cell, a: float, b: float, c: float, index: float, strength: flo
 
 # %% ../../../nbs/problems/adm/lite.ipynb #47c1d485
 BESIDE = np.eye(4)[[1, 0, 3, 2]]  # 1 where two pillars are neighbours along x
-ABOVE = np.eye(4)[[2, 3, 0, 1]]  # and along y
+ABOVE = np.eye(4)[[2, 3, 0, 1]]  # 1 where they are neighbours along y
 HALF_BRIGHT = 0.3  # bright lines saturate: one of this brightness has half the full strength
 
 
@@ -143,7 +143,7 @@ def absorptivity(x: Array, constants: Constants, frequencies: Array = FREQUENCIE
 _stored = json.loads((files("dal_wild") / "data" / "adm_lite.json").read_text())
 CONSTANTS = {term: np.array(rows) for term, rows in _stored["constants"].items()}
 LENGTHS = 10  # the first ten inputs are lengths, and the rest are rotations
-BLOCK = 32  # spectra computed at once: 256 kB
+BLOCK = 32  # this many spectra are computed at once, which takes 256 kB
 
 
 def _label(x: Array) -> Array:

@@ -48,11 +48,11 @@ def _blur(centres: Array, width: float) -> Array:
     return np.where(weights > 1e-12, weights, 0) / weights.sum(axis=0)
 
 
-BLUR = _blur(centres=np.arange(102.0, 500, 2), width=2)  # for the first term
+BLUR = _blur(centres=np.arange(102.0, 500, 2), width=2)  # the blur of the first term
 SMOOTH = _blur(centres=GRID, width=5)  # what it removes is roughness
 BANDS = _blur(centres=np.arange(150.0, 251, 20), width=10)  # the six bands
-ROUGHNESS_WEIGHT = 0.6  # of the second term; chosen from trial fits
-PULL_WEIGHT = 0.003  # of the third, likewise
+ROUGHNESS_WEIGHT = 0.6  # the weight of the second term, chosen from trial fits
+PULL_WEIGHT = 0.003  # the weight of the third term, chosen in the same way
 
 
 def features(y: Array) -> Array:
@@ -101,7 +101,7 @@ def calibrate(x: Array, y: Array, evaluations: int = 40) -> Constants:
 
 # %% ../../../nbs/problems/adm/lite_fit.ipynb #79ee7579
 FOLDS = 5
-ERROR_BANDS = 40  # of 10 THz each
+ERROR_BANDS = 40  # the error is also reported in this many bands of 10 THz
 
 
 def _mean_spectrum(x: Array, y: Array, new: Array) -> Any:

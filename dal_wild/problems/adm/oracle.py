@@ -36,7 +36,7 @@ FREQUENCIES = np.linspace(100, 500, 2001)[:2000]  # the data has 2,001 points, a
 # %% ../../../nbs/problems/adm/oracle.ipynb #b3e4c7ef
 Floats = NDArray[np.float32]
 Arrays = Mapping[str, NDArray[Any]]
-BLOCK = 1024  # rows handled at once, which bounds the memory
+BLOCK = 1024  # this many rows are handled at once, which bounds the memory
 
 
 def _silu(z: Floats) -> Floats:
