@@ -118,3 +118,15 @@ def test_every_method_runs_with_it(method):
     learner = SelfTuningEnsemble(members=4, **QUICK)
     run = dw.run_al("stack", method, gamma=2, steps=2, k=5, n_test=20, preset=learner)
     assert len(np.unique(run.x, axis=0)) == 90
+
+
+@pytest.mark.parametrize("seed", [100, 101, 102])
+def test_networks_that_first_learned_nothing_recover_when_the_labels_suffice(seed):
+    "Eighty labels show nothing of this function, and the penalty then shrinks the networks to a constant."
+
+    def waves(x):
+        return np.sin(2.5 * (x[:, 0] + x[:, 1])) * np.cos(2.5 * (x[:, 2] - x[:, 3] + x[:, 4]))
+
+    problem = dw.Problem("waves", waves, dict.fromkeys("abcdef", (-1, 1)))
+    run = dw.run_al(problem, "random", seed=seed, steps=7)
+    assert run.curve["mse"].iloc[-1] < 0.1 * run.test_variance
