@@ -64,7 +64,7 @@ def check_constraints_are_known(space: Space) -> None:
             name = min(names)
             raise InputError(
                 f"The constraint {constraint.text} needs {name!r}, which is given, and so is not known when a run is "
-                f"planned. State the limit with --where instead, or plan for one value with --fix {name}=VALUE."
+                f"planned. Plan for one value with --fix {name}=VALUE, or limit a result with --where instead."
             )
 
 
