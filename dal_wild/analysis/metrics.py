@@ -143,8 +143,10 @@ def summarize(results: pd.DataFrame, measure: str = "mse") -> pd.DataFrame:
         have 95% intervals in `_low` and `_high`. `seeds` and `steps` count what was compared.
 
     Raises:
-        ValueError: If `random` or the measure is missing, or if runs of one problem differ in their oracle, learner or
-            protocol.
+        ValueError: If `random` or the measure is missing, or if runs of one problem were not made alike. They must have
+            the same function or table behind the labels, the same learner, the same noise, the same numbers of first
+            labels, of picks in a batch and of test points, and the same version of the training code. A setting that
+            was declared with `vary` may differ.
 
     Examples:
         >>> results = dw.load_results().query("problem == 'robo'")
@@ -186,7 +188,8 @@ def prior_of(nauc: pd.DataFrame) -> Any:
 def like_for_like(summary: pd.DataFrame, over: str) -> pd.DataFrame:
     """The rows on which the values of the setting `over` can be compared.
 
-    For each method and problem, these are the combinations of the other settings at which most values were tried.
+    The rows of each method and problem are grouped by the values of all other settings. Only the groups that have the
+    largest number of different values of `over` are kept.
     """
     settings = ["gamma", *varied_names(summary)]
     if over not in settings:

@@ -292,7 +292,10 @@ class Space:
 
     @property
     def given_names(self) -> list[str]:
-        "The names of all inputs, in the order in which the user listed them."
+        """The names of all inputs, in the order in which the user gave them, whereas `names` may be sorted.
+
+        This is not a list of the given inputs, which are measured but not chosen. `is_given` finds those.
+        """
         return self.columns[: self.dim]
 
     def categories(self, name: str) -> tuple[str, ...]:
@@ -311,7 +314,11 @@ class Space:
         return declared_for(name, self.targets)
 
     def failure_codes(self, name: str) -> list[float]:
-        "The numbers, such as -1, that mark a failed run in this target's column. A column of words has none."
+        """The numbers, such as -1, that mark a failed run in this target's column.
+
+        A target whose results are words, such as poor and good, has no such numbers. Its words are stored as 0, 1 and
+        so on, and those must not be mistaken for failures.
+        """
         target = self.target(name)
         return [] if target.words else list(target.failed or ())
 

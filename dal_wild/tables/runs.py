@@ -105,7 +105,7 @@ class Runs(RunTable):
         return self.space.schema
 
     def copy(self) -> "Runs":
-        "A copy whose runs and columns change on their own. It shares the values in `memory`."
+        "A copy whose runs and columns can be changed without affecting the original. It shares the values in `memory`."
         twin = copy.copy(self)
         twin.columns = Columns(self.columns.names)
         twin.memory = dict(self.memory)
@@ -147,7 +147,7 @@ class Runs(RunTable):
         self.entries = tuple(entries)
 
     def set_pool(self, pool: Designs) -> None:
-        "Take new runs from these candidates only, which were read against this space."
+        "Take new runs from these candidates only. They must have been parsed as points of this campaign's space."
         self.space = covering(self.space, pool.settings)
         self.candidates = pool
 
@@ -222,7 +222,10 @@ def with_current_levels(run: RunEntry, runs: Runs) -> RunEntry:
 
 
 def _find_levels(runs: Runs, columns: Iterable[tuple[Any, Iterable[Cell]]]) -> None:
-    "Declare two levels for each target whose cells are such a pair, unless it has results other than 0 and 1."
+    """Declare two levels for each target whose new cells are a pair of words, such as no and yes.
+
+    A target is left alone if the runs that were recorded earlier have any number for it other than 0 and 1.
+    """
     positions = {key(name): position for position, name in enumerate(runs.targets)}
     found = {}
     for name, cells in columns:
@@ -334,7 +337,7 @@ def without_codes(run: RunEntry, runs: Runs) -> RunEntry:
     "The run without the results that stand for failure. It has failed if that leaves none."
     pairs = zip(runs.targets, run.y.tolist(), strict=True)
     is_code = np.array([value in runs.space.failure_codes(name) for name, value in pairs], bool)
-    is_code &= run.censored == 0  # a limit of detection is never a code
+    is_code &= run.censored == 0  # a limit such as >999 is a measurement, even if 999 is a code
     if not is_code.any():
         return run
     run = replace(run, y=np.where(is_code, np.nan, run.y))
