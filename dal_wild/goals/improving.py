@@ -31,13 +31,13 @@ from ..tables.runs import Runs
 
 # %% ../../nbs/goals/improving.ipynb #f20580d0
 QUICK_DRAWS = 64
-BASELINE_POINTS = 64  # of the runs so far, those with a chance of being the best
+BASELINE_POINTS = 64  # the most promising runs so far, which stand for all of them in the joint draws
 FEWEST_BASELINE_POINTS = 8
-NO_GAIN = 1e-12
+NO_GAIN = 1e-12  # keeps the logarithm of a gain of 0 finite
 
 
 class Improvement:
-    "The gain in `utility` over the runs that `space` allows."
+    "The quick estimate of a point's gain in `utility` over the runs so far. Only runs that `space` allows count."
 
     def __init__(self, utility: Utility, space: Space) -> None:
         self.utility = utility
@@ -53,7 +53,8 @@ class Improvement:
             scores = scalarised(expected, self.along)
             self.best = scores.max(axis=1)
             count = max(FEWEST_BASELINE_POINTS, BASELINE_POINTS // utility.parts)
-            self.baseline_points = runs[top_k((scores - self.best[:, None]).max(axis=0), count)]
+            nearness_to_best = (scores - self.best[:, None]).max(axis=0)  # in the direction that suits each run most
+            self.baseline_points = runs[top_k(nearness_to_best, count)]
 
     def __call__(self, x: Array) -> Array:
         "The logarithm of each point's expected gain, if it were run alone."
@@ -65,20 +66,23 @@ class Improvement:
     def _log_gain(self, x: Array) -> Array:
         utilities, missed = self.utility(x, self.draws)
         gains = scalarised(utilities, self.along) - self.best[:, None]
-        return np.log(gains.clip(min=0).mean(axis=0) + NO_GAIN) + gains.max(axis=0).clip(max=0) - missed
+        expected_gain = gains.clip(min=0).mean(axis=0)
+        shortfall = gains.max(axis=0).clip(max=0)  # of the luckiest draw. It is 0 if any draw gains
+        return np.log(expected_gain + NO_GAIN) + shortfall - missed
 
 # %% ../../nbs/goals/improving.ipynb #4f1a2728
-SHORTLIST = 120  # for each gap
+SHORTLIST = 120  # points for each spacing
 FEWEST_LISTED = 15
-VERY_BEST = 0.25  # times as many are listed by their score alone
-GAPS = (0.5, 0.1, 0.01)  # the shortlist keeps each of these distances, so it holds far and near options
+VERY_BEST = 0.25  # a quarter as many again are listed by their score alone
+GAPS = (0.5, 0.1, 0.01)  # the spacings, on the scale where each input runs from -1 to 1
 
 
 def shortlist(space: Space, x: Array, scores: Array, size: int, least: int) -> Indices:
     "Rows with high scores, the far-apart ones first; at least `least` if there are so many."
     spaced = [distinct_best(space, x, scores, max(size, least), gap) for gap in GAPS]
     rows = np.concatenate([*spaced, top_k(scores, int(VERY_BEST * size) + least)])
-    return rows[np.sort(np.unique(rows, return_index=True)[1])]
+    _, first_copies = np.unique(rows, return_index=True)
+    return rows[np.sort(first_copies)]
 
 # %% ../../nbs/goals/improving.ipynb #c0f4897f
 def promising(improvement: Improvement, request: Request) -> tuple[Array, Indices | None, Indices]:
@@ -136,7 +140,10 @@ MOST_CONTENDERS = 64
 def telling_apart(
     utility: Utility, x: Array, planned: Array, contenders: Array, chances: Array, runs: Runs, k: int
 ) -> list[int]:
-    "`k` rows of `x`, given the `planned` runs. `chances` are those of the `contenders` to be the best, and sum to 1."
+    """The `k` rows of `x` that say most about which of the `contenders` is best, after the `planned` runs.
+
+    `chances` has each contender's chance of being the best, and sums to 1.
+    """
     model = utility.model
     columns = utility.objective.columns
     points = np.vstack([x, planned, contenders])
@@ -166,7 +173,7 @@ def stands_apart(space: Space, x: Array, pending: Array) -> NDArray[np.bool_]:
 
 
 def best_batch(improvement: Improvement, x: Array, request: Request) -> Indices:
-    "`k` rows of the shortlist `x`."
+    "The `request.k` rows of the shortlist `x` that make the best batch."
     utility = improvement.utility
     runs = request.runs
     pending = as_chosen(request.space, runs.x[runs.pending])
@@ -185,9 +192,11 @@ def best_batch(improvement: Improvement, x: Array, request: Request) -> Indices:
     is_visible[0] |= len(pending) == 0  # one run always tries for the best
     if is_visible.all():
         return picks
+
     kept = picks[is_visible]
     wins = np.bincount(scores.argmax(axis=1), minlength=len(points))
     contenders = top_k(wins.astype(float), min(MOST_CONTENDERS, int(np.count_nonzero(wins))))
+    # The other runs come from the rest of the shortlist: from its safer points, and far apart if there are enough.
     rest = np.setdiff1d(np.arange(len(x)), kept)
     more = len(picks) - len(kept)
     rest = rest[utility.model.risk.safe_rows(x[rest], more)]
