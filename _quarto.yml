@@ -271,13 +271,11 @@ website:
         - section: The model
           contents:
             - model/core.ipynb
-            - model/risk.ipynb
             - model/given.ipynb
             - model/quantities.ipynb
             - model/chances.ipynb
             - model/sources.ipynb
             - model/predictions.ipynb
-            - model/regressor.ipynb
             - model/views.ipynb
         - section: Picking
           contents:

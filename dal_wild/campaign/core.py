@@ -39,8 +39,7 @@ from ..goals.window import Window
 from ..learner.adapters import as_learner
 from ..methods.registry import DEFAULT_METHOD, MethodLike, get_method
 from ..model.core import LatestModel
-from ..model.predictions import prediction_table, read_designs
-from ..model.regressor import TableRegressor
+from ..model.predictions import TableRegressor, prediction_table, read_designs
 from ..space.core import Space
 from ..space.inputs import Bounds
 from ..space.schema_file import from_arguments, read_declarations, write_space

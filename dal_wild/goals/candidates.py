@@ -15,9 +15,8 @@ import pandas as pd
 from ..checks import Array
 from .core import Choice, Request
 from ..methods.core import Indices, Pool
-from ..model.core import allowed_points
+from ..model.core import Risk, allowed_points
 from ..model.given import as_chosen
-from ..model.risk import Risk
 from ..space.balance import even_rows, first_batch
 from ..space.core import Space
 from ..space.digits import rounded

@@ -17,8 +17,7 @@ from ..checks import Array
 from .candidates import candidates_for, even_start
 from .core import Choice, Goal, Request
 from ..methods.core import Method
-from ..model.core import Model
-from ..model.risk import Risk
+from ..model.core import Model, Risk
 from ..selection import Known, take_step
 from ..tables.runs import Runs
 
