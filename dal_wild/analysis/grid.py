@@ -26,7 +26,7 @@ def cell_columns(table: pd.DataFrame) -> list[str]:
 
 
 def conditions(table: pd.DataFrame) -> list[str]:
-    "The varied settings that `random` has too: those of the protocol and the learner, and not those of a method."
+    "The varied settings that `random` has too: `k`, `n_start`, `noise` and the learner's, but not those of a method."
     is_random = table["method"] == "random"
     return [name for name in varied_names(table) if table.loc[is_random, name].notna().any()]
 

@@ -73,7 +73,8 @@ class Campaign:
         data: A table of the runs so far.
         pool: A table of the only candidates. Without it, a new run may lie anywhere in the space.
         ignore: Columns that are not inputs: names or patterns.
-        inputs: Columns that are inputs, whatever they look like.
+        inputs: Columns that are to be inputs. The role of a column that you do not name anywhere is worked out from
+            the table, so use this for an input that would be taken for something else, such as an id or a result.
         given: Inputs that are measured but not chosen, such as humidity. New runs leave them empty.
         blocks: Columns that group runs whose results are shifted alike, such as a plate or an operator. A column of
             dates in which several runs share a date is used in this way by default, unless it is in `ignore`.
@@ -207,7 +208,8 @@ class Campaign:
         Args:
             k: How many runs.
             fix: Values for inputs that cannot be chosen today, such as `{"humidity": 50}`.
-            maximize: A target, input or derived column to make as large as possible, or a list.
+            maximize: The name of what to make as large as possible, or a list of names. It may be a target, an input,
+                or a derived column, which is a formula that space.toml declares under `[derived]`.
             minimize: Likewise, to make as small as possible.
             match: Target values to come close to: a dict, or a table of one row.
             where: The goal's conditions, such as `"viscosity <= 50"`: one, or a list.
@@ -239,9 +241,10 @@ class Campaign:
         is taken for the report of one new measurement, so if you tell it twice, you get a replicate.
 
         Args:
-            results: A table of inputs and results. `"failed"` in the targets marks a failed run, and `"<0.05"` a limit
-                of detection. A row whose targets are empty or NaN is pending. An input that is empty, `"NA"` or `"?"`
-                was not recorded.
+            results: A table of inputs and results. `"failed"` in the targets marks a failed run. `"<0.05"` is a
+                censored result: it is known only to lie below 0.05, as when it is too small for an instrument to
+                detect. A row whose targets are empty or NaN is pending. An input that is empty, `"NA"` or `"?"` was
+                not recorded.
 
         Raises:
             ValueError: If a column is missing or a cell is bad. Nothing is recorded then.
@@ -316,7 +319,8 @@ class Campaign:
                 the predictions are for a new one.
             level: The probability that an interval holds a new result.
             where: Conditions, such as `"stress <= 200"`: one, or a list.
-            rounded: Whether to keep only the digits that each interval supports, as `best` and the commands do.
+            rounded: Whether to round each prediction and its interval, as `best` and the commands do. The wider the
+                interval, the fewer digits are kept: a width of 3.2 leaves one decimal, and a width of 32 leaves none.
 
         Returns:
             `designs` as a DataFrame, with each target's prediction and the `_low` and `_high` ends of its interval. The
@@ -410,9 +414,11 @@ class Campaign:
             fix: As for `ask`.
 
         Returns:
-            A DataFrame with a row for each input, indexed by its name. A number has a `low` and a `high` end, and
-            `low_set_by` and `high_set_by` name the condition or constraint at each. A category has a list of `levels`.
-            If there is no window yet, there is a warning, the ends are NaN, and `nearest` has the nearest settings.
+            A DataFrame with a row for each input, indexed by its name. For a numeric input, `low` and `high` are the
+            ends of its range, and `low_set_by` and `high_set_by` name the condition or constraint that sets each end.
+            For a categorical input, `levels` lists the values that it may take. If there is no window yet, there is a
+            warning and the ends are NaN. The column `nearest` then has the settings that come closest to meeting the
+            conditions with that `chance`.
 
         Raises:
             ValueError: If there is no model yet, no condition names a result, or `chance` is not between 0 and 1.
@@ -482,7 +488,7 @@ class Campaign:
         return status_now(self.runs, self._strategy, objective_for(self.runs, maximize, minimize, match, where), trend)
 
     def surprises(self) -> list[str]:
-        "A sentence on each surprising result."
+        "Sentences on the surprising results: those that lie so far from what the other runs predict as to be in doubt."
         return surprise_lines(surprise_table(self._strategy.model_if_any(self.runs), self.runs))
 
     def explain(
@@ -509,7 +515,8 @@ class Campaign:
             An `Explanation`. Print it for a summary.
 
         Raises:
-            ValueError: If there is no model yet, or if the file holds something that would be lost.
+            ValueError: If there is no model yet, or if `path` is a file that may not be overwritten. Only an empty
+                file may be, or an earlier report that has not been edited since it was written.
 
         Examples:
             >>> explanation = campaign.explain("report.html")
@@ -564,7 +571,8 @@ class Campaign:
             until: Stop early, once the model's root mean square error is below this share of the standard deviation
                 of the results, for every target. The error is an estimate, and the upper end of its 90% range is used.
             retry_failed: Whether to run the failed runs again first, at no cost to the budget.
-            progress: Whether to show the counts and the error on standard error.
+            progress: Whether to print progress to `sys.stderr`: how many runs are done, are running and have failed,
+                and the model's error if it has been estimated.
             fix: As for `ask`.
             maximize: As for `ask`.
             minimize: As for `ask`.
@@ -576,8 +584,10 @@ class Campaign:
             The table of runs, as `data` gives it.
 
         Raises:
-            SimulatorError: If runs fail whatever their inputs.
-            ValueError: If an argument is wrong, or another runner has this campaign.
+            SimulatorError: If the simulator cannot be started, or seems to be broken. It seems so when unusually many
+                runs fail in a row, and either no run has ever worked, or settings that worked before now fail too.
+            ValueError: If an argument is wrong, or if the campaign's file is locked because another call of `run` is
+                working on it.
             OSError: If the campaign cannot be saved for half a minute. Finished runs are kept for the next call.
 
         Examples:

@@ -20,7 +20,7 @@ from ..tables.runs import Runs
 
 # %% ../../nbs/goals/core.ipynb #9f0b5be0
 # A new batch is planned as if the pending runs had been made, so that it does not duplicate them.
-# Each of them costs time, so only the latest ones are taken into account.
+# Each pending run makes that computation slower, so only this many of the latest ones are taken into account.
 MOST_PENDING = 400
 
 

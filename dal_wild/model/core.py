@@ -146,7 +146,8 @@ def allowed_points(runs: Runs, space: Space, rng: np.random.Generator) -> tuple[
     if runs.pool_x is None:
         points = space.feasible.every_point()
     else:
-        is_fixed = space.given & ~open_given(space)  # a given input that is held at one value, whatever the pool says
+        # The user may know a given input's value, and say so with `fix`. That value replaces those in the pool.
+        is_fixed = space.given & ~open_given(space)
         points = np.where(is_fixed, space.low, runs.pool_x)
     if points is None:
         return None
@@ -201,8 +202,8 @@ class Model:
     def with_given(self, x: Array, shares: Array) -> Array:
         """(len(shares), n, dim): the points `x`, with the averaged inputs set to each of their likely values.
 
-        `shares` are numbers between 0 and 1, which choose the quantiles of those values. `x` is (n, dim), or has the
-        shape of the answer.
+        The likely values are quantiles of the values that those inputs had in past runs. `shares` are the levels of
+        these quantiles, between 0 and 1, so 0.5 gives the median. `x` is (n, dim), or has the shape of the answer.
         """
         return np.where(self.averaged, likely_values(self.runs, shares)[:, None], x)
 
@@ -216,7 +217,8 @@ class Model:
 
     def predictive(self, x: Array, targets: Sequence[int] | None = None) -> Predictive:
         "The distribution of the results at the points `x`: of all targets, or of those in these columns."
-        if targets is not None and not len(targets):  # as for a cost that depends only on the inputs
+        # A goal may need no target at all, for example if it minimizes a cost that is a formula of the inputs alone.
+        if targets is not None and not len(targets):
             nothing = np.empty((len(x), 0))
             return Predictive(nothing, nothing, nothing, lambda z, *_: z, list, lambda: nothing[None])
         return self.judge.predictive(x, targets)
@@ -268,7 +270,7 @@ class Model:
 
     @cached_property
     def shifts(self) -> Array:
-        "(rows, targets): by how much each run's block raised its result, over what is expected of a future block."
+        "(rows, targets): the prediction for each run in its own block, minus that for the same settings in a new one."
         return np.reshape(getattr(self.learner, "shifts_", np.zeros(self.y.shape)), self.y.shape)
 
     @cached_property
