@@ -2,7 +2,8 @@
 
     python -m benchmarks.wild.run development_sobol --entrants ours --results scratch   # while you develop
     python -m benchmarks.wild.run held_out --results new                                # once it is frozen
-    PYTHONPATH=CHECKOUT:. python -P -m benchmarks.wild.run held_out --entrants released released_sobol
+    pip install --no-deps --target FOLDER CHECKOUT                      # another release's package, alone
+    PYTHONPATH=FOLDER:. python -P -m benchmarks.wild.run held_out --entrants released released_sobol
 
 `trust` and `typos` run the held-out functions too. The `sobol` suites run each function with and without noise, on one
 shared design.
