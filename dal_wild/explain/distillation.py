@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.stats import norm, skew
 
 from ..checks import Array
-from .shares import totals_of, with_new_values
+from .shares import with_new_values
 from ..goals.best import LEVEL
 from ..learner.gp.hyperparameters import Geometry
 from ..learner.gp.likelihood import noise_at
@@ -46,7 +46,7 @@ def lines_through(space: Space, point: Array, columns: NDArray[np.intp]) -> Arra
         settings = settings_along(inputs[column])
         lines.append(with_new_values(space, np.tile(point, (len(settings), 1)), column, settings))
     points = np.vstack(lines)
-    return space.feasible.snap(points) if totals_of(space) else points[space.feasible.allow(points)]
+    return space.feasible.snap(points) if space.totals else points[space.feasible.allow(points)]
 
 # %% ../../nbs/explain/distillation.ipynb #13943e97
 AT_AN_END = 0.3  # the chance that an input of a pushed point is at an end of its range

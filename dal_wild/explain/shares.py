@@ -6,9 +6,9 @@
 __all__ = ['POINTS', 'TRIES', 'FEWEST_MOVED', 'FEWEST_WITH_PARTNER', 'PAIRS', 'FEWEST_PAIRED', 'MOST_PAIRED', 'COSTLY_TARGETS',
            'KNOTS_PER_CUBE_ROOT', 'QUARTERS', 'ROUNDING', 'Predict', 'MEMBER_ROWS', 'FEWEST_MEMBER_ROWS',
            'MEMBER_CELLS', 'CELLS_AT_ONCE', 'MOST_INTERACTING', 'INTERACTION_ROWS', 'FEWEST_INTERACTION_ROWS',
-           'LEAST_USABLE', 'PickFreeze', 'totals_of', 'with_new_values', 'constrained_partners', 'pairs_in_space',
-           'pool_partners', 'pairs_in_pool', 'pairs_for', 'hat_functions', 'explained_by', 'VarianceParts',
-           'ShareEstimate', 'centred', 'in_quarters', 'Shares', 'likely_to_interact', 'interactions_of']
+           'LEAST_USABLE', 'PickFreeze', 'with_new_values', 'constrained_partners', 'pairs_in_space', 'pool_partners',
+           'pairs_in_pool', 'pairs_for', 'hat_functions', 'explained_by', 'VarianceParts', 'ShareEstimate', 'centred',
+           'in_quarters', 'Shares', 'likely_to_interact', 'interactions_of']
 
 # %% ../../nbs/explain/shares.ipynb #c9ba8707
 from collections.abc import Callable, Iterator, Sequence
@@ -26,7 +26,7 @@ from ..goals.best import LEVEL
 from ..learner.committee import Committee
 from ..learner.gp.arrangement import row_hashes
 from ..model.core import allowed_points
-from ..space.constraints import Count, Sum
+from ..space.constraints import Count
 from ..space.core import Space
 from ..space.region import Mask
 from ..space.sampling import sobol_settings
@@ -45,17 +45,12 @@ class PickFreeze:
     allows: Callable[[Array], Mask]  # says which of any other points are allowed
     is_whole_pool: bool = False  # if so, the points are all that there are, and have no sampling error
 
-# %% ../../nbs/explain/shares.ipynb #e5e5e7dd
-def totals_of(space: Space) -> list[Sum]:
-    "The constraints that fix a total."
-    return [rule for rule in space.constraints if isinstance(rule, Sum) and rule.low == rule.high]
-
 # %% ../../nbs/explain/shares.ipynb #d2a6993b
 def with_new_values(space: Space, x: Array, column: int, values: Array) -> Array:
     "The points `x` with new `values` of one input. The other inputs of a fixed total make up the difference."
     result = x.copy()
     result[:, column] = values
-    for total in totals_of(space):
+    for total in space.totals:
         weights = np.array([total.weights.get(name, 0.0) for name in space.names])
         excess = (result - x) @ weights
         others = (weights != 0) & (np.arange(len(weights)) != column)
@@ -74,7 +69,7 @@ def constrained_partners(space: Space, x: Array, column: int, rng: np.random.Gen
     "For each of the allowed points `x`, an allowed point with one input drawn again."
     name = space.names[column]
     counts = [rule for rule in space.constraints if isinstance(rule, Count)]
-    tied = [rule.names for rule in totals_of(space)] + [rule.names for rule in counts]
+    tied = [rule.names for rule in space.totals] + [rule.names for rule in counts]
     if not any(name in names for names in tied):
         kind = space.inputs[name]
         partners = x.copy()

@@ -19,7 +19,6 @@ from sklearn.utils.validation import has_fit_parameter
 from ..checks import Array
 from .failures import failures_of, where_runs_fail
 from .findings import Findings
-from .shares import totals_of
 from ..goals.accuracy import MEANING_OF_ERROR, NOTHING_LEARNED
 from ..goals.best import LEVEL, UNLIKELY, Best, in_words, settings_of
 from ..goals.status import surprise_lines
@@ -121,7 +120,7 @@ def meaning_of_shares(found: Findings) -> str:
         )
     else:
         sentences.append("Every setting within the inputs' ranges counts alike, so a wider range gives a larger share.")
-    if totals_of(space) and found.runs.pool_x is None:
+    if space.totals and found.runs.pool_x is None:
         sentences.append(
             "When one part of a fixed total changes, the others make up the difference in proportion, "
             "and its share includes what that does."

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['GRID', 'MOST_LISTED', 'CORNER_PROBES', 'OTHER_PROBES', 'Margin', 'CLIMBERS', 'TRIED_VALUES', 'JUDGED', 'SLOPE_STEP',
            'MOST_ITERATIONS', 'TOLERANCE', 'FIRST_REACH', 'EXCHANGES', 'ADDED', 'HALVINGS', 'FINEST_STRIDE',
-           'LONGEST_STRIDE', 'MOST_FAILURES', 'Axis', 'axis_of', 'totals_in', 'weights_of', 'fillers_at', 'Layout',
-           'probes_for', 'Box', 'Safety', 'optimised_for', 'optimised', 'shrunk', 'finest_stride', 'grown',
-           'with_more_levels', 'largest_box']
+           'LONGEST_STRIDE', 'MOST_FAILURES', 'Axis', 'axis_of', 'weights_of', 'fillers_at', 'Layout', 'probes_for',
+           'Box', 'Safety', 'optimised_for', 'optimised', 'shrunk', 'finest_stride', 'grown', 'with_more_levels',
+           'largest_box']
 
 # %% ../../nbs/goals/boxes.ipynb #6e8c9aad
 from collections.abc import Callable, Iterator, Mapping
@@ -63,10 +63,6 @@ def axis_of(kind: Input, column: int, origin: float) -> Axis:
     return Axis(column, settings, (scaled - scaled[0]) / np.ptp(scaled))
 
 # %% ../../nbs/goals/boxes.ipynb #63f7c2c8
-def totals_in(space: Space) -> list[Sum]:
-    return [rule for rule in space.constraints if isinstance(rule, Sum) and rule.low == rule.high]
-
-
 def weights_of(totals: list[Sum], space: Space) -> Array:
     "(totals, dim): each input's weight in each total."
     return np.array([[total.weights.get(name, 0.0) for name in space.names] for total in totals])
@@ -74,7 +70,7 @@ def weights_of(totals: list[Sum], space: Space) -> Array:
 
 def fillers_at(origin: Array, space: Space) -> Indices:
     "The columns of the inputs that make up the totals."
-    totals = totals_in(space)
+    totals = space.totals
     if not totals:
         return np.arange(0)
     can_move = space.feasible.free & space.feasible.applies(origin[None])[0]
@@ -114,7 +110,7 @@ class Layout:
         "The points, with the fillers' values that make up the totals. Those may lie outside their ranges."
         if not len(self.fillers):
             return x
-        totals = totals_in(self.space)
+        totals = self.space.totals
         columns = columns_at(self.space, x)
         missing = [total.low - sum(w * columns[name] for name, w in total.weights.items()) for total in totals]
         weights = weights_of(totals, self.space)[:, self.fillers]

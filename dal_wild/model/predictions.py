@@ -43,7 +43,7 @@ from ..tables.typed import Style
 def read_designs(designs: TableLike | Designs, runs: Runs, decimal: str | None = None) -> Designs:
     "The settings to predict at. Raises `ValueError` if the table lacks an input, or has no rows."
     if not isinstance(designs, Designs):
-        table = runs.table(designs, runs.space.given_names, name="designs", max_rows=MAX_POOL, decimal=decimal)
+        table = runs.table(designs, runs.space.ordered_names, name="designs", max_rows=MAX_POOL, decimal=decimal)
         sources = runs.space.sources
         if sources is not None and table.spelling(sources.input) is None:
             real = runs.space.categories(sources.input)[int(sources.real)]
@@ -249,7 +249,7 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _settings(self, X: Any) -> pd.DataFrame:
         "The inputs in `X`, read as the cells of a user's table are."
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=list(self.inputs))
-        table = read_table(frame, self.space.given_names, name="X", max_rows=MAX_POOL)
+        table = read_table(frame, self.space.ordered_names, name="X", max_rows=MAX_POOL)
         return Designs(table, self.space, self.style).settings
 
     def _arranged(self, values: Array, n: int) -> Array:

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from ..checks import Array, as_count, as_matrix
 from ..errors import InputError
-from .constraints import Branch, Constraint, fine_enough, read_branches, read_constraints
+from .constraints import Branch, Constraint, Sum, fine_enough, read_branches, read_constraints
 from .descriptors import descriptor_arrays, read_descriptors
 from .digits import rounded
 from .inputs import Bounds, Input, Real, scale_of
@@ -291,12 +291,14 @@ class Space:
         return self.feasible.high
 
     @property
-    def given_names(self) -> list[str]:
-        """The names of all inputs, in the order in which the user gave them, whereas `names` may be sorted.
-
-        This is not a list of the given inputs, which are measured but not chosen. `is_given` finds those.
-        """
+    def ordered_names(self) -> list[str]:
+        "The names of all inputs, in the order in which the user gave them, whereas `names` may be sorted."
         return self.columns[: self.dim]
+
+    @property
+    def totals(self) -> list[Sum]:
+        "The constraints that fix a total."
+        return [rule for rule in self.constraints if isinstance(rule, Sum) and rule.low == rule.high]
 
     def categories(self, name: str) -> tuple[str, ...]:
         "The names of an input's levels, including those that only earlier runs have. A numeric input has none."

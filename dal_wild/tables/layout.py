@@ -124,7 +124,7 @@ def read_entries(
     new_categories: bool = False,  # whether the table may have categories that the space lacks
 ) -> list[RunEntry]:
     "A table's rows as runs of this space. Raises InputError, naming the row and the column, for a bad cell."
-    table = without_blank_rows(table, [*space.given_names, *targets])
+    table = without_blank_rows(table, [*space.ordered_names, *targets])
     style = style_for(table, space, targets, style)
     parsed, _ = settings_and_points(table, space, style, new_categories, are_runs=True)
     if space.dim > 1 and (is_blank := parsed.isna().all(axis=1).to_numpy()).any():

@@ -218,7 +218,7 @@ def _far_notes(table: Table, settings: pd.DataFrame, space: Space) -> list[str]:
 # %% ../../nbs/tables/notes.ipynb #67bd6141
 def _unknown_category_notes(table: Table, settings: pd.DataFrame, space: Space) -> list[str]:
     notes = []
-    for name in filter(space.is_category, space.given_names):
+    for name in filter(space.is_category, space.ordered_names):
         labels = settings[name]
         for label in sorted(set(labels.dropna()) - set(space.categories(name))):
             rows = name_rows(table.cells.index[labels.to_numpy() == label])
@@ -245,7 +245,7 @@ def unrecorded_notes(table: Table, runs: Sequence[RunEntry], space: Space) -> li
 
 def notes_on(table: Table, runs: Sequence[RunEntry], space: Space, targets: Sequence[str]) -> list[str]:
     "All notes on a table, which has a row for each of the `runs`."
-    settings = settings_of(runs, space)[space.given_names]
+    settings = settings_of(runs, space)[space.ordered_names]
     applying = settings.mask(~applies_in(space, settings))  # NaN where an input does not apply to a run
     on_settings = [*_far_notes(table, applying, space), *_unknown_category_notes(table, applying, space)]
     return [*table.notes, *_result_notes(table, runs, targets), *on_settings, *unrecorded_notes(table, runs, space)]
@@ -269,7 +269,7 @@ def describe(
             lines.append(f"Levels of {name}: {' < '.join(map(as_label, levels))}")
     if space.blocks:
         lines.append(f"Blocks: {', '.join(space.blocks)}")
-    forms = {name: (style or Style()).form(name) for name in [*space.given_names, *targets[:SHOWN]]}
+    forms = {name: (style or Style()).form(name) for name in [*space.ordered_names, *targets[:SHOWN]]}
     if units := [f"{name} in {form.counts}" for name, form in forms.items() if form.label]:
         lines.append(f"Units: {', '.join(units)}")
     if left_out:

@@ -83,7 +83,7 @@ class Runs(RunTable):
         reading: Reading,
     ) -> "Runs":
         "A table's rows as runs. Raises InputError, naming the row and the column, for a bad cell."
-        table = without_blank_rows(table, [*space.given_names, *targets])
+        table = without_blank_rows(table, [*space.ordered_names, *targets])
         style = style_for(table, space, targets)
         runs = cls(space, targets, table.names, style, left_out=left_out, constants=constants, source=table)
         entries = runs.read(table, new_categories=True)

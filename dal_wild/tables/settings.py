@@ -106,7 +106,7 @@ def read_settings_of(
     "Values of some inputs, such as '43%', as numbers and categories. Raises InputError for a bad one."
     settings = {}
     for given, value in values.items():
-        name = find("input", given, space.given_names)
+        name = find("input", given, space.ordered_names)
         cell = to_cell(value)
         marks = decimal or decimal_marks([digits_of(str(cell))]) or style.marks
         table = Table("settings", pd.DataFrame({name: [cell]}, dtype=object), marks)
@@ -144,7 +144,7 @@ def without_blank_rows(table: Table, names: Sequence[str]) -> Table:
 
 def style_for(table: Table, space: Space, targets: Sequence[str], campaign: Style | None = None) -> Style:
     "The table's style, with the forms that the `campaign` has. Raises InputError if the table lacks an input."
-    present = [name for name in space.given_names if table.spelling(name) or not space.is_given(name)]
+    present = [name for name in space.ordered_names if table.spelling(name) or not space.is_given(name)]
     inputs = {name: column_of(table, name) for name in present}
     numeric = [column for name, column in inputs.items() if not space.is_category(name)]
     followers = filter(table.is_numeric, table.matching(space.followers))
@@ -159,7 +159,7 @@ def settings_and_points(
     source = space.sources.input if space.sources else None  # the input that names a run's fidelity is never optional
     optional = {name for name in space.names if space.is_given(name) or (are_runs and name != source)}
     parsed = {}
-    for name in space.given_names:
+    for name in space.ordered_names:
         read = _read_recorded if name in optional else _read_input
         parsed[name] = read(table, name, space, style, new_categories)
     settings = pd.DataFrame({name: pd.Series(values, dtype=values.dtype) for name, values in parsed.items()})
@@ -174,7 +174,7 @@ def settings_and_points(
 # %% ../../nbs/tables/settings.ipynb #9541f4a7
 def other_columns(table: Table, space: Space, targets: Sequence[str] = ()) -> list[str]:
     "The columns that hold no input, no target, and not how the run was picked."
-    used = set(map(table.spelling, [*space.given_names, *targets, MARKER]))
+    used = set(map(table.spelling, [*space.ordered_names, *targets, MARKER]))
     return [name for name in table.names if name not in used]
 
 # %% ../../nbs/tables/settings.ipynb #c99de548
@@ -189,7 +189,7 @@ class Designs:
         targets: Sequence[str] = (),  # any results are shown beside the predictions
         new_categories: bool = False,  # whether the table may have categories that the space lacks
     ) -> None:
-        self.table = without_blank_rows(table, [*space.given_names, *targets])
+        self.table = without_blank_rows(table, [*space.ordered_names, *targets])
         self.style = style_for(self.table, space, targets, style)
         self.settings, self.x = settings_and_points(self.table, space, self.style, new_categories)
         self.unrecorded = unrecorded_in(space, self.settings)

@@ -281,7 +281,7 @@ def check_output(
     if not path.stat().st_size or _checksum(path) in stored:
         return
     with suppress(ValueError):  # it is not a table, so it holds something else
-        if runs is not None and runs.source is not None and _is_copied(path, runs.source, runs.space.given_names):
+        if runs is not None and runs.source is not None and _is_copied(path, runs.source, runs.space.ordered_names):
             return
     cause = "has changed since it was written" if stored else "already exists"
     raise InputError(

@@ -159,7 +159,7 @@ def solvent_table(rows=15):
 def test_columns_that_a_category_determines_follow_it():
     table = solvent_table()
     space = inferred(table)
-    assert space.given_names == ["other0", "other1", "solvent"]
+    assert space.ordered_names == ["other0", "other1", "solvent"]
     assert "molar_mass: follows solvent" in describe_space(space)
     columns = ["solvent", "molar_mass", "kind"]
     new = to_frame(space, space.sample(50, rng()))

@@ -103,7 +103,7 @@ def test_any_mix_of_columns_gives_a_space_that_holds_its_runs(kinds, seed, as_po
     inputs = pd.DataFrame({f"x{place}": KINDS[kind](rng) for place, kind in enumerate(kinds)})
     started = start_runs(["y"], data=inputs.assign(y=rng.normal(size=ROWS)), pool=inputs if as_pool else None)
     assert set(started.space.columns) == set(inputs)
-    assert started.x.shape == (ROWS, len(started.space.given_names))
+    assert started.x.shape == (ROWS, len(started.space.ordered_names))
 
 
 def test_an_error_of_ours_does_not_pass_for_bad_input(monkeypatch, capsys, tmp_path):

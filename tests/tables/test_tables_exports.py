@@ -15,7 +15,7 @@ ROWS = list(zip(A, B, Y, strict=True))
 
 
 def check(started, inputs):
-    assert started.space.given_names == inputs
+    assert started.space.ordered_names == inputs
     np.testing.assert_array_equal(started.y[:, 0], Y)
 
 
@@ -45,7 +45,7 @@ def test_optuna(tmp_path, form):
     if form == "two levels":
         trials.columns = pd.MultiIndex.from_tuples([name.partition("_")[::2] for name in trials])
     started = start_runs(["value"], data=tmp_path / "trials.csv" if form == "file" else trials)
-    assert [name.replace(" ", "_") for name in started.space.given_names] == ["params_seed", "params_loss"]
+    assert [name.replace(" ", "_") for name in started.space.ordered_names] == ["params_seed", "params_loss"]
     assert started.failed.tolist() == [False] * N + [True, True, False]
     assert np.nanmin(started.y) == Y.min() and "pruned, so it counts as failed" in started.describe()
 
@@ -65,7 +65,7 @@ def test_scikit_learn():
     grid = {"max_depth": [1, 2, 3], "splitter": ["best", "random"]}
     results = pd.DataFrame(GridSearchCV(DecisionTreeRegressor(), grid, cv=2).fit(np.c_[A, B], Y).cv_results_)
     started = after_one_question(["mean_test_score"], results)
-    assert started.space.given_names == ["param_max_depth", "param_splitter"]
+    assert started.space.ordered_names == ["param_max_depth", "param_splitter"]
 
 
 def test_mlflow():
@@ -134,7 +134,7 @@ def test_surf_from_the_literature():
     inputs = ["temperature_deg_c", "concentration_mol_l", "startingmat_1_smiles", "reagent_1_cas", "reagent_1_eq"]
     inputs.append("solvent_1_cas")
     assert started.unrecorded.sum() == 35 + 1  # the concentrations, and one amount
-    assert (started.space.given_names, len(started)) == (inputs, 240)
+    assert (started.space.ordered_names, len(started)) == (inputs, 240)
     assert len(started.space.categories("startingmat_1_smiles")) == 120
     new = to_frame(started.space, started.space.sample(30, seed=0))
     assert new["reagent_1_eq"].isna().equals(new["reagent_1_cas"] == "none")

@@ -334,7 +334,7 @@ def test_parquet_and_the_index_of_pandas():
     assert read("runs.parquet") == ROWS
     pd.DataFrame(columns, index=[7, 2, 40, 11]).to_parquet("runs.parquet")
     assert read_table("runs.parquet", ["drag"]).names == HEADER
-    assert "speed" in start_runs(["drag"], data=pd.DataFrame(columns).set_index("speed")).space.given_names
+    assert "speed" in start_runs(["drag"], data=pd.DataFrame(columns).set_index("speed")).space.ordered_names
 
 
 @pytest.mark.parametrize(("target", "cause"), [("R_*", "2,501 targets"), ("R_0", "2,502 columns that may be inputs")])

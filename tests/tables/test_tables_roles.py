@@ -109,14 +109,14 @@ DOUBTFUL = {  # with the role that is proposed
 
 @pytest.mark.parametrize("name", INPUTS)
 def test_an_input_needs_no_flag(name):
-    assert start_runs(["drag"], data=lab_table({name: INPUTS[name]})).space.given_names == ["speed", "angle", name]
+    assert start_runs(["drag"], data=lab_table({name: INPUTS[name]})).space.ordered_names == ["speed", "angle", name]
 
 
 @pytest.mark.parametrize("name", BOOKKEEPING)
 @pytest.mark.parametrize("side", ["before", "after"])
 def test_bookkeeping_is_left_out_and_said_to_be(name, side):
     started = start_runs(["drag"], data=lab_table(**{side: {name: BOOKKEEPING[name]}}))
-    assert started.space.given_names == ["speed", "angle"]
+    assert started.space.ordered_names == ["speed", "angle"]
     assert name in started.left_out
 
 
@@ -126,7 +126,7 @@ def test_a_doubtful_column_is_asked_about_and_a_flag_settles_it(name):
     runs = lab_table({name: values})
     assert {name: proposal.role for name, proposal in doubts_in(question(runs).roles).items()} == {name: role}
     assert start_runs(["drag"], data=runs, ignore=[name]).left_out == {name: "ignored"}
-    assert name in start_runs(["drag"], data=runs, inputs=[name]).space.given_names
+    assert name in start_runs(["drag"], data=runs, inputs=[name]).space.ordered_names
 
 
 ALL_VALUES = [*INPUTS.values(), *BOOKKEEPING.values(), *(values for values, _ in DOUBTFUL.values())]
@@ -219,7 +219,7 @@ def test_one_question_shows_every_column_and_its_answers_work_as_printed():
     assert len(lines) == runs.shape[1]
     assert shlex.split(flags) == ["--ignore", "k", "--ignore", "Flow (cm)", "--ignore=-colour", "--failed=-999"]
     started = eval(f"start_runs(['drag'], data=runs, {python.partition(' with ')[2].rstrip('.')})")
-    assert (started.space.given_names, started.failed.sum()) == (["speed", "angle"], 2)
+    assert (started.space.ordered_names, started.failed.sum()) == (["speed", "angle"], 2)
 
 
 def test_without_a_target_the_last_number_is_proposed():
@@ -228,7 +228,7 @@ def test_without_a_target_the_last_number_is_proposed():
 
 def test_columns_may_share_a_name_unless_they_are_used():
     runs = pd.concat([lab_table(after={"Predicted": EVEN}), pd.Series(EVEN, name="predicted")], axis=1)
-    assert start_runs(["drag"], data=runs, ignore=["Predicted"]).space.given_names == ["speed", "angle"]
+    assert start_runs(["drag"], data=runs, ignore=["Predicted"]).space.ordered_names == ["speed", "angle"]
     assert len(start_runs(["drag"], {"speed": [0, 90]}, runs).left_out) == 3
     for options in ({}, {"inputs": ["Predicted"]}, {"space": {"predicted": [0, 9]}}):
         with pytest.raises(ValueError, match="two columns called 'Predicted'"):
@@ -238,14 +238,16 @@ def test_columns_may_share_a_name_unless_they_are_used():
 
 
 def test_consecutive_settings_are_an_input_if_the_result_follows_them():
-    assert "x" in start_runs(["drag"], data=lab_table({"x": range(20, 44)}, drag=np.arange(N) + EVEN)).space.given_names
+    assert (
+        "x" in start_runs(["drag"], data=lab_table({"x": range(20, 44)}, drag=np.arange(N) + EVEN)).space.ordered_names
+    )
 
 
 def test_targets_may_come_first_but_their_siblings_are_asked_about():
-    assert start_runs(["drag"], data=lab_table().iloc[:, ::-1]).space.given_names == ["angle", "speed"]
+    assert start_runs(["drag"], data=lab_table().iloc[:, ::-1]).space.ordered_names == ["angle", "speed"]
     numbered = pd.DataFrame({"X1": SPEED, "X2": ANGLE, "Y1": EVEN, "Y2": DRAG})
     assert asked(numbered, ["Y2"]) == asked(numbered.iloc[:, ::-1], ["Y2"]) == ["Y1"]
-    assert start_runs(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).space.given_names == [
+    assert start_runs(["P3"], data=pd.DataFrame({"P1": SPEED, "P2": ANGLE, "P3": DRAG})).space.ordered_names == [
         "P1",
         "P2",
     ]
@@ -255,14 +257,14 @@ def test_an_exact_name_wins_over_a_pattern():
     runs = pd.DataFrame({"x1": SPEED, "x2": ANGLE, "r0": EVEN[::-1], "r1": DRAG, "r2": EVEN})
     for space in (None, {"ignore": ["r*"]}):
         started = start_runs(["r1"], space, runs, ignore=[] if space else ["r*"], inputs=["r0"])
-        assert (started.space.given_names, started.targets, started.left_out) == (
+        assert (started.space.ordered_names, started.targets, started.left_out) == (
             ["x1", "x2", "r0"],
             ["r1"],
             {"r2": "ignored"},
         )
         assert start_runs(["r1"], started.schema, runs).left_out == {"r2": "ignored"}
     assert start_runs(["r*"], data=runs, inputs=["r0"], ignore=["r2"]).targets == ["r1"]
-    assert start_runs(["r1"], data=runs, inputs=["*"], ignore=["r2"]).space.given_names == ["x1", "x2", "r0"]
+    assert start_runs(["r1"], data=runs, inputs=["*"], ignore=["r2"]).space.ordered_names == ["x1", "x2", "r0"]
     for both in ({"ignore": ["r1"]}, {"inputs": ["r1"]}, {"ignore": ["x1"], "inputs": ["x1"]}):
         with pytest.raises(ValueError, match="also"):
             start_runs(["r1"], data=runs, **both)
@@ -295,7 +297,7 @@ def test_a_column_that_only_the_runs_to_do_speak_against_is_asked_about():
 def test_ids_typed_in_advance_are_not_runs():
     runs = lab_table().astype(object).reindex(range(30)).assign(run=range(1, 31))
     started = start_runs(["drag"], data=runs.where(runs.notna(), None))
-    assert (started.space.given_names, len(started.y)) == (["speed", "angle"], N)
+    assert (started.space.ordered_names, len(started.y)) == (["speed", "angle"], N)
 
 
 def test_a_designs_export_and_a_simulators_outputs():
@@ -330,7 +332,7 @@ def test_a_pool_shows_what_its_columns_are():
     pool = lab_table({"No": range(N), "gas": cycle("Ar", "N2")}).drop(columns="drag")
     runs = pool[pool["gas"] == "Ar"].assign(drag=1.0)
     started = start_runs(["drag"], data=runs, pool=pool)
-    assert (started.space.given_names, started.left_out) == (
+    assert (started.space.ordered_names, started.left_out) == (
         ["speed", "angle", "gas"],
         {"No": "numbers that count the rows"},
     )
@@ -383,4 +385,4 @@ def test_real_tables(uci_data):
     for target in slump.targets:
         assert asked(folder / "slump_test.data", [target]) == [name for name in slump.wanted if name != target]
     for name, target, inputs in [("AgNP", "loss", 5), ("barrel", "toughness", 4), ("Perovskite", "Instab*", 3)]:
-        assert len(start_runs([target], data=folder / f"{name}.csv").space.given_names) == inputs
+        assert len(start_runs([target], data=folder / f"{name}.csv").space.ordered_names) == inputs

@@ -42,8 +42,8 @@ INTERNAL = {
     "Proposer": {"pool", "__call__"},
     "Real": _SCALING,
     "Space": {
-        *("read", "replace", "feasible", "low", "high", "given_names", "categories", "is_category", "is_given"),
-        *("target", "failure_codes", "at_rest", "encode_rounded", "descriptors"),
+        *("read", "replace", "feasible", "low", "high", "ordered_names", "categories", "is_category", "is_given"),
+        *("target", "failure_codes", "at_rest", "encode_rounded", "descriptors", "totals"),
     },
     "Status": {"latest"},
 }
