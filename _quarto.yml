@@ -61,6 +61,7 @@ website:
         - section: What the study found
           contents:
             - analysis/replication.ipynb
+            - results/large_tables.ipynb
             - analysis/beyond_gamma.ipynb
             - analysis/other_settings.ipynb
             - analysis/explorer.ipynb

@@ -222,3 +222,12 @@ def test_a_reports_page_works_from_a_file_with_one_seed_no_gamma_and_any_name(pa
     button(page, markup).click()
     expect(page.locator(CURVES)).to_have_count(1)
     assert page.locator("img").count() == 0
+
+
+def test_the_study_on_tables_is_in_the_explorer(page):
+    page.goto(f"{ADDRESS}?problem=pol&gamma=64")
+    expect(page.locator(CURVES)).to_have_count(4)
+    scores = dw.summarize(dw.load_results(study="tables").query("problem == 'pol'"))
+    [nauc] = scores.query("method == 'gsx' and gamma == 64")["nauc"]
+    bar(page, "gsx").click()
+    expect(page.locator("#explorer-scores .reading")).to_contain_text(f"nAUC {nauc:.2f}")

@@ -10,7 +10,6 @@ __all__ = ['RATIOS', 'paired_scores', 'pooled', 'gammas_in_words', 'versus', 'wi
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -149,8 +148,7 @@ def study_beside(results: pd.DataFrame) -> pd.DataFrame:
     "The shipped runs on the problems, γ, seeds and steps of `results`."
     study = load_results()
     if results["problem"].isin(TABLES).any():
-        with suppress(FileNotFoundError):  # without that study, the results are compared among themselves
-            study = pd.concat([study, load_results(study="tables")], ignore_index=True)
+        study = pd.concat([study, load_results(study="tables")], ignore_index=True)
     for column in ("problem", "gamma", "seed", "step"):
         values = results[column].dropna().unique()
         if len(values):

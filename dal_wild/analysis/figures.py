@@ -205,8 +205,10 @@ def worst_cases(summary: pd.DataFrame) -> alt.LayerChart:
     rows = summary[summary["method"] != "random"].dropna(subset="nauc").sort_values("nauc")
     ranges = rows.drop_duplicates(["method", "problem"], keep="last").rename(columns={"nauc": "worst"})
     safest = list(ranges.groupby("method")["worst"].max().sort_values().index)
-    base = alt.Chart(ranges, width=alt.Step(66), height=alt.Step(26)).encode(
-        alt.X("problem:N", title=None, sort=in_order(ranges["problem"])).axis(orient="top", labelAngle=0),
+    problems = in_order(ranges["problem"])
+    names_fit = max(map(len, problems), default=0) <= 9  # letters above a wide column; longer names are slanted
+    base = alt.Chart(ranges, width=alt.Step(66 if names_fit else 38), height=alt.Step(26)).encode(
+        alt.X("problem:N", title=None, sort=problems).axis(orient="top", labelAngle=0 if names_fit else -60),
         alt.Y("method:N", title=None, sort=safest),
         tooltip=tooltips(["method", "problem", "gamma"], ["worst"]),
     )

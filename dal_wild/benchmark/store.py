@@ -272,7 +272,7 @@ def load_results(
         engine: The version of the training engine whose runs to read, where releases with different ones have shared
             a folder. By default the newest, with a warning that names the others.
         study: Which shipped study to read, in place of a `path`: `"paper"`, which is the default, or `"tables"` for
-            that on the twelve large tables, whose runs are not in the package yet.
+            that on the twelve large tables.
 
     Returns:
         A DataFrame with a row for each step of each run. `problem`, `method`, `gamma` and `seed` name the run, and

@@ -1,5 +1,6 @@
 """The two shipped studies, and folders whose problems have different presets."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -74,8 +75,24 @@ def test_a_varied_setting_must_belong_to_every_problems_networks():
         plan_jobs(read_settings(**mixed, vary="frequency=1,2"))
 
 
-def test_the_grid_of_the_tables_has_every_table_and_every_method_that_picks_from_a_pool():
+def test_the_grid_of_the_tables_has_every_table_and_every_method():
     grid = read_settings(ROOT / "tables.ini")
     assert grid["problems"] == list(TABLES)
-    assert set(dw.METHODS) - set(grid["methods"]) == {"sobol", "na_qbc"}
-    assert set(grid["methods"]) <= set(dw.METHODS)
+    assert set(grid["methods"]) == set(dw.METHODS)
+
+
+def test_the_shipped_study_on_tables_is_the_whole_grid_with_todays_settings(pools_data):
+    jobs = plan_jobs(read_settings(ROOT / "tables.ini"))
+    runs = dw.load_results(study="tables", details=True).query("step == 25").astype({"gamma": object})
+    runs["gamma"] = runs["gamma"].where(runs["gamma"].notna(), None)
+    settings = {tuple(row[:4]): json.loads(row[4]) for row in runs[[*store.RUN, "settings"]].to_numpy()}
+    assert settings == {job.plan.key: job.settings for job in jobs}
+
+
+def test_a_new_method_on_a_table_meets_the_shipped_rivals(pools_data, tmp_path):
+    def first_rows(context):
+        return list(range(context.k))
+
+    grid = {"problems": ["gas"], "methods": ["random", first_rows], "gammas": [8], "seeds": [0], "steps": 1}
+    results = dw.run_sweep(**grid, out=tmp_path, workers=1)
+    assert set(dw.compare(results, "first_rows")["rival"]) == set(dw.METHODS)
