@@ -96,7 +96,7 @@ def check_package(entrant: str) -> None:
     spec = find_spec("dal_wild")
     is_ours = spec is not None and Path(spec.origin).resolve().parents[1] == ROOT.resolve()
     if entrant.startswith("released") and is_ours:
-        raise SystemExit(f"`{entrant}` needs another release's dal_wild first on the path: see benchmarks/wild/run.py.")
+        raise SystemExit(f"`{entrant}` needs another release first on PYTHONPATH. benchmarks/wild/run.py shows how.")
     if not entrant.startswith("released") and not is_ours:
         raise SystemExit(f"`{entrant}` must run with this checkout's dal_wild first on the path.")
 
