@@ -20,7 +20,6 @@ import numpy as np
 import pandas as pd
 from dask.system import CPU_COUNT
 from distributed import Client
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -41,7 +40,7 @@ from dal_wild.benchmark.store import (
     write_table,
 )
 from .vary import Vary
-from ..checks import as_count
+from ..checks import Mask, as_count
 from ..errors import WorkError
 from ..methods.registry import MethodLike
 from ..problems.core import Problem
@@ -82,7 +81,7 @@ class Sweep:
         wanted = wanted.explode("n_labeled").astype({"gamma": float, "n_labeled": int, "variant": object})
         return wanted.merge(self.stored)
 
-    def _is_stored(self) -> NDArray[np.bool_]:
+    def _is_stored(self) -> Mask:
         "Whether each job has all its rows: one for the start, and one for each step."
         counts = np.bincount(self._rows_by_job()["job"], minlength=len(self.jobs))
         return counts > np.array([job.plan.steps for job in self.jobs])

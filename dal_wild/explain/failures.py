@@ -16,10 +16,9 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..model.core import Model
 from ..model.views import labelled
-from ..space.region import Mask
 from ..tables.cells import REASON
 from ..tables.runs import Runs
 from ..tables.wording import listing, number

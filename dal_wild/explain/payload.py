@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..checks import Array
+from ..checks import Array, Mask
 from .distillation import spans_decades
 from .failures import reasons_of
 from .findings import Findings
@@ -34,7 +34,6 @@ from ..space.expressions import Condition
 from ..space.frames import to_frame
 from ..space.inputs import Input, Real
 from ..space.parsing import Node
-from ..space.region import Mask
 
 # %% ../../nbs/explain/payload.ipynb #318409cc
 def control_data(kind: Input) -> dict[str, Any]:

@@ -21,14 +21,13 @@ from numpy.typing import NDArray
 from scipy.linalg import orth
 from scipy.stats import norm
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..goals.best import LEVEL
 from ..learner.committee import Committee
 from ..learner.gp.arrangement import row_hashes
 from ..model.core import allowed_points
 from ..space.constraints import Count
 from ..space.core import Space
-from ..space.region import Mask
 from ..space.sampling import sobol_settings
 from ..tables.runs import Runs
 

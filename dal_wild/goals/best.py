@@ -15,10 +15,9 @@ from math import ceil
 import moocore
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from ..checks import Array
+from ..checks import Array, Mask
 from .aims import Objective
 from .search import CLIMBERS, distinct_best, search
 from .utility import RISK_AVERSION, Utility, directions, greedy_gains, scalarised
@@ -39,7 +38,7 @@ from ..tables.typed import name_rows
 NEXT_TO = 1e-6  # a value just beyond a bound differs from it by this share of its size
 
 
-def surely_met(objective: Objective, model: Model) -> NDArray[np.bool_]:
+def surely_met(objective: Objective, model: Model) -> Mask:
     "Whether each run met the conditions, whatever the true values of results that are only bounds."
     y = model.y
     sides = model.censored  # -1 for a result such as <0.05, 1 for one such as >300, and 0 for an exact one
@@ -148,7 +147,7 @@ LEAST_SHARE = 0.01  # an input is idle if it causes at most this share of the va
 SHUFFLED = 128  # the points at which that is measured
 
 
-def idle_inputs(utility: Utility, rng: np.random.Generator) -> NDArray[np.bool_]:
+def idle_inputs(utility: Utility, rng: np.random.Generator) -> Mask:
     "For each input, whether it has next to no effect on any aim, or on the conditions."
     x = rng.permutation(utility.model.probes)[:SHUFFLED]
     other_values = np.roll(x, 1, axis=0)

@@ -4,18 +4,17 @@
 
 # %% auto #0
 __all__ = ['QUICK_DRAWS', 'BASELINE_POINTS', 'FEWEST_BASELINE_POINTS', 'NO_GAIN', 'SHORTLIST', 'FEWEST_LISTED', 'VERY_BEST',
-           'GAPS', 'NOISE_DRAWS', 'CLOSEST', 'MOST_CONTENDERS', 'JOINT_DRAWS', 'LEAST_VISIBLE_GAIN', 'Improvement',
-           'shortlist', 'promising', 'even_scores', 'noise_of_score', 'nugget_of_score', 'telling_apart',
-           'stands_apart', 'best_batch', 'Improve']
+           'WIDE_GAP', 'MIDDLE_GAP', 'NARROW_GAP', 'NOISE_DRAWS', 'CLOSEST', 'MOST_CONTENDERS', 'JOINT_DRAWS',
+           'LEAST_VISIBLE_GAIN', 'Improvement', 'shortlist', 'promising', 'even_scores', 'noise_of_score',
+           'nugget_of_score', 'telling_apart', 'stands_apart', 'best_batch', 'Improve']
 
 # %% ../../nbs/goals/improving.ipynb #28fab21d
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from .aims import Objective
 from .candidates import candidates_for, even_start, unvisited
 from .core import MOST_PENDING, Choice, Request
@@ -74,12 +73,14 @@ class Improvement:
 SHORTLIST = 120  # points for each spacing
 FEWEST_LISTED = 15
 VERY_BEST = 0.25  # a quarter as many again are listed by their score alone
-GAPS = (0.5, 0.1, 0.01)  # the spacings, on the scale where each input runs from -1 to 1
+WIDE_GAP = 0.5  # the spacings are on the scale where each input runs from -1 to 1
+MIDDLE_GAP = 0.1
+NARROW_GAP = 0.01
 
 
 def shortlist(space: Space, x: Array, scores: Array, size: int, least: int) -> Indices:
     "Rows with high scores, the far-apart ones first; at least `least` if there are so many."
-    spaced = [distinct_best(space, x, scores, max(size, least), gap) for gap in GAPS]
+    spaced = [distinct_best(space, x, scores, max(size, least), gap) for gap in (WIDE_GAP, MIDDLE_GAP, NARROW_GAP)]
     rows = np.concatenate([*spaced, top_k(scores, int(VERY_BEST * size) + least)])
     _, first_copies = np.unique(rows, return_index=True)
     return rows[np.sort(first_copies)]
@@ -164,11 +165,11 @@ JOINT_DRAWS = 1024
 LEAST_VISIBLE_GAIN = 0.01  # times the noise's standard deviation
 
 
-def stands_apart(space: Space, x: Array, pending: Array) -> NDArray[np.bool_]:
+def stands_apart(space: Space, x: Array, pending: Array) -> Mask:
     "For each row of `x`, whether it keeps the shortlist's middle gap from the rows before it and from `pending`."
     points = np.vstack([pending, x])
     order = np.arange(len(points))
-    apart = distinct_best(space, points, -order.astype(float), len(points), GAPS[1])
+    apart = distinct_best(space, points, -order.astype(float), len(points), MIDDLE_GAP)
     return np.isin(order, apart)[len(pending) :]
 
 
@@ -186,8 +187,10 @@ def best_batch(improvement: Improvement, x: Array, request: Request) -> Indices:
     picks, gains = greedy_gains(scores[:, : len(x)], to_beat, improvement.success_weight(x), request.k)
 
     noise = noise_of_score(utility, x[picks[0]])
-    by_chance = np.hypot(noise, nugget_of_score(utility, x[picks[0]]))
-    least_gains = np.where(stands_apart(request.space, x[picks], pending), LEAST_VISIBLE_GAIN * noise, by_chance)
+    least_gains = np.full(len(picks), LEAST_VISIBLE_GAIN * noise)
+    is_repeat = ~stands_apart(request.space, x[picks], pending)
+    if is_repeat.any():
+        least_gains[is_repeat] = np.hypot(noise, nugget_of_score(utility, x[picks[0]]))
     is_visible = gains >= least_gains
     is_visible[0] |= len(pending) == 0  # one run always tries for the best
     if is_visible.all():
@@ -200,7 +203,7 @@ def best_batch(improvement: Improvement, x: Array, request: Request) -> Indices:
     rest = np.setdiff1d(np.arange(len(x)), kept)
     more = len(picks) - len(kept)
     rest = rest[utility.model.risk.safe_rows(x[rest], more)]
-    far_apart = distinct_best(request.space, x[rest], -rest.astype(float), len(rest), GAPS[0])  # in the list's order
+    far_apart = distinct_best(request.space, x[rest], -rest.astype(float), len(rest), WIDE_GAP)  # in the list's order
     if len(far_apart) >= more:
         rest = rest[far_apart]
     chances = wins[contenders] / wins[contenders].sum()

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from .aims import Objective
 from .candidates import unvisited
@@ -63,7 +63,7 @@ def rows_in_pool(runs: Runs, x: Array) -> Indices:
     return np.array([row_of.get(point.tobytes(), -1) for point in x], np.intp)
 
 
-def can_be_repeated(model: Model) -> NDArray[np.bool_]:
+def can_be_repeated(model: Model) -> Mask:
     "For each of the model's rows, whether all of its settings were recorded."
     is_missing = model.runs.unrecorded[model.rows] & ~model.space.given
     return is_missing.sum(axis=1) == 0
@@ -116,7 +116,7 @@ def control(goal: Goal, request: Request) -> Choice:
 FIRST_OTHER = 10  # the quota of first runs for each source but the real one. It is a choice: such runs are cheap
 
 
-def first_sources(sources: Sources, counts: NDArray[np.intp], possible: NDArray[np.bool_], has_model: bool) -> Array:
+def first_sources(sources: Sources, counts: NDArray[np.intp], possible: Mask, has_model: bool) -> Array:
     """The codes of the sources for the first picks, until the model can decide.
 
     `counts` has each source's runs so far, and `possible` (sources, picks) says where each pick could be run.
@@ -146,7 +146,7 @@ def with_sources(choice: Choice, goal: Goal, request: Request, offered: Space) -
     if sources is None or not has_choice_of_source(offered):
         return choice
 
-    def can_be_run(x: Array) -> NDArray[np.bool_]:
+    def can_be_run(x: Array) -> Mask:
         is_new = np.isin(np.arange(len(x)), unvisited(offered, x, runs.x))
         return is_new & offered.feasible.allow(x) & (rows_in_pool(runs, x) >= 0)
 

@@ -17,7 +17,7 @@ from scipy.sparse import eye_array
 from scipy.spatial import KDTree
 from sklearn.base import clone
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from .committee import Committee, committee_of, takes_bootstrap
 from .covariance import committee_field, offers_covariance, own_fields
@@ -70,7 +70,7 @@ FEWEST_FAIR = 5  # if any target has fewer fair results, the model is judged on 
 class CrossValidation:
     "How far to trust `model`, which was fitted to the points `x` of `space` and their results `y`."
 
-    def __init__(self, model: Any, x: Array, y: Array, space: Space, fair: NDArray[np.bool_]) -> None:
+    def __init__(self, model: Any, x: Array, y: Array, space: Space, fair: Mask) -> None:
         self.model = model
         self.x = x
         self.y = y
@@ -110,7 +110,7 @@ class CrossValidation:
         error, low, high = self.calibration.error_range(measured / self.calibration.tails)
         return error, low, high
 
-    def far_from_data(self, X: Array) -> NDArray[np.bool_]:
+    def far_from_data(self, X: Array) -> Mask:
         "Whether each point lies outside the region that the runs cover."
         return self._gaps_from_data(X) > FAR
 
@@ -141,7 +141,7 @@ class CrossValidation:
         return [Factor(matrix + 1e-12 * np.eye(len(x)), eye_array(targets, format="csr"))]
 
 # %% ../../nbs/learner/assessment.ipynb #f14c65d9
-def assess(model: Any, x: Array, y: Array, space: Space, fair: NDArray[np.bool_] | None = None) -> Any:
+def assess(model: Any, x: Array, y: Array, space: Space, fair: Mask | None = None) -> Any:
     """Something that judges `model`, which was fitted to `x` and `y`: itself if it can, or else a `CrossValidation`.
 
     `fair` marks the runs that no method picked. Only those count, since picked runs are harder than the rest.

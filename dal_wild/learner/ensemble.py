@@ -13,12 +13,12 @@ from typing import Self
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor
 
-from ..checks import Array, as_count, unknown_name
+from ..checks import Array, Mask, as_count, unknown_name
 from ..errors import InputError
 from ..jit import HAS_NUMBA
 from .device import DEVICES, get_device
@@ -49,7 +49,7 @@ from .threads import SMALL_NETWORK
 from ..space.core import Space
 
 # %% ../../nbs/learner/ensemble.ipynb #9d569018
-def training_data(x: Array, y: Array, measured: NDArray[np.bool_], outputs: Outputs) -> Labelled:
+def training_data(x: Array, y: Array, measured: Mask, outputs: Outputs) -> Labelled:
     "The data as the networks learn them. Values that were not `measured` get no weight."
     data = Labelled(x, outputs.encode(y))
     if measured.all():
@@ -258,9 +258,7 @@ class Ensemble(NetworkRegressor):
         self.network_ = build_network(self, encoded_inputs, self.outputs_, rng)
         self.architecture_ = compiled_architecture(self)
 
-    def _train(
-        self, x: Array, targets: Array, measured: NDArray[np.bool_], done: int, rng: np.random.Generator
-    ) -> None:
+    def _train(self, x: Array, targets: Array, measured: Mask, done: int, rng: np.random.Generator) -> None:
         "Train for one round on the `targets` that were `measured`, after `done` earlier rounds."
         data = training_data(self._standardise(x), targets, measured, self.outputs_)
         train_round(self, data, done, rng)

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..checks import Array, as_count
+from ..checks import Array, Mask, as_count
 from ..errors import InputError
 from .gp.arrangement import Arrangement, Measurements
 from .gp.blocks import points_in_each
@@ -24,7 +24,6 @@ from .gp.encoding import check_cells
 from .gp.fit import Fit, fit_targets
 from .gp.hyperparameters import in_next_block
 from .gp.process import row_blocks
-from .gp.surprises import Mask
 from .gp.targets import Declarations, read_censored, read_errors, read_results, read_weights
 from .interface import Field, in_order
 from .predictive import Predictive

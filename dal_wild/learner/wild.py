@@ -10,12 +10,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor
 
-from ..checks import Array
+from ..checks import Array, Mask
 from .ensemble import Ensemble, build_network, check_divergence, training_data
 from .nn.recipe import UNIT_VARIANCE
 from .nn.tuning import TRIAL_ROUNDS, TunedNetworks, folds_of, frequencies_for, start_networks
@@ -91,9 +91,7 @@ class SelfTuningEnsemble(Ensemble):
         columns = super()._standardise(x[:1]).shape[1]
         self.network_ = build_network(clone(self).set_params(device="cpu"), columns, self.outputs_, rng)
 
-    def _train(
-        self, x: Array, targets: Array, measured: NDArray[np.bool_], done: int, rng: np.random.Generator
-    ) -> None:
+    def _train(self, x: Array, targets: Array, measured: Mask, done: int, rng: np.random.Generator) -> None:
         data = training_data(super()._standardise(x), targets, measured, self.outputs_)
         folds = folds_of(x, self.members)
         rows, columns = data.x.shape

@@ -15,10 +15,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.utils.validation import has_fit_parameter
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from ..learner.adapters import as_learner
 from ..learner.assessment import assess
@@ -158,7 +157,7 @@ def allowed_points(runs: Runs, space: Space, rng: np.random.Generator) -> tuple[
     return points[rows], pool_rows
 
 
-def is_real(space: Space, x: Array) -> NDArray[np.bool_]:
+def is_real(space: Space, x: Array) -> Mask:
     "Whether each point belongs to the real source. If the space has no sources, all do."
     if space.sources is None:
         return np.ones(len(x), bool)
@@ -189,7 +188,7 @@ class Model:
         self.learner = learner_for(runs.space, runs.targets, learner, seed, curve_floors(runs))
         fit_learner(self.learner, runs, self.rows)
 
-    def averaging(self, inputs: NDArray[np.bool_]) -> "Model":
+    def averaging(self, inputs: Mask) -> "Model":
         "The same fit, set to average over the likely values of the `inputs` that are marked."
         if np.array_equal(inputs, self.averaged):
             return self
@@ -255,7 +254,7 @@ class Model:
         "(members, n, targets): functions drawn from the posterior, without noise. They are the same at every call."
         return self.predictive(x).members()
 
-    def is_far(self, x: Array) -> NDArray[np.bool_]:
+    def is_far(self, x: Array) -> Mask:
         "Whether each point lies outside the region that the runs cover."
         return self.judge.far_from_data(x)
 
@@ -281,20 +280,20 @@ class Model:
         return {name: table.set_axis(self.targets, axis=1) for name, table in self.learner.block_shifts().items()}
 
     @cached_property
-    def blocks_matter(self) -> NDArray[np.bool_]:
+    def blocks_matter(self) -> Mask:
         "For each target, whether `block_matters` is true of any column of blocks."
         matter = np.zeros(len(self.targets), bool)
         for name in self.block_shifts:
             matter |= self.block_matters(name)
         return matter
 
-    def block_matters(self, name: str) -> NDArray[np.bool_]:
+    def block_matters(self, name: str) -> Mask:
         "For each target, whether the blocks of the column `name` differ by more than the noise within a block."
         between_blocks = self.block_shifts[name].std().to_numpy()
         return between_blocks > np.maximum(self.learner.noise_, LEAST_SHIFT * self.spreads)
 
     @cached_property
-    def surprising(self) -> NDArray[np.bool_]:
+    def surprising(self) -> Mask:
         "(rows, targets): whether the other runs contradict each result."
         return np.reshape(getattr(self.learner, "suspects_", np.zeros(self.y.shape, bool)), self.y.shape)
 

@@ -8,16 +8,15 @@ __all__ = ['TYPICAL_OF', 'open_given', 'even_shares', 'likely_values', 'typical_
 
 # %% ../../nbs/model/given.ipynb #9b9f4525
 import numpy as np
-from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from ..space.core import Space
 from ..space.inputs import Categorical, Levels
 from ..tables.runs import Runs
 
 # %% ../../nbs/model/given.ipynb #e4d0787c
-def open_given(space: Space) -> NDArray[np.bool_]:
+def open_given(space: Space) -> Mask:
     "For each input, whether it is given and has not been fixed."
     return space.given & (space.low < space.high)
 

@@ -8,9 +8,8 @@ __all__ = ['COMPARED_POINTS', 'DRAWS', 'moved_to', 'correlations_with_real', 'tr
 # %% ../../nbs/model/sources.ipynb #b43fa1cc
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..learner.gp.search import FEWEST_REAL
 from ..methods.variance_reduction import FieldPosterior
 from .core import Model
@@ -56,7 +55,7 @@ def trust_in_sources(model: Model) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["source", "results", "correlation"])
 
 # %% ../../nbs/model/sources.ipynb #191b3417
-def best_sources(model: Model, x: Array, wanted: Array, pending: Array, possible: NDArray[np.bool_]) -> Array:
+def best_sources(model: Model, x: Array, wanted: Array, pending: Array, possible: Mask) -> Array:
     """The code of a source for each of the points `x`, to learn the real response at the `wanted` points.
 
     `possible` (sources, n) says which sources can be run at each point.

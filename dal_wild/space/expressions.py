@@ -14,9 +14,9 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from .names import key
 from .parsing import ARITHMETIC, FUNCTIONS, MAX_DEPTH, MAX_LENGTH, Categories, Node, parse
@@ -220,7 +220,7 @@ class Condition:
         "The parts that must all hold, each with its linear form if it has one."
         return [(part, linear_row(part)) for part in _conjuncts(self.tree)]
 
-    def _is(self, columns: Columns, name: str, label: str) -> NDArray[np.bool_]:
+    def _is(self, columns: Columns, name: str, label: str) -> Mask:
         "Where the column `name`, which holds codes or text, has this level."
         values = np.asarray(columns[name])
         if values.dtype.kind in "fi" and name in self._categories:

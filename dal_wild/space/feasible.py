@@ -13,11 +13,11 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..checks import Array, as_matrix
+from ..checks import Array, Mask, as_matrix
 from .constraints import Branch, Clause, Constraint
 from .digits import rounded
 from .inputs import STEP_SLACK, Categorical, Input, Levels, offered_codes, scale_of
-from .region import Mask, Region, list_points
+from .region import Region, list_points
 from .sampling import no_point, sample_region, sobol_settings
 from .schema import NO_CATEGORY, Follower
 from .snapping import snap

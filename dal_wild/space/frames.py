@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from .core import Space
 from .inputs import Categorical, Input, Integer, Levels, Real, scale_of
@@ -112,7 +111,7 @@ def applies_in(space: Space, runs: pd.DataFrame) -> pd.DataFrame:
     return applies
 
 # %% ../../nbs/space/frames.ipynb #aa79c168
-def unrecorded_in(space: Space, runs: pd.DataFrame) -> NDArray[np.bool_]:
+def unrecorded_in(space: Space, runs: pd.DataFrame) -> Mask:
     "For each run and each input, whether the input applies and its cell is empty."
     if not _has_gaps(runs):
         return np.zeros((len(runs), space.dim), dtype=bool)

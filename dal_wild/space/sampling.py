@@ -15,12 +15,12 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.stats import qmc
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from .expressions import linear_row
 from .inputs import STEP_SLACK, Input, Real
 from .parsing import Node
-from .region import Mask, Region
+from .region import Region
 from .snapping import Boxes, boxes_for, has_many_rows, snap
 
 # %% ../../nbs/space/sampling.ipynb #a2d33a73

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Array
+from ..checks import Array, Mask
 from .digits import tidy
-from .region import Mask, Region
+from .region import Region
 
 # %% ../../nbs/space/snapping.ipynb #da6d1487
 @dataclass(frozen=True)

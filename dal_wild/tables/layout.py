@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from ..space.core import Space
 from ..space.frames import to_frame
@@ -109,7 +109,7 @@ def _job_number(cell: Value) -> int:
     return int(text) if text.isdecimal() else 0
 
 # %% ../../nbs/tables/layout.ipynb #2091fc38
-def pruned_rows(table: Table) -> NDArray[np.bool_]:
+def pruned_rows(table: Table) -> Mask:
     "Which rows have the status 'pruned'."
     columns = status_columns(table)
     return rows_with(table, columns, frozenset(["pruned"]), among=np.full(len(table), bool(columns)))
@@ -187,7 +187,7 @@ class RunArrays:
         return self._x[1]
 
     @property
-    def unrecorded(self) -> NDArray[np.bool_]:
+    def unrecorded(self) -> Mask:
         "Shaped like `x`: where it holds a placeholder, for a value that was not recorded or is not known yet."
         return unrecorded_of(self.entries, self.space)
 
@@ -216,15 +216,15 @@ class RunArrays:
         return np.array(y_std, float).reshape(len(self), len(self.targets))
 
     @property
-    def measured(self) -> NDArray[np.bool_]:
+    def measured(self) -> Mask:
         return np.array([run.measured for run in self.entries], bool)
 
     @property
-    def failed(self) -> NDArray[np.bool_]:
+    def failed(self) -> Mask:
         return np.array([run.failed for run in self.entries], bool)
 
     @property
-    def pending(self) -> NDArray[np.bool_]:
+    def pending(self) -> Mask:
         return np.array([run.pending for run in self.entries], bool)
 
     @property

@@ -15,9 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from ..space.core import Space
 from ..space.frames import applies_in
@@ -59,7 +58,7 @@ def _is_far(value: float, rest: Array) -> bool:
     return bool(log_gap > LOG_GAP * log_steps.max())
 
 
-def far_values(values: Array) -> NDArray[np.bool_]:
+def far_values(values: Array) -> Mask:
     "For each of an input's values, whether it lies far from all the others. NaN is a gap."
     far = np.zeros(len(values), dtype=bool)
     ordered = np.sort(values[~np.isnan(values)])
@@ -161,7 +160,7 @@ def without_broken_bounds(space: Space, targets: Sequence[str], runs: Sequence[R
     return space.replace(targets=declared), notes
 
 # %% ../../nbs/tables/notes.ipynb #e4b6bb19
-def _rows_with_a_spread(table: Table, columns: list[str]) -> NDArray[np.bool_]:
+def _rows_with_a_spread(table: Table, columns: list[str]) -> Mask:
     "Which rows have a cell such as '2.5 ± 0.1' in these columns."
     texts = ("\n".join(cell for cell in row if isinstance(cell, str)) for row in table.cells[columns].to_numpy())
     return np.array([SPREAD.search(text) is not None for text in texts], dtype=bool)

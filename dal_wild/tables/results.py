@@ -10,9 +10,8 @@ __all__ = ['DeclaredTargets', 'two_levels', 'with_found_levels', 'read_grades', 
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..space.names import key
 from ..space.schema import TRUTH_VALUES, TWO_LEVELS, DeclaredTarget, LevelWords, declared_for, merged_targets
 from dal_wild.tables.cells import (
@@ -67,9 +66,7 @@ def read_grades(table: Table, column: str, words: LevelWords) -> Array:
     return np.array([grades[cell] for cell in cells], dtype=float)
 
 # %% ../../nbs/tables/results.ipynb #ca0aaf0b
-def rows_with(
-    table: Table, columns: Sequence[str], words: frozenset[str], among: NDArray[np.bool_]
-) -> NDArray[np.bool_]:
+def rows_with(table: Table, columns: Sequence[str], words: frozenset[str], among: Mask) -> Mask:
     "Which of the rows marked in `among` have one of the words in these columns."
     found = np.zeros(len(table), dtype=bool)
     for position, row in zip(np.flatnonzero(among), table.cells.loc[among, list(columns)].to_numpy(), strict=True):
@@ -87,7 +84,7 @@ def read_results(
     style: Style | None = None,
     declared: DeclaredTargets | None = None,
     limits: bool = False,  # whether a limit of detection is read as its number, or refused
-) -> tuple[Array, NDArray[np.bool_]]:
+) -> tuple[Array, Mask]:
     "The targets' values, with NaN where there is no result or no such column, and which rows have failed."
     forms = style.forms if style else {}
     y = np.full((len(table), len(targets)), np.nan)
@@ -125,7 +122,7 @@ def read_limits(
     return limits
 
 
-def read_reasons(table: Table, targets: Sequence[str], failed: NDArray[np.bool_]) -> dict[int, str]:
+def read_reasons(table: Table, targets: Sequence[str], failed: Mask) -> dict[int, str]:
     "By the row's position, the reason that a failed run gives in a target's cell, as in 'failed: diverged'."
     cells = table.cells.loc[failed, list(filter(None, map(table.spelling, targets)))].to_numpy()
     reasons = ("; ".join(filter(None, map(failure_reason, dict.fromkeys(row)))) for row in cells)

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..space.core import Space
 from ..space.frames import to_points, unrecorded_in
 from ..space.names import key
@@ -61,7 +61,7 @@ class RunEntry:
     block_columns: tuple[str, ...] = ()  # those of `other` that say which blocks the run is in
 
     @cached_property
-    def has_result(self) -> NDArray[np.bool_]:
+    def has_result(self) -> Mask:
         "For each target, whether the run has a number."
         return ~np.isnan(self.y)
 
@@ -133,7 +133,7 @@ def points_of(runs: Sequence[RunEntry], space: Space) -> Array:
     return to_points(space, settings_of(runs, space)) if runs else np.empty((0, space.dim))
 
 
-def unrecorded_of(runs: Sequence[RunEntry], space: Space) -> NDArray[np.bool_]:
+def unrecorded_of(runs: Sequence[RunEntry], space: Space) -> Mask:
     "Which numbers of `points_of` are only placeholders, for a value that was not recorded."
     if not any(None in run.settings for run in runs):
         return np.zeros((len(runs), space.dim), dtype=bool)

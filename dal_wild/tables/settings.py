@@ -14,9 +14,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..checks import Array
+from ..checks import Array, Mask
 from ..errors import InputError
 from ..space.core import Space
 from ..space.frames import BadValue, applies_in, covering, to_points, unrecorded_in
@@ -117,7 +116,7 @@ def read_settings_of(
     return settings
 
 # %% ../../nbs/tables/settings.ipynb #7563a48d
-def recorded_rows(table: Table, column: str, known: Sequence[str], empty_is_none: bool) -> NDArray[np.bool_]:
+def recorded_rows(table: Table, column: str, known: Sequence[str], empty_is_none: bool) -> Mask:
     "Which cells of an input hold a value. A word such as NA does if it is one of the `known` categories."
     categories = set(map(key, known))
     is_word = table.cells[column].isin([word for word in UNRECORDED_WORDS if key(word) not in categories])

@@ -18,9 +18,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..checks import Array, unknown_name
+from ..checks import Array, Mask, unknown_name
 from ..errors import InputError
 from ..space.names import key, matching
 from dal_wild.tables.cells import (
@@ -270,7 +269,7 @@ class Table:
             error.add_note(f"Note: {note}")
         return error
 
-    def filled(self, columns: Sequence[str]) -> NDArray[np.bool_]:
+    def filled(self, columns: Sequence[str]) -> Mask:
         "For each row and each of the columns, whether the cell is neither empty nor NaN."
         cells = self.cells[list(columns)].to_numpy()
         return np.asarray(pd.notna(cells) & (cells != NAN), dtype=bool)
@@ -280,7 +279,7 @@ class Table:
         rows = self.filled(columns).any(axis=1)
         return self if rows.all() else replace(self, cells=self.cells[rows])
 
-    def part(self, column: str, rows: NDArray[np.bool_]) -> "Table":
+    def part(self, column: str, rows: Mask) -> "Table":
         "A table that has this column, with only these rows of it."
         return self if rows.all() else replace(self, cells=self.cells.loc[rows, [column]])
 
@@ -385,7 +384,7 @@ def _in_form(table: Table, position: int, column: str, quantity: tuple[float, Fo
     return converted
 
 # %% ../../nbs/tables/typed.ipynb #07273d2a
-def looks_like_fraction(values: Array, low: float, high: float) -> NDArray[np.bool_]:
+def looks_like_fraction(values: Array, low: float, high: float) -> Mask:
     "Which bare numbers make sense among percentages from `low` to `high` only if they are multiplied by 100."
     return (values > 0) & (values <= 1) & (values < low / 2) & (100 * values <= 2 * high)
 

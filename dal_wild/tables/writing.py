@@ -23,9 +23,9 @@ import numpy as np
 import pandas as pd
 import platformdirs
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from ..atomic import atomic, check_writable
+from ..checks import Mask
 from ..errors import InputError
 from ..importing import Deferred
 from ..space.names import key
@@ -221,7 +221,7 @@ def _meaning(cell: Cell, marks: str) -> object:
     return float(f"{quantity[0]:.14g}"), quantity[1].label  # a spreadsheet keeps 15 digits
 
 # %% ../../nbs/tables/writing.ipynb #c0f3dbd8
-def _containing(old: Table, runs: Table, names: Sequence[str]) -> NDArray[np.bool_]:
+def _containing(old: Table, runs: Table, names: Sequence[str]) -> Mask:
     "For each old row and each row of `runs`, whether the second has the filled cells of the first in these columns."
     matches = np.ones((len(old), len(runs)), dtype=bool)
     for name in names:

@@ -15,7 +15,7 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from ...checks import Array
+from ...checks import Array, Mask
 from .arrangement import Measurements, split_again
 from .calibration import Calibration
 from .grades import Grades
@@ -25,7 +25,7 @@ from .results import Results
 from .sampling import CORRELATED, Mixture, Moments
 from .search import Effort, Pilot, Search
 from .spectra import GROUP_ENDS, Components
-from .surprises import Mask, surprises_in_spectra, without_surprises
+from .surprises import surprises_in_spectra, without_surprises
 from .target_model import MEMBERS, TargetModel, target_models_of
 from .targets import Declarations, log_skew, natural_floor, piled_ends
 from .warp import Warp

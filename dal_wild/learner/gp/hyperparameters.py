@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ...checks import Array
+from ...checks import Array, Mask
 from ...jit import cached_jit
 
 # %% ../../../nbs/learner/gp/hyperparameters.ipynb #db44e632
@@ -34,7 +34,7 @@ class Geometry(NamedTuple):
     sources: int = 1  # how many there are
     typical: Array = np.zeros(0)  # for each input: the value that stands in for an unknown one,
     unknown_variances: Array = np.zeros(0)  # and the variance of the true value about it
-    dated: NDArray[np.bool_] = np.zeros(0, bool)  # for each kind of block: whether its codes are times
+    dated: Mask = np.zeros(0, bool)  # for each kind of block: whether its codes are times
     next_blocks: Array = np.zeros(0)  # and the code of the block that is still to come
 
 

@@ -8,10 +8,9 @@ __all__ = ['MARGIN_RUNS', 'MARGINS', 'NEIGHBOUR_QUANTILE', 'REACH_IN_NEIGHBOURS'
 
 # %% ../../../nbs/learner/gp/remoteness.ipynb #7f77c53f
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from ...checks import Array
+from ...checks import Array, Mask
 from .hyperparameters import CATEGORY, NUMBER, Geometry, typical_settings
 
 # %% ../../../nbs/learner/gp/remoteness.ipynb #83f4698b
@@ -61,7 +60,7 @@ class Remoteness:
             remoteness = np.maximum(remoteness, is_new / (2 * np.sqrt(len(self.levels[j]))))
         return remoteness
 
-    def is_far(self, x: Array) -> NDArray[np.bool_]:
+    def is_far(self, x: Array) -> Mask:
         "Whether each point is remote, or has a level that was never run."
         settings = typical_settings(x, self.geometry)
         is_far = self(x) > 0

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from ...checks import Array
+from ...checks import Array, Mask
 
 # %% ../../../nbs/learner/gp/results.ipynb #0582da28
 def censored_moments(y: Array, censored: Array) -> tuple[float, float]:
@@ -62,7 +62,7 @@ class Results:
         return type(self)(x, y, weights, errors, censored, self.cuts)
 
     @cached_property
-    def is_exact(self) -> NDArray[np.bool_]:
+    def is_exact(self) -> Mask:
         "For each row, whether its result is a number, and not a limit or a grade."
         return (self.censored == 0) & (len(self.cuts) == 0)
 
@@ -106,7 +106,7 @@ class Results:
 ROWS_PER_POINT = 3
 
 
-def some_rows(results: Results, most: int) -> NDArray[np.bool_]:
+def some_rows(results: Results, most: int) -> Mask:
     "A mask of rows, at about `most` points. It is the same at every call."
     rng = np.random.default_rng(0)
     sources = results.points[:, -1].astype(int)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from ...checks import Array
+from ...checks import Array, Mask
 from dal_wild.learner.gp.hyperparameters import (
     LENGTH,
     LOADING,
@@ -186,7 +186,7 @@ def starts_for(posterior: LogPosterior, skew: float, log_skew: float) -> list[Ar
 class Pilot:
     "The process at the `mode` of a `posterior`, which was given only the rows `seen` of the `results`."
 
-    def __init__(self, results: Results, seen: NDArray[np.bool_], posterior: LogPosterior, mode: Mode) -> None:
+    def __init__(self, results: Results, seen: Mask, posterior: LogPosterior, mode: Mode) -> None:
         self.results = results
         self.seen = seen
         self.posterior = posterior
@@ -222,7 +222,7 @@ class Search:
     start: Array | None = None  # the mode of an earlier fit
     log_skew: float = 0.0  # the skew of the results' plain logarithm, if they have one
 
-    def __call__(self, results: Results, seen: NDArray[np.bool_] | None = None) -> Pilot:
+    def __call__(self, results: Results, seen: Mask | None = None) -> Pilot:
         "The pilot fit for `results`, from the rows `seen`. By default those are as many as the effort allows."
         if seen is None:
             seen = some_rows(results, self.effort.points)

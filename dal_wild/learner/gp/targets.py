@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
-from ...checks import Array, unknown_name
+from ...checks import Array, Mask, unknown_name
 from ...errors import InputError
 
 # %% ../../../nbs/learner/gp/targets.ipynb #4cad7c9f
@@ -116,7 +116,7 @@ USUAL_LIMITS = (0, 1, 100)  # the limits of an amount, a fraction and a percenta
 PILE_SHARE = 0.25
 
 
-def piled_ends(points: NDArray[np.intp], y: Array, is_limit: NDArray[np.bool_]) -> tuple[float, float]:
+def piled_ends(points: NDArray[np.intp], y: Array, is_limit: Mask) -> tuple[float, float]:
     "One target's floor and ceiling, which are infinite where no results pile up. `points` numbers the settings."
     is_exact = ~np.isnan(y) & ~is_limit
     distinct = np.unique(np.column_stack([points, y])[is_exact], axis=0)  # equal replicates count once

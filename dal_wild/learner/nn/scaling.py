@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...checks import Array
+from ...checks import Array, Mask
 
 # %% ../../../nbs/learner/nn/scaling.ipynb #963abc0c
 # Values within this many standard deviations stay as they are. Bending them too would cost accuracy on clean problems.
@@ -23,7 +22,7 @@ UNCLIPPED = 2.0
 class Scaling:
     "The three steps. Each array has an entry for each column."
 
-    skewed: NDArray[np.bool_]
+    skewed: Mask
     origin: Array  # x₀
     scale: Array  # s
     mean: Array

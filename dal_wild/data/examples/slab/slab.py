@@ -23,7 +23,8 @@ RUNAWAY = 5.0  # no stable state is nearly this hot
 
 def solve_tridiagonal(diagonal: list[float], right: list[float]) -> list[float]:
     """Thomas's algorithm, for a matrix with ones beside its diagonal."""
-    diagonal, right = list(diagonal), list(right)
+    diagonal = list(diagonal)
+    right = list(right)
     for i in range(1, len(right)):
         diagonal[i] -= 1 / diagonal[i - 1]
         right[i] -= right[i - 1] / diagonal[i - 1]
@@ -37,7 +38,8 @@ def newton_step(temperatures: list[float], heating: float, cooling: float) -> li
     """The correction to each node's temperature, from its heat balance. The two end nodes have half a cell."""
     cells = len(temperatures) - 1
     width = 1 / cells
-    imbalances, slopes = [], []
+    imbalances = []
+    slopes = []
     for i, temperature in enumerate(temperatures):
         neighbours = [temperatures[j] for j in (i - 1, i + 1) if 0 <= j <= cells]
         source = len(neighbours) / 2 * width**2 * heating * math.exp(temperature)
