@@ -463,6 +463,7 @@ class Campaign:
         minimize: Names = None,
         match: Wanted | None = None,
         where: Names = (),
+        fix: Fixed | None = None,
     ) -> Status:
         """Count the runs, judge the model, and say whether to go on. With an aim, say how much is left to gain.
 
@@ -473,6 +474,7 @@ class Campaign:
             minimize: As for `ask`.
             match: As for `ask`.
             where: As for `ask`.
+            fix: As for `ask`. The gain is then that of further runs with those values.
 
         Returns:
             A `Status`. Print it for a summary.
@@ -485,7 +487,8 @@ class Campaign:
             >>> status.done, status.pending, status.failed
             (20, 0, 0)
         """
-        return status_now(self.runs, self._strategy, objective_for(self.runs, maximize, minimize, match, where), trend)
+        aims = {"maximize": maximize, "minimize": minimize, "match": match, "where": where}
+        return status_now(self.runs, trend, self._strategy, fix, **aims)
 
     def surprises(self) -> list[str]:
         "Sentences on the surprising results: those that lie so far from what the other runs predict as to be in doubt."

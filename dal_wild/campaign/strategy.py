@@ -136,8 +136,10 @@ def window_now(runs: Runs, chance: float, strategy: Strategy, fix: Fixed | None 
     return Window(objective, model, space, chance, strategy.seed)
 
 
-def status_now(runs: Runs, strategy: Strategy, objective: Objective, trend: bool) -> Status:
+def status_now(runs: Runs, trend: bool, strategy: Strategy, fix: Fixed | None = None, **aims: Any) -> Status:
     "The counts of the runs, and the model's error if there is a model."
+    objective = objective_for(runs, **aims)
+    space = space_with_fixed(runs, fix)
     learner = strategy.learner
     model = strategy.model_if_any(runs)
     if model is None:
@@ -147,7 +149,7 @@ def status_now(runs: Runs, strategy: Strategy, objective: Objective, trend: bool
     def refit(rows: Indices) -> Model | None:
         return Model(runs, learner, strategy.seed, rows) if has_enough(runs.y[rows], learner) else None
 
-    return status_of(runs, model, objective, strategy.seed, refit if trend else None)
+    return status_of(runs, model, objective, strategy.seed, refit if trend else None, space)
 
 # %% ../../nbs/campaign/strategy.ipynb #45c82ee8
 def error_now(runs: Runs, strategy: Strategy) -> float | None:

@@ -179,6 +179,7 @@ CHART_ENDINGS = (".png", ".svg", ".html")
 def add_status_arguments(parser: ArgumentParser) -> None:
     add_table_options(parser)
     add_goal_options(parser)
+    add_fix_option(parser)
     add_output_option(parser, "the chart: .png, .svg or .html (default: TABLE-status.png)")
 
 

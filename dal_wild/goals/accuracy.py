@@ -104,7 +104,7 @@ def worst_error(model: Model) -> float:
     return float(np.max(model.error[2][varies] / model.spreads[varies]))
 
 # %% ../../nbs/goals/accuracy.ipynb #a4cf6296
-MEANING_OF_ERROR = "The error is how far a run's result typically lies from what the other runs predict for it."
+MEANING_OF_ERROR = "The error is how far the model typically misses a run's result, if it must do without that run."
 
 
 def error_sentence(name: str, accuracy: Accuracy) -> str:

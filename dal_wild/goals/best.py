@@ -51,7 +51,7 @@ def surely_met(objective: Objective, model: Model) -> Mask:
     return (near <= 0) & (far <= 0)
 
 # %% ../../nbs/goals/best.ipynb #6ebd91b0
-NO_RUN_COUNTS = "No run so far both has settings that may be chosen now and meets the conditions."
+NO_RUN_COUNTS = "There is no run to compare with: each misses a condition, or has settings that are ruled out."
 
 
 def _aims_of(objective: Objective, model: Model, y: Array) -> Array:

@@ -6,8 +6,8 @@
 __all__ = ['GRID', 'MOST_LISTED', 'CORNER_PROBES', 'OTHER_PROBES', 'Margin', 'CLIMBERS', 'TRIED_VALUES', 'JUDGED', 'SLOPE_STEP',
            'MOST_ITERATIONS', 'TOLERANCE', 'FIRST_REACH', 'EXCHANGES', 'ADDED', 'HALVINGS', 'FINEST_STRIDE',
            'LONGEST_STRIDE', 'MOST_FAILURES', 'Axis', 'axis_of', 'weights_of', 'fillers_at', 'Layout', 'probes_for',
-           'Box', 'Safety', 'optimised_for', 'optimised', 'shrunk', 'finest_stride', 'grown', 'with_more_levels',
-           'largest_box']
+           'Box', 'Safety', 'optimised_for', 'optimised', 'shrunk', 'finest_stride', 'grown', 'with_new_ranges',
+           'with_more_levels', 'largest_box']
 
 # %% ../../nbs/goals/boxes.ipynb #6e8c9aad
 from collections.abc import Callable, Iterator, Mapping
@@ -356,6 +356,13 @@ def grown(box: Box, safety: Safety) -> Box:
 MOST_FAILURES = 2
 
 
+def with_new_ranges(box: Box, safety: Safety) -> Box | None:
+    "A safe box with the same levels. None if even the origin's numbers are unsafe with them."
+    if not safety.holds(box.scaled(0)):  # every box contains those points, so the solver would search in vain
+        return None
+    return shrunk(optimised(box, safety), safety)
+
+
 def with_more_levels(box: Box, safety: Safety) -> Box:
     refused: set[tuple[int, float]] = set()
     failures = 0
@@ -367,7 +374,7 @@ def with_more_levels(box: Box, safety: Safety) -> Box:
             if safety.holds(wider):
                 box = wider
                 continue
-            refitted = shrunk(optimised(wider, safety), safety) if failures < MOST_FAILURES else None
+            refitted = with_new_ranges(wider, safety) if failures < MOST_FAILURES else None
             if refitted is not None and refitted.log_volume > box.log_volume:
                 box = refitted
             else:

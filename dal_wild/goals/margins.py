@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..checks import Array
 from .aims import Objective
@@ -99,7 +100,8 @@ class Margins:
         wanted = 1 - (1 - SAMPLING_ALLOWANCE) * (1 - self.chance)
         quantiles = weighted_quantile(excess, self.weights, wanted / np.maximum(works, wanted))
         shortfall = wanted - works * (self.weights @ (excess <= 0))
-        return np.where(works < wanted, np.maximum(quantiles, wanted - works), quantiles + TIE_BREAK * shortfall)
+        excess_risk = (ndtri(wanted) - ndtri(works)).clip(max=FAR_OFF)
+        return np.maximum(quantiles + TIE_BREAK * shortfall, excess_risk)
 
     def _excess(self, x: Array, scores: Array, indices: Sequence[int]) -> Array:
         "(draws, sample, n): by how much each run of the sample misses the worst of some conditions."

@@ -175,7 +175,7 @@ def prospects(objective: Objective, model: Model, space: Space, seed: int) -> tu
 
     measured = MeasuredRuns(objective, model, space)
     if not len(measured.model_rows):
-        return [NO_RUN_COUNTS], ["Go on: the next runs will look for one that does."]
+        return [NO_RUN_COUNTS], ["Go on: the next runs will look for allowed settings that meet the conditions."]
     unbeaten = measured.model_rows[measured.unbeaten]
     evenly = np.unique(np.linspace(0, len(unbeaten) - 1, MOST_ANCHORS).round().astype(int))
     anchors = as_chosen(space, model.x[unbeaten[evenly]])

@@ -432,7 +432,7 @@ def _with_likely_codes(table: Table, schema: Schema, roles: Roles) -> Roles:
         roles[name] = replace(roles[name], failed=tuple(codes))
         if schema.failed is None:
             rows = name_rows(table.cells.index[results == codes[0]])
-            reason = f"{codes[0]:g} in {rows} is probably a code for a failed run. For a result, say --failed=none"
+            reason = f"{codes[0]:g} in {rows} is probably a code for a failed run. If it is not, add --failed=none"
             roles[name] = replace(roles[name], reason=reason, doubt=True)
     return roles
 

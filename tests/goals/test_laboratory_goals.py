@@ -85,11 +85,13 @@ def test_a_constraint_on_a_given_input_needs_its_value(dryer):
     _, table = dryer
     space = {"inputs": {"a": [0, 1], "b": {"low": 0, "high": 1, "given": True}}, "constraints": ["a + b <= 1.2"]}
     campaign = dw.Campaign("y", space, data=table.assign(y=table["a"] + table["b"]))
-    for answer in (campaign.ask, campaign.best):
+    for answer in (campaign.ask, campaign.best, campaign.status):
         with pytest.raises(ValueError, match="needs 'b', which is given"):
             answer(maximize="y")
     assert campaign.best(maximize="y", fix={"b": 0.9})["a"].iloc[0] == pytest.approx(0.3, abs=0.01)
     assert campaign.predict(pd.DataFrame({"a": [0.2]}))["y"].iloc[0] == pytest.approx(0.2 + table["b"].mean(), abs=0.03)
+    best_allowed = table.query("a <= 0.3").eval("a + b").max()
+    assert f"with y = {best_allowed:.3f}" in str(campaign.status(trend=False, maximize="y", fix={"b": 0.9}))
 
 
 def test_goals_never_count_on_a_given_input_unless_it_is_fixed(dryer):

@@ -156,6 +156,29 @@ def test_a_region_where_runs_fail_is_left_out():
     assert window.loc["a", "high_set_by"] == "the risk that a run fails"
 
 
+def test_the_margin_rises_without_a_jump_toward_a_region_where_runs_fail():
+    """The solver follows the margin's slope, and is lost if the risk shows only once it is too high."""
+    table = pd.DataFrame({"a": np.linspace(0, 10, 41)})
+    table["y"] = table["a"].astype(object).mask(table["a"] > 7, "failed")
+    window = dw.Campaign("y", data=table).find_window(0.9, None, where="y >= 2")
+    margins = window.limits.safety(window.caution).rough(np.linspace(5, 8, 601)[:, None])
+    last_safe = np.flatnonzero(margins <= 0)[-1]
+    assert 0 < margins[last_safe + 1] - margins[last_safe] < 0.05
+
+
+def test_a_level_that_is_unsafe_at_the_origin_costs_no_search():
+    calls = []
+
+    def margin(x):
+        calls.append(x[:, 1].any())
+        return (x[:, 0] - 5) ** 2 / 4 - 1 + 2 * x[:, 1]
+
+    layout = Layout(dw.Space.read({"inputs": {"a": [0, 10], "kind": ["good", "bad"]}}), np.array([5.0, 0.0]))
+    box = largest_box(layout, Safety(margin, margin))
+    assert box.levels == {1: (0.0,)}
+    assert sum(calls) <= 12  # three checks, of four calls each
+
+
 def test_a_result_of_yes_or_no_has_a_window():
     table = to_frame(dw.Space(SQUARE), dw.Space(SQUARE).sample(100, 0))
     table["sets"] = np.where(table["a"] + table["b"] / 2 < 9, "yes", "no")
