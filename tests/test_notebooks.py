@@ -3,37 +3,48 @@
 import json
 import re
 import runpy
-import subprocess
-import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
+import altair as alt
+import nbdev.test
 import pytest
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(path for path in (ROOT / "nbs").rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts)
 
-# One process for a folder's notebooks, so that torch loads once. A chart that cannot be drawn raises.
-RUNNER = """
-import sys
-from pathlib import Path
-import altair as alt
-from nbdev.test import test_nb
 
-undrawn, draw = [], alt.TopLevelMixin._repr_mimebundle_
-def drawn(self, *args, **kwargs):
-    undrawn.append(self)
-    if bundle := draw(self, *args, **kwargs):
-        undrawn.pop()
-    return bundle
-alt.TopLevelMixin._repr_mimebundle_ = drawn
-failed = [path for path in sys.argv[1:] if not test_nb(Path(path), do_print=True, showerr=True)[0]]
-sys.exit(f"failed: {failed}; charts not drawn: {len(undrawn)}" if failed or undrawn else 0)
-"""
+def execute(path):
+    """Whether the notebook ran, and how many of its charts could not be drawn. IPython lets those pass in silence."""
+    undrawn = []
+    draw = alt.TopLevelMixin._repr_mimebundle_
+
+    def drawn(chart, *args, **kwargs):
+        undrawn.append(chart)
+        if bundle := draw(chart, *args, **kwargs):
+            undrawn.pop()
+        return bundle
+
+    with patch.object(alt.TopLevelMixin, "_repr_mimebundle_", drawn):
+        has_run, _ = nbdev.test.test_nb(path)
+    return has_run, len(undrawn)
 
 
-@pytest.mark.parametrize("folder", sorted({path.parent for path in NOTEBOOKS}), ids=lambda folder: folder.name)
-def test_notebooks_execute(folder):
-    subprocess.run([sys.executable, "-c", RUNNER, *(path for path in NOTEBOOKS if path.parent == folder)], check=True)
+@pytest.fixture(scope="module")
+def notebooks_process():
+    """One process for all notebooks, so that the libraries load once, and no page can disturb the other tests."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        yield process
+
+
+@pytest.mark.xdist_group("notebooks")
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.relative_to(ROOT / "nbs").as_posix())
+def test_notebook_executes(path, notebooks_process):
+    has_run, undrawn_charts = notebooks_process.submit(execute, path).result()
+    assert has_run
+    assert undrawn_charts == 0
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
