@@ -42,7 +42,7 @@ class SelfTuningEnsemble(Ensemble):
         tuned_: After `fit`, the networks with the settings that they found.
     """
 
-    identity = "wild-2"  # raise it with any change that alters a curve
+    identity = "wild-3"  # raise it with any change that alters a curve
     tuned_: TunedNetworks
     rows_at_start_: int
 

@@ -35,6 +35,16 @@ def test_scaling_keeps_the_order_of_any_column_and_stays_in_range(x):
     np.testing.assert_allclose(scaling(torch.tensor(far_and_near), torch), scaled, atol=1e-12)
 
 
+@pytest.mark.parametrize("share", [0.1, 0.3, 0.6])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_amounts_of_an_ingredient_that_is_often_left_out_stay_apart(share, sign):
+    amounts = np.linspace(0.01, 1, round(200 * share))
+    column = sign * np.append(amounts, np.zeros(200 - len(amounts)))[:, None]
+    scaled = fit_scaling(column)(column)[: len(amounts), 0]
+    assert abs(stats.pearsonr(scaled, amounts).statistic) > 0.999
+    assert np.ptp(scaled) > 2.5
+
+
 def test_a_uniform_column_is_only_standardised():
     x = np.random.default_rng(0).uniform(5, 9, (80, 20))
     np.testing.assert_allclose(fit_scaling(x)(x), stats.zscore(x), atol=2e-3)
