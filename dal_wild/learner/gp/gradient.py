@@ -127,7 +127,7 @@ def through_an_input(
 # %% ../../../nbs/learner/gp/gradient.ipynb #f72af1e2
 @jit
 def through_a_distance(
-    d_square: Array, values: Array, slopes: Array, i: int, kind: int, weight: float, geometry: Geometry, sums: Array
+    d_square: Array, values: Array, slopes: Array, i: int, kind: int, weight: float, distances: Array, sums: Array
 ) -> None:
     "Add to the running `sums` (points,) for row `i`. `values` and `slopes` are the input's, as in `Warped`."
     here = values[i]
@@ -136,7 +136,7 @@ def through_a_distance(
         for k in range(i + 1):
             sums[k] += d_square[k] * 2 * (here - values[k]) * (slope - slopes[k])
     elif kind != CATEGORY:
-        by_descriptors = geometry.distances[kind, int(here)]
+        by_descriptors = distances[kind, int(here)]
         for k in range(i + 1):
             square_by_weight = by_descriptors[int(values[k])] - LEVEL_GAP * (here != values[k])
             sums[k] += d_square[k] * weight * (1 - weight) * square_by_weight
@@ -166,6 +166,7 @@ def covariance_gradient(x: Array, weights: Array, vector: Array, geometry: Geome
     points = warped(x, vector, geometry)
     parameters = input_parameters(vector, geometry)
     roughness = np.exp(vector[ROUGHNESS])
+    distances = geometry.distances
     inputs, count = points.values.shape
     work = np.empty((3, inputs + 1, count))
     sums = np.zeros((inputs, ROUGHNESS_SUM + 1, count))
@@ -178,7 +179,7 @@ def covariance_gradient(x: Array, weights: Array, vector: Array, geometry: Geome
             kind = geometry.kinds[j]
             weight = parameters[WARP_STRENGTH, j]
             d_strength = sums[j, WARP_STRENGTH]
-            through_a_distance(d_square, points.values[j], points.slopes[j], i, kind, weight, geometry, d_strength)
+            through_a_distance(d_square, points.values[j], points.slopes[j], i, kind, weight, distances, d_strength)
 
     d_of_input = by_input(gradient, geometry)
     for j in range(inputs):

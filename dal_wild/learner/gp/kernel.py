@@ -111,8 +111,12 @@ LEVEL_GAP = 2.0  # the squared distance between two levels; that between the end
 
 
 @jit
-def fill_squares(squares: Array, here: float, others: Array, kind: int, weight: float, geometry: Geometry) -> None:
-    "Write the squared distances from `here` to the `others`, in one input of this `kind`. `weight` is its ω."
+def fill_squares(squares: Array, here: float, others: Array, kind: int, weight: float, distances: Array) -> None:
+    """Write the squared distances from `here` to the `others`, in one input of this `kind`.
+
+    `weight` is the input's ω. `distances` are those of the `Geometry`, which is not passed whole because Numba would
+    count a reference to each of its arrays at every call.
+    """
     if kind == NUMBER:
         for k in range(len(squares)):
             squares[k] = (here - others[k]) ** 2
@@ -120,7 +124,7 @@ def fill_squares(squares: Array, here: float, others: Array, kind: int, weight: 
         for k in range(len(squares)):
             squares[k] = LEVEL_GAP if here != others[k] else 0.0
     else:
-        by_descriptors = geometry.distances[kind, int(here)]
+        by_descriptors = distances[kind, int(here)]
         for k in range(len(squares)):
             squares[k] = weight * by_descriptors[int(others[k])] + (1 - weight) * LEVEL_GAP * (here != others[k])
 
@@ -165,7 +169,7 @@ def compare(
         correlations = work[CORRELATIONS, j]
         roots = work[ROOTS, j]
         descriptor_weight = parameters[WARP_STRENGTH, j]
-        fill_squares(squares[:n], a.values[j, i], b.values[j], geometry.kinds[j], descriptor_weight, geometry)
+        fill_squares(squares[:n], a.values[j, i], b.values[j], geometry.kinds[j], descriptor_weight, geometry.distances)
         if a.has_unknown or b.has_unknown:
             add_unknown(squares[:n], a.unknown[j, i], b.unknown[j], geometry.unknown_variances[j])
         per_squared_length = parameters[LENGTH, j]
