@@ -1,5 +1,6 @@
 """The notebooks run, and their stored outputs are fit to publish."""
 
+import gc
 import json
 import re
 import runpy
@@ -29,6 +30,9 @@ def execute(path):
 
     with patch.object(alt.TopLevelMixin, "_repr_mimebundle_", drawn):
         has_run, _ = nbdev.test.test_nb(path)
+    # Each notebook's shell lives until the exit, and then collects garbage. That is quick only if little is searched.
+    gc.collect()
+    gc.freeze()
     return has_run, len(undrawn)
 
 
